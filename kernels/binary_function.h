@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+namespace onnxplan::kernels {
+
+// The functions of two numbers. Plans name them in words, so the order is free.
+enum class BinaryFunction : uint8_t {
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kPow,
+  kMin,  // Min and max give NaN if either side is.
+  kMax,
+  kPRelu,
+  kMod,   // Takes the divisor's sign.
+  kFmod,  // Takes the dividend's sign.
+  kEqual,
+  kLess,
+  kLessOrEqual,
+  kGreater,
+  kGreaterOrEqual,
+  kAnd,
+  kOr,
+  kXor,
+  kBitwiseAnd,
+  kBitwiseOr,
+  kBitwiseXor,
+  kShiftLeft,
+  kShiftRight,
+};
+
+}  // namespace onnxplan::kernels

@@ -1,0 +1,22 @@
+project(
+  'onnxplan',
+  ['cpp', 'c'],
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=custom', 'optimization=2', 'debug=false',
+                    'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+root_include = include_directories('.')
+
+# One section a function lets the linker drop whatever an app never calls.
+add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hidden', '-fno-math-errno',
+                      '-Wno-missing-field-initializers', cpp.get_supported_arguments('-Wno-psabi'),
+                      language: 'cpp')
+add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--gc-sections'), language: 'cpp')
+
+subdir('kernels')
+if get_option('tests')
+  subdir('tests')
+endif
