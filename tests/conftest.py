@@ -1,0 +1,32 @@
+"""Fixtures for every Python test. ONNXPLAN_BUILD and ONNXPLAN_ARM_BUILD name other build folders."""
+
+import platform
+
+import pytest
+
+from harness.commands import ARM_BUILD, ARM_CPUS, Commands
+
+
+@pytest.fixture
+def commands(tmp_path):
+    """onnxc and onnxrun of the host."""
+    return Commands(tmp_path)
+
+
+@pytest.fixture(params=ARM_CPUS)
+def arm_commands(request, commands):
+    """The host's onnxc with the AArch64 onnxrun, once for each emulated CPU.
+
+    To choose one: @pytest.mark.parametrize("arm_commands", ["cortex-a76"], indirect=True)
+    """
+    assert (ARM_BUILD / "tools/onnxrun").exists(), f"{ARM_BUILD} has no onnxrun; tests/run builds it"
+    return commands.on_arm(request.param)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "arm_commands" in item.fixturenames:
+            item.add_marker(pytest.mark.emulated)
+            if platform.machine() == "aarch64":
+                item.add_marker(pytest.mark.skip(reason="this host runs the NEON kernels natively"))
