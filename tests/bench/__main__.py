@@ -1,0 +1,100 @@
+"""Times onnxplan and its peers in alternation on the same file, input and thread count.
+
+Every runner's outputs are checked. A ratio above 1 means that onnxplan is faster. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import onnx
+
+from bench import catalog, report
+from bench.peers import PEERS
+from bench.timing import OURS, Row, measure
+from harness.cases import Case, find_cases
+from harness.commands import ROOT, Commands
+
+QUANTIZED_OPERATORS = ("QLinear", "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
+    return int(text)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    add = parser.add_argument
+    add("models", nargs="*", metavar="MODEL", help="names or case folders (default: the whole benchmark)")
+    add("--cases", type=Path, metavar="DIR", help="adds its float models (default: ../shared/cases/models)")
+    add("--dynamo", action="store_true", help="adds the files from PyTorch's newer exporter")
+    add("--threads", type=positive, nargs="+", default=[1, 2], metavar="N", help="(default: 1 2)")
+    add("--rounds", type=positive, default=5, metavar="N", help="turns for each runner (default: 5)")
+    add("--turn-ms", type=positive, default=300, metavar="MS", help="a turn's length (default: 300)")
+    add("--json", type=Path, metavar="FILE", help="also writes the results there")
+    return parser
+
+
+def is_float(case: Case) -> bool:
+    nodes = onnx.load(case.model, load_external_data=False).graph.node
+    return not any(node.op_type.startswith(QUANTIZED_OPERATORS) for node in nodes)
+
+
+def choose_cases(args: argparse.Namespace) -> list[Case]:
+    outside = find_cases(args.cases or ROOT.parent / "shared/cases/models")
+    if args.cases and not outside:
+        raise ValueError(f"{args.cases} holds no case")
+    known = {case.name: case for case in outside}
+    known |= {name: Case(catalog.case_folder(name)) for name in catalog.ALL_MODELS}
+    known |= {name: Case(Path(name)) for name in args.models if Case(Path(name)).model.exists()}
+    names = args.models or [
+        *catalog.BENCHMARK_MODELS,
+        *(catalog.DYNAMO_MODELS if args.dynamo else ()),
+        *(case.name for case in outside if is_float(case)),
+    ]
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"{', '.join(unknown)}: neither a case folder nor one of {', '.join(known)}")
+    if missing := [name for name in names if not known[name].model.exists()]:
+        subprocess.run([ROOT / "tests/bench/get-models", *missing], stdout=sys.stderr, check=True)
+    if bare := [name for name in names if not any(known[name].data_sets())]:
+        raise ValueError(f"{', '.join(bare)}: no test_data_set_0 to take the inputs from")
+    return [known[name] for name in names]
+
+
+def main() -> int:
+    parser = make_parser()
+    args = parser.parse_args()
+    try:
+        cases = choose_cases(args)
+    except ValueError as error:
+        parser.error(str(error))
+
+    peers = [peer.name for peer in PEERS]
+    print("; ".join(f"{key}: {value}" for key, value in report.setting(peers).items()), end="\n\n")
+    print(report.heading(peers))
+    rows: list[Row] = []
+    for threads in args.threads:
+        for case in cases:
+            with tempfile.TemporaryDirectory() as scratch:
+                rows.append(measure(Commands(Path(scratch)), case, PEERS, threads, args.rounds, args.turn_ms))
+            print(report.row_line(rows[-1], peers), flush=True)
+        print(report.mean_line(rows, threads, peers), flush=True)
+
+    for row in rows:
+        for name, result in row.results.items():
+            if result.failure:
+                print(
+                    f"{name} failed on {row.model}, threads {row.threads}: {result.failure}", file=sys.stderr
+                )
+    if args.json:
+        args.json.write_text(json.dumps(report.as_json(rows, peers), indent=2) + "\n")
+    return 1 if any(row.results[OURS].failure for row in rows) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

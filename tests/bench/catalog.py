@@ -1,0 +1,43 @@
+"""Which real models there are, and where their cases are kept."""
+
+import os
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnxplan"
+
+# Each is exported by PyTorch's older exporter as NAME, and by the newer one as NAME-dynamo.
+IMAGE_MODELS = (
+    "mobilenet_v2",
+    "resnet18",
+    "resnet50",
+    "mobilenet_v3_large",
+    "efficientnet_b0",
+    "squeezenet1_1",
+    "shufflenet_v2",
+    "googlenet",
+    "deit_tiny",
+)
+DYNAMO_SUFFIX = "-dynamo"
+BENCHMARK_MODELS = (*IMAGE_MODELS, "minilm_128")
+DYNAMO_MODELS = tuple(name + DYNAMO_SUFFIX for name in IMAGE_MODELS)
+
+# Models that are checked but not timed: dynamic shapes, control flow and rarer operators.
+ZOO_MODELS = (
+    "minilm",
+    "piper",
+    "lraspp",
+    "ssdlite320",
+    "whisper_encoder",
+    "whisper_decoder",
+    "distilgpt2",
+    "vit_base",
+    "detr_resnet50",
+)
+ALL_MODELS = (*BENCHMARK_MODELS, *DYNAMO_MODELS, *ZOO_MODELS)
+
+# Deep networks amplify differences in rounding.
+DEEP_TOLERANCE = 1e-3
+
+
+def case_folder(name: str) -> Path:
+    return CACHE / ("zoo" if name in ZOO_MODELS else "models") / name

@@ -1,0 +1,59 @@
+"""Makes the named models' cases, or all of them. A case that exists is kept."""
+
+import argparse
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from bench import catalog
+from bench.exports import classifiers, language, speech, vision
+from harness.cases import Case
+
+RECIPES: dict[str, Callable[[Case], None]] = {
+    **{
+        name + suffix: partial(classifiers.classifier, name=name, dynamo=bool(suffix))
+        for name in catalog.IMAGE_MODELS
+        for suffix in ("", catalog.DYNAMO_SUFFIX)
+    },
+    "minilm_128": partial(language.minilm, sizes=[(1, 128)]),
+    "minilm": partial(language.minilm, sizes=[(1, 7), (4, 33), (2, 128)]),
+    "distilgpt2": language.distilgpt2,
+    "piper": speech.piper,
+    "whisper_encoder": speech.whisper_encoder,
+    "whisper_decoder": speech.whisper_decoder,
+    "vit_base": vision.vit_base,
+    "detr_resnet50": vision.detr_resnet50,
+    "lraspp": vision.lraspp,
+    "ssdlite320": vision.ssdlite320,
+}
+
+
+def make(name: str) -> None:
+    folder = catalog.case_folder(name)
+    if folder.exists():
+        return
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # A case appears whole or not at all, so an interrupted export is never taken for a finished one.
+    with tempfile.TemporaryDirectory(dir=catalog.CACHE) as scratch:
+        draft = Path(scratch) / name
+        draft.mkdir()
+        RECIPES[name](Case(draft))
+        draft.rename(folder)
+    print(f"made {folder}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tests/bench/get-models", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="MODEL", help=", ".join(catalog.ALL_MODELS))
+    names = parser.parse_args().names or catalog.ALL_MODELS
+    if unknown := [name for name in names if name not in RECIPES]:
+        parser.error(f"no model is called {', '.join(unknown)}; --help lists them")
+
+    warnings.simplefilter("ignore")  # The tracer warns of every size that it reads.
+    for name in names:
+        make(name)
+
+
+main()

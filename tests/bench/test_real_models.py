@@ -1,0 +1,29 @@
+"""The benchmark's and the zoo's models give onnxruntime's outputs."""
+
+import platform
+
+import pytest
+
+from bench.catalog import ALL_MODELS, DEEP_TOLERANCE, case_folder
+
+pytestmark = pytest.mark.slow
+
+ISAS = ["scalar", "neon"] if platform.machine() == "aarch64" else ["scalar", "avx2", "avx512", "vnni"]
+
+
+def existing_case(name):
+    folder = case_folder(name)
+    assert folder.exists(), f"{folder} is missing; tests/bench/get-models makes it"
+    return folder
+
+
+@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("name", ALL_MODELS)
+def test_on_each_instruction_set(commands, name, isa):
+    commands.check_case(existing_case(name), run_flags=["--isa", isa], tolerance=DEEP_TOLERANCE)
+
+
+@pytest.mark.parametrize("name", ["mobilenet_v2", "resnet18"])
+def test_on_emulated_neon(arm_commands, name):
+    flags = ["--target", "neon", "--no-fallback"]
+    arm_commands.check_case(existing_case(name), run_flags=flags, tolerance=DEEP_TOLERANCE)
