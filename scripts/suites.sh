@@ -8,9 +8,14 @@ if [[ ! -v ONNXPLAN_TALLY ]]; then
   trap finish EXIT
 fi
 
+# record_failure TITLE
+record_failure() {
+  echo "0 1 $1" >>"$ONNXPLAN_TALLY"
+}
+
 # Prints the totals, however the script ended. Anything that stopped it early counts as a failure.
 finish() {
-  (($? == 0)) || echo "0 1 building or installing" >>"$ONNXPLAN_TALLY"
+  (($? == 0)) || record_failure "building or installing"
   local status=0
   awk '{ passed += $1; failed += $2 }
        $2 { $1 = $2 = ""; print "FAILED:" substr($0, 2) }
@@ -20,7 +25,8 @@ finish() {
 }
 
 # suite TITLE COMMAND...: runs the command, and reads the summary lines of doctest, pytest or run-cases.
-# A failure is recorded and does not stop the script, so that one run shows all that is wrong.
+# A failure is recorded and does not stop the script, so that one run shows all that is wrong. A suite that
+# finds no test has failed too.
 suite() {
   local title=$1 started=$SECONDS status=0 log
   shift
@@ -34,7 +40,7 @@ suite() {
         if ($i ~ /^(failed|error|wrong|crashed|refused)/) failed += $(i - 1)
       }
     }
-    END { print passed + 0, (status && !failed ? 1 : failed + 0), title }' "$log" >>"$ONNXPLAN_TALLY"
+    END { print passed + 0, (failed ? failed : status || !passed), title }' "$log" >>"$ONNXPLAN_TALLY"
   rm "$log"
   echo "== $title: $((SECONDS - started)) s"
 }
