@@ -1,2 +1,42 @@
-kernels_library = static_library('onnxplan_kernels', files('panels.cc'), include_directories: root_include)
+# Built once for each instruction set, in a namespace of that name: see simd/vector.h.
+vector_sources = files(
+  'entry_points.cc',
+  'gemm/gemm.cc',
+  'gemm/tile.cc',
+  'gemm/winograd.cc',
+  'rows/binary.cc',
+  'rows/softmax.cc',
+  'rows/sums.cc',
+  'rows/transpose.cc',
+  'rows/unary.cc',
+  'window/depthwise_rows.cc',
+  'window/table_window.cc',
+)
+
+instruction_sets = {'scalar': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mfma']}
+elif host_machine.cpu_family() == 'aarch64'
+  # GCC's scheduling before register allocation hoists loads until a full tile spills.
+  instruction_sets += {'neon': cpp.get_supported_arguments('-fno-schedule-insns')}
+endif
+
+vector_libraries = []
+foreach name, flags : instruction_sets
+  # Kernels fuse a multiply and an add where they say so. Left to the compiler, a tail could round differently.
+  vector_libraries += static_library(
+    'onnxplan_kernels_' + name,
+    vector_sources,
+    cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
+    include_directories: root_include,
+    implicit_include_directories: false,
+  )
+endforeach
+
+kernels_library = static_library(
+  'onnxplan_kernels',
+  files('float_kernels.cc', 'panels.cc', 'window/window.cc'),
+  include_directories: root_include,
+  link_whole: vector_libraries,
+)
 kernels_dep = declare_dependency(link_with: kernels_library, include_directories: root_include)

@@ -1,0 +1,30 @@
+#include "kernels/entry_points.h"
+
+#include "kernels/gemm/tile.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+constinit const FloatKernels kFloatKernels = {
+    .name = kName,
+    .tile_columns = kTileColumns,
+    .gemm = gemm,
+    .winograd = winograd,
+    .winograd_scratch = winograd_scratch,
+    .fits_depthwise_rows = fits_depthwise_rows,
+    .depthwise_rows = depthwise_rows,
+    .depthwise_taps = depthwise_taps,
+    .max_taps = max_taps,
+    .sum_taps = sum_taps,
+    .has_unary = has_unary,
+    .unary = unary,
+    .has_binary = has_binary,
+    .binary = binary,
+    .scale_and_shift = scale_and_shift,
+    .softmax_rows = softmax_rows,
+    .softmax_columns = softmax_columns,
+    .sum_rows = sum_rows,
+    .sum_columns = sum_columns,
+    .transpose = transpose,
+};
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

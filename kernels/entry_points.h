@@ -1,0 +1,33 @@
+#pragma once
+
+// The functions behind one instruction set's FloatKernels, which documents them.
+
+#include "kernels/float_kernels.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+void gemm(const Gemm& job);
+void winograd(const Winograd& job);
+size_t winograd_scratch(size_t tiles, size_t inputs);
+
+bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width);
+void depthwise_rows(const DepthwiseRows& job);
+void depthwise_taps(const TableWindow& job);
+void max_taps(const TableWindow& job);
+void sum_taps(const TableWindow& job);
+
+bool has_unary(UnaryFunction function);
+void unary(const Activation& activation, Extent extent, Source in, Destination out);
+bool has_binary(BinaryFunction function);
+void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out);
+void softmax_rows(Extent extent, Source in, Destination out);
+void softmax_columns(Extent extent, Source in, Destination out);
+
+void sum_rows(Extent extent, Source in, float scale, float* out);
+void sum_columns(Extent extent, Source in, float scale, float* out);
+void transpose(Extent extent, Source in, Destination out);
+
+extern const FloatKernels kFloatKernels;
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

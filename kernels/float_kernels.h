@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/binary_function.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/gemm/winograd.h"
+#include "kernels/isa.h"
+#include "kernels/matrix.h"
+#include "kernels/window/window.h"
+
+namespace onnxplan::kernels {
+
+// One instruction set's fp32 kernels. None touches memory outside the rows that it is given, and none needs
+// them aligned. A result has the same bits however the work is divided between calls.
+struct FloatKernels {
+  const char* name;
+  size_t tile_columns;  // Products run best on a multiple of this.
+
+  void (*gemm)(const Gemm& job);
+  void (*winograd)(const Winograd& job);
+  size_t (*winograd_scratch)(size_t tiles, size_t inputs);
+
+  bool (*fits_depthwise_rows)(const WindowAxis& height, const WindowAxis& width);
+  void (*depthwise_rows)(const DepthwiseRows& job);
+  void (*depthwise_taps)(const TableWindow& job);
+  void (*max_taps)(const TableWindow& job);
+  void (*sum_taps)(const TableWindow& job);
+
+  // These may write over an input of the same extent and pitch. Every activation given to any kernel must
+  // pass has_unary.
+  bool (*has_unary)(UnaryFunction function);
+  void (*unary)(const Activation& activation, Extent extent, Source in, Destination out);
+  bool (*has_binary)(BinaryFunction function);
+  // At most one side is `one_per_row`.
+  void (*binary)(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+  // Both of scale and shift are `one_per_row`, or neither.
+  void (*scale_and_shift)(Extent extent, Source in, const Operand& scale, const Operand& shift,
+                          Destination out);
+  void (*softmax_rows)(Extent extent, Source in, Destination out);
+  void (*softmax_columns)(Extent extent, Source in, Destination out);
+
+  // The sum of each row, or of each column, times `scale`.
+  void (*sum_rows)(Extent extent, Source in, float scale, float* out);
+  void (*sum_columns)(Extent extent, Source in, float scale, float* out);
+
+  // `extent` is the input's. It moves bits, so it serves any element of four bytes.
+  void (*transpose)(Extent extent, Source in, Destination out);
+};
+
+// The best kernels that `isa` includes. The caller knows that the processor has it.
+const FloatKernels& float_kernels(Isa isa);
+
+}  // namespace onnxplan::kernels

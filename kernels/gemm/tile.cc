@@ -1,0 +1,142 @@
+#include "kernels/gemm/tile.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+namespace {
+
+template <size_t Rows, size_t Vectors>
+struct Tile {
+  static constexpr size_t kPanels = divide_up(Vectors * kLanes, kPanelWidth);
+
+  Vector sums[Rows][Vectors];
+
+  // Calls visit(sum, row, column, lanes) for each vector. Only the last of a row can be partial.
+  ONNXPLAN_INLINE void for_each_sum(size_t columns, auto visit) {
+    with_lanes(columns - (Vectors - 1) * kLanes, [&](auto last_lanes) ONNXPLAN_INLINE {
+      ONNXPLAN_UNROLL
+      for (size_t row = 0; row < Rows; ++row) {
+        ONNXPLAN_UNROLL
+        for (size_t v = 0; v + 1 < Vectors; ++v) visit(sums[row][v], row, v * kLanes, AllLanes{});
+        visit(sums[row][Vectors - 1], row, (Vectors - 1) * kLanes, last_lanes);
+      }
+    });
+  }
+
+  // Adds one step of depth: factor(row) times a row of weights.
+  ONNXPLAN_INLINE void add_step(const float* panels, size_t panel_pitch, auto factor) {
+    Vector weights[Vectors];
+    ONNXPLAN_UNROLL
+    for (size_t v = 0; v < Vectors; ++v) {
+      weights[v] = load(panels + v * kLanes / kPanelWidth * panel_pitch + v * kLanes % kPanelWidth);
+    }
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) {
+      const Vector x = splat(factor(row));
+      ONNXPLAN_UNROLL
+      for (size_t v = 0; v < Vectors; ++v) sums[row][v] = mul_add(weights[v], x, sums[row][v]);
+    }
+  }
+
+  ONNXPLAN_INLINE void add_tap(const float* const (&lhs)[Rows], size_t depth, const float* panels,
+                               size_t panel_pitch, const float* ahead) {
+    size_t step = 0;
+    if constexpr (kMultipliesByLane) {
+      for (; step + kLanes <= depth; step += kLanes) {
+        Vector factors[Rows];
+        ONNXPLAN_UNROLL
+        for (size_t row = 0; row < Rows; ++row) factors[row] = load(lhs[row] + step);
+        ONNXPLAN_UNROLL
+        for (size_t lane = 0; lane < kLanes; ++lane, panels += kPanelWidth) {
+          add_step(panels, panel_pitch, [&](size_t row) ONNXPLAN_INLINE { return factors[row][lane]; });
+        }
+      }
+    }
+    for (; step < depth; ++step, panels += kPanelWidth) {
+      if constexpr (!kMultipliesByLane) __builtin_prefetch(ahead + step * kPanelWidth, 0, 2);
+      add_step(panels, panel_pitch, [&](size_t row) ONNXPLAN_INLINE { return lhs[row][step]; });
+    }
+  }
+
+  ONNXPLAN_INLINE void add_products(const Strip& strip, size_t first_row, const float* ahead) {
+    for (size_t tap = 0; tap < strip.taps; ++tap) {
+      const float* lhs[Rows];
+      if (strip.row_table != nullptr) {
+        const float* const* entries = strip.row_table + tap * strip.table_pitch + first_row;
+        ONNXPLAN_UNROLL
+        for (size_t row = 0; row < Rows; ++row) lhs[row] = entries[row] + strip.table_offset;
+      } else {
+        ONNXPLAN_UNROLL
+        for (size_t row = 0; row < Rows; ++row)
+          lhs[row] = strip.lhs.data + (first_row + row) * strip.lhs.pitch;
+      }
+      const size_t weight_tap = strip.weight_taps != nullptr ? strip.weight_taps[tap] : tap;
+      const size_t offset = weight_tap * strip.depth * kPanelWidth;
+      add_tap(lhs, strip.depth, strip.panels + offset, strip.panel_pitch, ahead + offset);
+    }
+  }
+
+  ONNXPLAN_INLINE void start(const Strip& strip, size_t first_row) {
+    const size_t pitch = strip.start.pitch;
+    const float* from = strip.start.data + first_row * pitch;
+    for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
+                                    ONNXPLAN_INLINE { sum = load(from + row * pitch + column, lanes); });
+  }
+
+  ONNXPLAN_INLINE void finish(const Strip& strip, size_t first_row) {
+    if (strip.residual.data != nullptr) {
+      const size_t pitch = strip.residual.pitch;
+      const float* from = strip.residual.data + first_row * pitch;
+      for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
+                                      ONNXPLAN_INLINE { sum += load(from + row * pitch + column, lanes); });
+    }
+    if (strip.low != -kInfinity || strip.high != kInfinity) {
+      const Vector low = splat(strip.low);
+      const Vector high = splat(strip.high);
+      for_each_sum(Vectors * kLanes,
+                   [&](Vector& sum, auto...) ONNXPLAN_INLINE { sum = clamp(sum, low, high); });
+    }
+    const size_t pitch = strip.out.pitch;
+    float* to = strip.out.data + first_row * pitch;
+    for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
+                                    ONNXPLAN_INLINE { store(to + row * pitch + column, sum, lanes); });
+  }
+};
+
+// Computes as many whole tiles as fit, and returns the first row left over.
+template <size_t Rows, size_t Vectors>
+[[gnu::noinline]] size_t multiply_tiles(const Strip& strip, size_t row, size_t end_row) {
+  for (size_t index = 0; row + Rows <= end_row; row += Rows, ++index) {
+    // Weights come from memory once and then serve many tiles, so the first tiles each fetch a panel ahead.
+    const bool fetches = strip.next_panels != nullptr && index < Tile<Rows, Vectors>::kPanels;
+    Tile<Rows, Vectors> tile;
+    tile.start(strip, row);
+    tile.add_products(strip, row, fetches ? strip.next_panels + index * strip.panel_pitch : strip.panels);
+    tile.finish(strip, row);
+  }
+  return row;
+}
+
+template <size_t Vectors>
+void multiply_rows(const Strip& strip, size_t row, size_t end_row) {
+  if constexpr (Vectors > 1) {
+    if (strip.columns <= (Vectors - 1) * kLanes) return multiply_rows<Vectors - 1>(strip, row, end_row);
+  }
+  constexpr size_t kRows = tile_rows(Vectors);
+  if (end_row - row >= kRows) row = multiply_tiles<kRows, Vectors>(strip, row, end_row);
+  if constexpr (kRows > 4) {
+    if (end_row - row >= 4) row = multiply_tiles<4, Vectors>(strip, row, end_row);
+  }
+  if (end_row - row >= 2) row = multiply_tiles<2, Vectors>(strip, row, end_row);
+  if (end_row - row >= 1) multiply_tiles<1, Vectors>(strip, row, end_row);
+}
+
+}  // namespace
+
+void multiply_strip(const Strip& strip, size_t first_row, size_t end_row) {
+  if (strip.columns == kSingleRowColumns) {
+    multiply_tiles<1, kSingleRowColumns / kLanes>(strip, first_row, end_row);
+  } else {
+    multiply_rows<kTileVectors>(strip, first_row, end_row);
+  }
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

@@ -1,0 +1,51 @@
+#pragma once
+
+// The register tiles under every product and convolution.
+
+#include "kernels/matrix.h"
+#include "kernels/panels.h"
+#include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+// Vectors across a full tile, and across the tile of a matrix-vector product, which has only its width to
+// hide the latency of a multiply-add.
+inline constexpr size_t kTileVectors = kRegisters == 32 ? 4 : kPanelWidth / kLanes;
+inline constexpr size_t kTileColumns = kTileVectors * kLanes;
+inline constexpr size_t kSingleRowColumns = 8 * kLanes;
+
+// As many rows as leave registers for the operands, and for x86's row pointers.
+constexpr size_t tile_rows(size_t vectors) {
+  const size_t rows =
+      kMultipliesByLane ? (kRegisters - vectors) / (vectors + 1) : (kRegisters - vectors - 1) / vectors;
+  return smaller(rows, 8);
+}
+
+alignas(64) inline constexpr float kNoBias[kSingleRowColumns] = {};
+
+// One tile's width of columns, summed over a run of taps and depth. See Gemm for the fields that it shares.
+struct Strip {
+  size_t columns = 0;  // At most kTileColumns, or exactly kSingleRowColumns.
+  size_t depth = 0;
+  size_t taps = 1;
+
+  Source lhs;
+  const float* const* row_table = nullptr;
+  size_t table_pitch = 0;
+  size_t table_offset = 0;
+
+  const float* panels = nullptr;
+  size_t panel_pitch = 0;
+  const size_t* weight_taps = nullptr;
+  const float* next_panels = nullptr;  // The next strip's, to fetch meanwhile. Optional.
+
+  Source start{kNoBias, 0};  // The bias, or the sums so far.
+  Source residual;
+  float low = -kInfinity;
+  float high = kInfinity;
+  Destination out;
+};
+
+void multiply_strip(const Strip& strip, size_t first_row, size_t end_row);
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

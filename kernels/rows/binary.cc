@@ -1,0 +1,75 @@
+#include "kernels/entry_points.h"
+#include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+namespace {
+
+// Calls use(function) and returns true, if the function has a vector form.
+ONNXPLAN_INLINE inline bool with_function(BinaryFunction function, auto use) {
+  using enum BinaryFunction;
+  switch (function) {
+    case kAdd: return use([](Vector a, Vector b) { return a + b; });
+    case kSub: return use([](Vector a, Vector b) { return a - b; });
+    case kMul: return use([](Vector a, Vector b) { return a * b; });
+    case kDiv: return use([](Vector a, Vector b) { return a / b; });
+    case kMin: return use([](Vector a, Vector b) { return min(a, b); });
+    case kMax: return use([](Vector a, Vector b) { return max(a, b); });
+    case kPRelu: return use([](Vector a, Vector b) { return a < 0.0F ? a * b : a; });
+    default: return false;
+  }
+}
+
+// Each gives a row's vectors.
+auto stream(const float* row) {
+  return [row](size_t column, auto lanes) ONNXPLAN_INLINE { return load(row + column, lanes); };
+}
+auto repeat(const float* row) {
+  return [value = splat(*row)](auto...) { return value; };
+}
+
+}  // namespace
+
+bool has_binary(BinaryFunction function) {
+  return with_function(function, [](auto /*function*/) { return true; });
+}
+
+void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out) {
+  with_function(function, [extent, a, b, out](auto combine) ONNXPLAN_INLINE {
+    for (size_t row = 0; row < extent.rows; ++row) {
+      const auto combine_row = [&](auto left, auto right) ONNXPLAN_INLINE {
+        float* to = out.data + row * out.pitch;
+        for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+          store(to + column, combine(left(column, lanes), right(column, lanes)), lanes);
+        });
+      };
+      const float* left = a.data + row * a.pitch;
+      const float* right = b.data + row * b.pitch;
+      if (a.one_per_row) {
+        combine_row(repeat(left), stream(right));
+      } else if (b.one_per_row) {
+        combine_row(stream(left), repeat(right));
+      } else {
+        combine_row(stream(left), stream(right));
+      }
+    }
+    return true;
+  });
+}
+
+void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const auto map_row = [&](auto factor, auto term) ONNXPLAN_INLINE {
+      const float* from = in.data + row * in.pitch;
+      float* to = out.data + row * out.pitch;
+      for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+        store(to + column, mul_add(load(from + column, lanes), factor(column, lanes), term(column, lanes)),
+              lanes);
+      });
+    };
+    const float* factors = scale.data + row * scale.pitch;
+    const float* terms = shift.data + row * shift.pitch;
+    scale.one_per_row ? map_row(repeat(factors), repeat(terms)) : map_row(stream(factors), stream(terms));
+  }
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

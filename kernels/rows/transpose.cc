@@ -1,0 +1,83 @@
+#include "kernels/entry_points.h"
+#include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+namespace {
+
+// Each round of a perfect shuffle moves one bit of the row's index into the lane's.
+template <size_t Rows>
+ONNXPLAN_INLINE inline void interleave(Vector (&rows)[Rows]) {
+  ONNXPLAN_UNROLL
+  for (size_t round = 1; round < Rows; round *= 2) {
+    Vector next[Rows];
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows / 2; ++row) {
+      next[2 * row] = zip_low(rows[row], rows[row + Rows / 2]);
+      next[2 * row + 1] = zip_high(rows[row], rows[row + Rows / 2]);
+    }
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) rows[row] = next[row];
+  }
+}
+
+// A block of up to kLanes each way.
+ONNXPLAN_INLINE inline void transpose_block(Extent extent, Source in, Destination out, auto in_lanes,
+                                            auto out_lanes) {
+  Vector rows[kLanes];
+  ONNXPLAN_UNROLL
+  for (size_t row = 0; row < kLanes; ++row) {
+    rows[row] = load(in.data + smaller(row, extent.rows - 1) * in.pitch, in_lanes);
+  }
+  interleave(rows);
+  ONNXPLAN_UNROLL
+  for (size_t row = 0; row < kLanes; ++row) {
+    if (row < extent.columns) store(out.data + row * out.pitch, rows[row], out_lanes);
+  }
+}
+
+// A few rows become dense pixels, such as the planes of a picture or the groups of a channel shuffle.
+template <size_t Rows>
+void interleave_rows(size_t columns, Source in, float* out) {
+  for_each_vector(columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+    Vector rows[Rows];
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) rows[row] = load(in.data + row * in.pitch + column, lanes);
+    interleave(rows);
+    const size_t count = smaller(columns - column, kLanes) * Rows;
+    float* to = out + column * Rows;
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) {
+      if ((row + 1) * kLanes <= count) {
+        store(to + row * kLanes, rows[row]);
+      } else if (row * kLanes < count) {
+        store(to + row * kLanes, rows[row], first_lanes(count - row * kLanes));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void transpose(Extent extent, Source in, Destination out) {
+  if (extent.rows == 2 && out.pitch == 2) return interleave_rows<2>(extent.columns, in, out.data);
+  if (extent.rows == 4 && out.pitch == 4) return interleave_rows<4>(extent.columns, in, out.data);
+
+  // A band of rows fills whole cache lines of the output before it moves on.
+  constexpr size_t kBand = 32;
+  for (size_t band = 0; band < extent.rows; band += kBand) {
+    for (size_t column = 0; column < extent.columns; column += kLanes) {
+      for (size_t row = band; row < smaller(band + kBand, extent.rows); row += kLanes) {
+        const Extent block{smaller(kLanes, extent.rows - row), smaller(kLanes, extent.columns - column)};
+        const Source from{in.data + row * in.pitch + column, in.pitch};
+        const Destination to{out.data + column * out.pitch + row, out.pitch};
+        if (block.rows == kLanes && block.columns == kLanes) {
+          transpose_block({kLanes, kLanes}, from, to, AllLanes{}, AllLanes{});
+        } else {
+          transpose_block(block, from, to, first_lanes(block.columns), first_lanes(block.rows));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

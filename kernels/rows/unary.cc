@@ -1,0 +1,93 @@
+#include "kernels/entry_points.h"
+#include "kernels/simd/math.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+namespace {
+
+Vector hard_sigmoid(Vector x, Vector alpha, Vector beta) {
+  return clamp(mul_add(x, alpha, beta), 0.0F, 1.0F);
+}
+
+ONNXPLAN_INLINE inline Vector gelu(Vector x) {
+  // The normal distribution's tail, taken directly: 1 + erf would cancel for negative x.
+  const Vector tail = exp_of_normal_range(log_erfc(abs(x) * 0.707106781F)) * 0.5F;
+  return x * (x < 0.0F ? tail : 1.0F - tail);
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2u).
+ONNXPLAN_INLINE inline Vector gelu_tanh(Vector x) {
+  return gated(x, x * polynomial(x * x, 1.59576912F, 0.0713548163F));
+}
+
+ONNXPLAN_INLINE inline Vector elu(Vector x, Vector alpha) {
+  return x < 0.0F ? alpha * expm1_of_negative(at_most(x, Vector{})) : x;
+}
+
+// With e = exp(x), tanh(ln(1 + e)) is e(e + 2) / (e(e + 2) + 2).
+ONNXPLAN_INLINE inline Vector mish(Vector x) {
+  const Vector growth = exp(at_most(x, splat(20)));
+  const Vector product = growth * (growth + 2.0F);
+  return x * (product / (product + 2.0F));
+}
+
+Vector floor(Vector x) { return round(x) > x ? round(x) - 1.0F : round(x); }
+
+// Calls use(function) and returns true, if the activation has a vector form.
+ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use) {
+  using enum UnaryFunction;
+  const Vector alpha = splat(activation.alpha);
+  const Vector beta = splat(activation.beta);
+  switch (activation.function) {
+    case kIdentity: return use([](Vector x) { return x; });
+    case kRelu: return use([](Vector x) { return at_least(x, Vector{}); });
+    case kClip: return use([=](Vector x) { return clamp(x, alpha, beta); });
+    case kLeakyRelu: return use([=](Vector x) { return x < 0.0F ? x * alpha : x; });
+    case kHardSigmoid: return use([=](Vector x) { return hard_sigmoid(x, alpha, beta); });
+    case kHardSwish: return use([](Vector x) { return x * hard_sigmoid(x, splat(1.0F / 6), splat(0.5F)); });
+    case kSigmoid: return use([](Vector x) ONNXPLAN_INLINE { return gated(splat(1), x); });
+    case kSwish: return use([=](Vector x) ONNXPLAN_INLINE { return gated(x, x * alpha); });
+    case kTanh: return use([](Vector x) ONNXPLAN_INLINE { return tanh(x); });
+    case kGelu: return use([](Vector x) ONNXPLAN_INLINE { return gelu(x); });
+    case kGeluTanh: return use([](Vector x) ONNXPLAN_INLINE { return gelu_tanh(x); });
+    case kElu: return use([=](Vector x) ONNXPLAN_INLINE { return elu(x, alpha); });
+    case kSelu: return use([=](Vector x) ONNXPLAN_INLINE { return beta * elu(x, alpha); });
+    case kMish: return use([](Vector x) ONNXPLAN_INLINE { return mish(x); });
+    case kSoftplus: return use([](Vector x) ONNXPLAN_INLINE { return softplus(x); });
+    case kSoftsign: return use([](Vector x) { return x / (abs(x) + 1.0F); });
+    case kThresholdedRelu: return use([=](Vector x) { return x > alpha ? x : Vector{}; });
+    case kAffine: return use([=](Vector x) { return x * alpha + beta; });
+    case kAbs: return use([](Vector x) { return abs(x); });
+    case kNeg: return use([](Vector x) { return -x; });
+    case kFloor: return use([](Vector x) { return floor(x); });
+    case kCeil: return use([](Vector x) { return -floor(-x); });
+    case kRound: return use([](Vector x) { return round(x); });
+    case kReciprocal: return use([](Vector x) { return 1.0F / x; });
+    case kSqrt: return use([](Vector x) { return sqrt(x); });
+    case kExp: return use([](Vector x) ONNXPLAN_INLINE { return exp(x); });
+    case kLog: return use([](Vector x) ONNXPLAN_INLINE { return log(x); });
+    case kErf: return use([](Vector x) ONNXPLAN_INLINE { return erf(x); });
+    default: return false;
+  }
+}
+
+}  // namespace
+
+bool has_unary(UnaryFunction function) {
+  return with_function({.function = function}, [](auto /*function*/) { return true; });
+}
+
+void unary(const Activation& activation, Extent extent, Source in, Destination out) {
+  if (in.pitch == extent.columns && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
+  with_function(activation, [&](auto function) ONNXPLAN_INLINE {
+    for (size_t row = 0; row < extent.rows; ++row) {
+      const float* from = in.data + row * in.pitch;
+      float* to = out.data + row * out.pitch;
+      for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+        store(to + column, function(load(from + column, lanes)), lanes);
+      });
+    }
+    return true;
+  });
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

@@ -1,0 +1,53 @@
+#pragma once
+
+// AVX2 with FMA. scalar.h documents each name.
+
+#include <immintrin.h>
+
+#include <cstddef>
+
+namespace onnxplan::kernels::avx2 {
+
+using Vector = float __attribute__((vector_size(32)));
+
+inline constexpr const char* kName = "avx2";
+inline constexpr size_t kLanes = 8;
+inline constexpr size_t kRegisters = 16;
+inline constexpr bool kPartialVectorsAreFree = false;
+inline constexpr bool kMultipliesByLane = false;
+
+struct Lanes {
+  __m256i mask;
+};
+inline Lanes first_lanes(size_t count) {
+  const __m256i index = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+  return {_mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), index)};
+}
+
+inline Vector splat(float x) { return _mm256_set1_ps(x); }
+inline Vector load(const float* from) { return _mm256_loadu_ps(from); }
+inline void store(float* to, Vector value) { _mm256_storeu_ps(to, value); }
+inline Vector load(const float* from, Lanes lanes) { return _mm256_maskload_ps(from, lanes.mask); }
+inline void store(float* to, Vector value, Lanes lanes) { _mm256_maskstore_ps(to, lanes.mask, value); }
+
+inline Vector mul_add(Vector a, Vector b, Vector c) { return _mm256_fmadd_ps(a, b, c); }
+
+// These instructions give their second operand if either is NaN.
+inline Vector at_least(Vector x, Vector bound) { return _mm256_max_ps(bound, x); }
+inline Vector at_most(Vector x, Vector bound) { return _mm256_min_ps(bound, x); }
+inline Vector max(Vector a, Vector b) {
+  return _mm256_or_ps(at_least(a, b), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
+}
+inline Vector min(Vector a, Vector b) {
+  return _mm256_or_ps(at_most(a, b), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
+}
+
+inline Vector sqrt(Vector x) { return _mm256_sqrt_ps(x); }
+inline Vector round(Vector x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+
+inline Vector zip_low(Vector a, Vector b) { return __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11); }
+inline Vector zip_high(Vector a, Vector b) {
+  return __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+
+}  // namespace onnxplan::kernels::avx2

@@ -1,0 +1,103 @@
+#pragma once
+
+// Elementary functions on vectors, each within a few units in the last place. NaN gives NaN.
+
+#include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+// Coefficients run from the constant term up.
+ONNXPLAN_INLINE inline Vector polynomial(Vector x, float constant, auto... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return splat(constant);
+  } else {
+    return mul_add(polynomial(x, higher...), x, splat(constant));
+  }
+}
+
+// ln 2 in two parts. The first is short enough that its product with an exponent is exact.
+inline constexpr float kLn2High = 0.693359375F;
+inline constexpr float kLn2Low = -2.12194440e-4F;
+
+// exp(x) = 2^exponent * (1 + fraction)
+struct Exponential {
+  Bits exponent;  // Two's complement in the low bits, which are all that a shift into place keeps.
+  Vector fraction;
+};
+
+ONNXPLAN_INLINE inline Exponential split_exponential(Vector x) {
+  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
+  constexpr float kRounder = 12582912.0F;
+  const Vector shifted = mul_add(x, 1.44269504F, splat(kRounder));
+  const Vector whole = shifted - kRounder;
+  const Vector rest = mul_add(whole, -kLn2Low, mul_add(whole, -kLn2High, x));
+  // A minimax fit of (exp(r) - 1 - r) / r^2 for |r| <= ln 2 / 2.
+  const Vector tail =
+      polynomial(rest, 0.499999982F, 0.166665435F, 0.0416672004F, 0.00836654142F, 0.00138825261F);
+  return {bits_of(shifted), mul_add(tail, rest * rest, rest)};
+}
+
+inline Vector power_of_two(Bits exponent) { return from_bits((exponent << 23U) + 0x3f800000U); }
+
+// Exact in its range, [-87, 88]. It gives 0 below -87.7, and infinity from 88.4.
+ONNXPLAN_INLINE inline Vector exp_of_normal_range(Vector x) {
+  const auto [exponent, fraction] = split_exponential(clamp(x, -88.0F, 88.7F));
+  return power_of_two(exponent) * (fraction + 1.0F);
+}
+
+// Scaling in two halves reaches the denormals, and the last of the finite numbers.
+ONNXPLAN_INLINE inline Vector exp(Vector x) {
+  const auto [exponent, fraction] = split_exponential(clamp(x, -104.0F, 89.0F));
+  const Bits half = exponent >> 1U;
+  return (fraction + 1.0F) * power_of_two(half) * power_of_two(exponent - half);
+}
+
+// exp(x) - 1 for x <= 0, accurate near zero.
+ONNXPLAN_INLINE inline Vector expm1_of_negative(Vector x) {
+  const auto [exponent, fraction] = split_exponential(at_least(x, splat(-80.0F)));
+  const Vector scale = power_of_two(exponent);
+  return mul_add(scale, fraction, scale - 1.0F);
+}
+
+// x / (1 + exp(-gate))
+ONNXPLAN_INLINE inline Vector gated(Vector x, Vector gate) { return x / (exp_of_normal_range(-gate) + 1.0F); }
+
+ONNXPLAN_INLINE inline Vector tanh(Vector x) {
+  const Vector decay = expm1_of_negative(abs(x) * -2.0F);
+  return with_sign_of(decay / (decay + 2.0F), x);
+}
+
+// ln(1 - erf(x)) for x >= 0: a minimax fit up to 4, where erf has become 1. Beyond, it keeps falling.
+ONNXPLAN_INLINE inline Vector log_erfc(Vector x) {
+  return x * polynomial(x, -1.12837927F, -0.636611807F, -0.102864321F, 0.0195093917F, -0.000524164058F,
+                        -0.000987730962F, 0.000277346505F, -2.5404294e-05F);
+}
+
+ONNXPLAN_INLINE inline Vector erf(Vector x) { return with_sign_of(expm1_of_negative(log_erfc(abs(x))), x); }
+
+// ln((1 + s) / (1 - s)) for |s| <= 1/3, by its series.
+ONNXPLAN_INLINE inline Vector log_of_ratio(Vector s) {
+  const Vector square = s * s;
+  const Vector tail = polynomial(square, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9, 2.0F / 11, 2.0F / 13);
+  return mul_add(tail * square, s, s + s);
+}
+
+ONNXPLAN_INLINE inline Vector log(Vector x) {
+  constexpr uint32_t kRootOfHalf = 0x3f3504f3;
+  const auto denormal = x < 0x1p-126F;
+  const Bits bits = bits_of(denormal ? x * 0x1p23F : x) - kRootOfHalf;
+  const Vector mantissa = from_bits((bits & 0x007fffffU) + kRootOfHalf);
+  const Vector exponent = __builtin_convertvector(__builtin_bit_cast(Ints, bits) >> 23, Vector) -
+                          (denormal ? splat(23) : Vector{});
+  const Vector small_part = mul_add(exponent, kLn2Low, log_of_ratio((mantissa - 1.0F) / (mantissa + 1.0F)));
+  const Vector finite = x < kInfinity ? mul_add(exponent, kLn2High, small_part) : x;
+  return x > 0.0F ? finite : (x == 0.0F ? splat(-kInfinity) : splat(__builtin_nanf("")));
+}
+
+// ln(1 + exp(x))
+ONNXPLAN_INLINE inline Vector softplus(Vector x) {
+  const Vector decay = exp(-abs(x));
+  return at_least(x, Vector{}) + log_of_ratio(decay / (decay + 2.0F));
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA
