@@ -17,6 +17,11 @@ add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hi
 add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--gc-sections'), language: 'cpp')
 
 subdir('kernels')
+subdir('runtime')
+if get_option('compiler')
+  subdir('compiler')
+  subdir('onnx_import')
+endif
 if get_option('tests')
   subdir('tests')
 endif

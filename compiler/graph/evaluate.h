@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/graph/graph.h"
+
+namespace onnxplan::compiler {
+
+// Runs the reference kernel of a node whose inputs are all known. Not for random or control-flow operators.
+std::vector<OwnedTensor> evaluate(const Node& node);
+
+// Whether evaluate() can take the node.
+bool can_evaluate(const Node& node);
+
+}  // namespace onnxplan::compiler

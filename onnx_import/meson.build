@@ -1,0 +1,5 @@
+import_sources = files(
+)
+
+import_library = static_library('onnxplan_import', import_sources, dependencies: compiler_dep)
+import_dep = declare_dependency(link_with: import_library, dependencies: compiler_dep)

@@ -1,0 +1,25 @@
+#include "runtime/base/buffer.h"
+
+#include <new>
+
+#include "runtime/base/error.h"
+
+namespace onnxplan {
+
+Buffer::Buffer(size_t size)
+    : data_(static_cast<std::byte*>(::operator new(size, std::align_val_t{kAlignment}, std::nothrow))),
+      size_(size) {
+  if (data_ == nullptr) fail(Fault::kSystem, "out of memory: cannot allocate {}", byte_count(size));
+}
+
+Buffer::~Buffer() { ::operator delete(data_, std::align_val_t{kAlignment}); }
+
+std::byte* Buffer::reserve(size_t size) {
+  if (data_ == nullptr || size > size_) {
+    *this = Buffer();  // Never hold the old and the new memory at once.
+    *this = Buffer(size);
+  }
+  return data_;
+}
+
+}  // namespace onnxplan

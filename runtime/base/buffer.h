@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace onnxplan {
+
+// A cache line, and the widest vector. Weights and arena tensors start at multiples of it.
+inline constexpr size_t kAlignment = 64;
+
+// Aligned, uninitialized heap memory.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(size_t size);
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Buffer();
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+  // Makes room for `size` bytes. Growing loses the contents.
+  std::byte* reserve(size_t size);
+
+ private:
+  std::byte* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace onnxplan

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/base/buffer.h"
+#include "runtime/base/checked_math.h"
+
+namespace onnxplan {
+
+// Working memory for one call at a time. It grows to the largest need and stays, so a warm run allocates
+// nothing. Not for use from workers: take all their memory first, and hand each its share.
+class Scratch {
+ public:
+  // Aligned and uninitialized; valid until release().
+  template <class T>
+  std::span<T> take(size_t count) {
+    const auto bytes = static_cast<size_t>(checked_multiply(static_cast<int64_t>(count), sizeof(T)));
+    return {static_cast<T*>(take_bytes(bytes)), count};
+  }
+  void* take_bytes(size_t bytes);
+
+  void release() {
+    if (!overflow_.empty()) consolidate();
+    used_ = 0;
+  }
+
+  size_t capacity() const { return block_.size(); }
+
+ private:
+  void consolidate();
+
+  Buffer block_;
+  size_t used_ = 0;
+  std::vector<Buffer> overflow_;
+};
+
+}  // namespace onnxplan

@@ -1,0 +1,20 @@
+// The only place that compiles fmt's implementation, so that an app links no fmt library.
+#define FMT_HEADER_ONLY
+#include "runtime/base/text.h"
+
+#include <array>
+
+namespace onnxplan {
+
+std::string text_from(fmt::string_view format, fmt::format_args args) { return fmt::vformat(format, args); }
+
+std::string byte_count(size_t bytes) {
+  if (bytes < 1024) return text("{} B", bytes);
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  return text("{:.1f} {}", amount, kUnits[unit]);
+}
+
+}  // namespace onnxplan

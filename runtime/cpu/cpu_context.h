@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/isa.h"
+#include "runtime/cpu/derived_weights.h"
+#include "runtime/cpu/thread_pool.h"
+#include "runtime/exec/call.h"
+
+namespace onnxplan::cpu {
+
+// What the CPU's calls share. It outlives them.
+struct CpuContext {
+  CpuContext(kernels::Isa isa, size_t threads) : isa(isa), pool(threads) {}
+
+  kernels::Isa isa;
+  ThreadPool pool;
+  DerivedWeights weights;
+};
+
+// A lowering returns null for steps that it does not serve. One that fuses sees the steps that follow too.
+using CallPtr = std::unique_ptr<Call>;
+using Lowering = CallPtr (*)(const PreparedStep& step, CpuContext& cpu);
+using Fusion = CallPtr (*)(std::span<const PreparedStep> upcoming, CpuContext& cpu);
+
+}  // namespace onnxplan::cpu

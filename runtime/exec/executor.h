@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernels/isa.h"
+#include "runtime/base/limits.h"
+#include "runtime/base/log.h"
+#include "runtime/exec/call.h"
+
+namespace onnxplan {
+
+enum class Target : uint8_t { kCpu, kNeon, kOpenCl, kGles };
+
+std::string_view to_string(Target target);  // As the command line spells it.
+
+struct ExecutorOptions {
+  Target target = Target::kCpu;
+  bool fall_back = true;            // A target that the machine lacks warns and becomes the CPU, or fails.
+  std::optional<kernels::Isa> isa;  // A cap. One from another processor family counts as a missing target.
+  bool reference_kernels = false;   // Use nothing else: the oracle for tests.
+  size_t threads = 0;               // 0 means the big cores that the process may use.
+  Limits limits;
+  Log log;  // At debug level, a line for each call as it is prepared.
+};
+
+// Sees every call of a run, in bodies too. Outputs may be read in after().
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void before(const Call& call) = 0;
+  virtual void after(const Call& call) = 0;
+};
+
+// One target's state and one arena for a program. One thread at a time may use it.
+// After any error it works again.
+class Executor {
+ public:
+  // `program` must outlive the executor, which `owner` may see to.
+  explicit Executor(const Program& program, const ExecutorOptions& options = {},
+                    std::shared_ptr<const void> owner = nullptr);
+  ~Executor();
+
+  // Checks the type, and borrows the elements until they are replaced. Runs never write to them.
+  void set_input(size_t index, const Tensor& tensor);
+  // Runs write this output straight into `memory`, which overlaps no input, and fail if it is too small.
+  // An empty span with no address goes back to the executor's own memory.
+  void bind_output(size_t index, std::span<std::byte> memory);
+
+  // Does the work that the first run for these input shapes would do, as far as it can without running.
+  // Inputs that are not set yet count as their declared shape; returns false if one of those is dynamic.
+  bool prepare();
+  void run();
+  // Valid until the next run.
+  Tensor output(size_t index) const;
+
+  void set_observer(Observer* observer);
+  size_t arena_bytes() const;  // The most that anything prepared so far needs.
+  Target target() const;       // These three are what is really used.
+  kernels::Isa isa() const;
+  size_t threads() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace onnxplan

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/ops/op.h"
+
+namespace onnxplan::ops {
+
+// Inputs: x, shape. One entry may be -1; a 0 copies the input's size unless `allow_zero`.
+struct Reshape {
+  static constexpr Signature kSignature{.name = "Reshape", .required_inputs = 2, .role = Role::kReshapes};
+  bool allow_zero = false;
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// Makes a matrix of the axes before `axis` and the rest.
+struct Flatten {
+  static constexpr Signature kSignature{.name = "Flatten", .role = Role::kReshapes};
+  int64_t axis = 1;
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// Inputs: x, and optionally the axes; without them, every axis of length 1 goes.
+struct Squeeze {
+  static constexpr Signature kSignature{.name = "Squeeze", .max_inputs = 2, .role = Role::kReshapes};
+
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// Inputs: x, axes.
+struct Unsqueeze {
+  static constexpr Signature kSignature{.name = "Unsqueeze", .required_inputs = 2, .role = Role::kReshapes};
+
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// The sizes of axes [start, end), as i64.
+struct ShapeOf {
+  static constexpr Signature kSignature{.name = "Shape", .role = Role::kReadsShape};
+  int64_t start = 0;
+  int64_t end = INT64_MAX;
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+
+  Shape select(const Shape& shape) const;
+};
+
+}  // namespace onnxplan::ops

@@ -1,0 +1,59 @@
+#include "runtime/ops/control/control_flow.h"
+#include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/movement/concat.h"
+#include "runtime/ops/movement/pad.h"
+#include "runtime/ops/movement/reshape.h"
+#include "runtime/ops/movement/slice.h"
+#include "runtime/ops/movement/transpose.h"
+#include "runtime/ops/normalization/batch_norm.h"
+#include "runtime/ops/normalization/softmax.h"
+#include "runtime/ops/products/matmul.h"
+#include "runtime/ops/reductions/reduce.h"
+#include "runtime/ops/windows/conv.h"
+#include "runtime/ops/windows/pool.h"
+
+namespace onnxplan {
+namespace {
+
+// clang-format off
+constexpr const OpDefinition* kOps[] = {
+    &kDefinitionOf<ops::BatchNorm>,
+    &kDefinitionOf<ops::Binary>,
+    &kDefinitionOf<ops::Cast>,
+    &kDefinitionOf<ops::Concat>,
+    &kDefinitionOf<ops::Conv>,
+    &kDefinitionOf<ops::ConvTranspose>,
+    &kDefinitionOf<ops::Expand>,
+    &kDefinitionOf<ops::Flatten>,
+    &kDefinitionOf<ops::If>,
+    &kDefinitionOf<ops::Linear>,
+    &kDefinitionOf<ops::Loop>,
+    &kDefinitionOf<ops::MatMul>,
+    &kDefinitionOf<ops::Pad>,
+    &kDefinitionOf<ops::Pool>,
+    &kDefinitionOf<ops::Reduce>,
+    &kDefinitionOf<ops::Reshape>,
+    &kDefinitionOf<ops::ShapeOf>,
+    &kDefinitionOf<ops::Slice>,
+    &kDefinitionOf<ops::Softmax>,
+    &kDefinitionOf<ops::Split>,
+    &kDefinitionOf<ops::Squeeze>,
+    &kDefinitionOf<ops::Transpose>,
+    &kDefinitionOf<ops::Unary>,
+    &kDefinitionOf<ops::Unsqueeze>,
+    &kDefinitionOf<ops::Where>,
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const OpDefinition* const> op_table() { return kOps; }
+
+const OpDefinition* find_op(std::string_view name) {
+  for (const OpDefinition* definition : kOps) {
+    if (definition->signature.name == name) return definition;
+  }
+  return nullptr;
+}
+
+}  // namespace onnxplan

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace onnxplan::os {
+
+// Writes a file whole or not at all: the bytes go to a temporary neighbour, which commit() renames over
+// `path`. A process that has the old file mapped keeps the old file.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::string path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void append(std::span<const std::byte> bytes);
+  void write_at(size_t offset, std::span<const std::byte> bytes);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string temporary_;
+  int descriptor_ = -1;
+  size_t size_ = 0;
+};
+
+}  // namespace onnxplan::os

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "kernels/panels.h"
+#include "runtime/ops/op.h"
+
+namespace onnxplan {
+
+using ValueId = int32_t;  // An index into one program's values.
+inline constexpr ValueId kNoValue = -1;
+
+// How a constant's elements are stored. Its type stays that of the plain tensor.
+struct Packing {
+  int64_t groups = 0;  // 0 is plain; otherwise kernels::PanelShape with this many groups.
+
+  bool is_plain() const { return groups == 0; }
+  // `weights` is [outputs, inputs, taps...].
+  kernels::PanelShape panel_shape(const Extents& weights) const;
+  size_t stored_bytes(ElementType element, const Extents& extents) const;
+
+  friend bool operator==(const Packing&, const Packing&) = default;
+};
+
+// The packing that CPU kernels read for the weights of a layer with this many groups.
+Packing packing_for(const Extents& weights, int64_t groups);
+
+// The compiler's advice on a step. An executor proves each or drops it: none changes the meaning.
+struct Hints {
+  enum class Method : uint8_t { kAny, kDirect, kGemm, kWinograd };
+
+  bool sub_tensors = false;  // The parts of a Concat, Split or Slice may live inside the whole.
+  bool in_place = false;     // The output may overwrite an input.
+  Method method = Method::kAny;
+};
+
+struct PlanValue {
+  std::string_view name;
+  TensorType type;             // Binding for inputs and constants; for the rest, what the compiler knew.
+  const void* data = nullptr;  // Not null for constants, even empty ones.
+  Packing packing;
+
+  bool is_constant() const { return data != nullptr; }
+};
+
+struct Program;
+
+struct Step {
+  Op op;
+  std::string_view name;
+  std::vector<ValueId> inputs;  // kNoValue where an optional one is left out.
+  std::vector<ValueId> outputs;
+  Hints hints;
+  std::vector<Program> bodies;
+};
+
+// Steps in running order, each value written once. Names and constants point into memory owned elsewhere.
+struct Program {
+  std::vector<PlanValue> values;
+  std::vector<Step> steps;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;  // Any values, even inputs, constants or repeats.
+  std::vector<std::string_view> output_names;
+
+  const PlanValue& value(ValueId id) const { return values[static_cast<size_t>(id)]; }
+};
+
+// "Conv 'layer1.0'", for messages.
+std::string describe(const Op& op, std::string_view name);
+
+}  // namespace onnxplan
