@@ -1,4 +1,5 @@
 compiler_sources = files(
+  'compile.cc',
 )
 
 compiler_library = static_library('onnxplan_compiler', compiler_sources, dependencies: runtime_dep)
