@@ -1,4 +1,8 @@
 import_sources = files(
+  'element_types.cc',
+  'onnx_node.cc',
+  'operator_table.cc',
+  'operators/constant.cc',
 )
 
 import_library = static_library('onnxplan_import', import_sources, dependencies: compiler_dep)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "onnx_import/onnx_node.h"
+
+namespace onnxplan::importer {
+
+// The rows of operators/NAME.cc.
+std::span<const OnnxOperator> constant_operators();
+
+}  // namespace onnxplan::importer
