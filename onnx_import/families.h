@@ -8,5 +8,8 @@ namespace onnxplan::importer {
 
 // The rows of operators/NAME.cc.
 std::span<const OnnxOperator> constant_operators();
+std::span<const OnnxOperator> indexing_operators();
+std::span<const OnnxOperator> movement_operators();
+std::span<const OnnxOperator> reduction_operators();
 
 }  // namespace onnxplan::importer

@@ -3,6 +3,9 @@ import_sources = files(
   'onnx_node.cc',
   'operator_table.cc',
   'operators/constant.cc',
+  'operators/indexing.cc',
+  'operators/movement.cc',
+  'operators/reduction.cc',
 )
 
 import_library = static_library('onnxplan_import', import_sources, dependencies: compiler_dep)

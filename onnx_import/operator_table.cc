@@ -10,6 +10,9 @@ namespace {
 // clang-format off
 constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     constant_operators,
+    indexing_operators,
+    movement_operators,
+    reduction_operators,
 };
 // clang-format on
 

@@ -1,5 +1,6 @@
 #include "runtime/ops/control/control_flow.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/reshape.h"
@@ -25,6 +26,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::ConvTranspose>,
     &kDefinitionOf<ops::Expand>,
     &kDefinitionOf<ops::Flatten>,
+    &kDefinitionOf<ops::Gather>,
     &kDefinitionOf<ops::If>,
     &kDefinitionOf<ops::Linear>,
     &kDefinitionOf<ops::Loop>,

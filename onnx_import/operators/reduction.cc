@@ -1,0 +1,74 @@
+#include "onnx_import/families.h"
+#include "runtime/ops/reductions/reduce.h"
+
+namespace onnxplan::importer {
+namespace {
+
+using ops::Reduce;
+using enum Reduce::Kind;
+
+Value* reduce(OnnxNode& node, Reduce::Kind kind) {
+  const Reduce op{
+      .kind = kind,
+      .keep_dims = node.flag("keepdims", true),
+      .when_no_axes = node.flag("noop_with_empty_axes", false) ? Reduce::Axes::kNone : Reduce::Axes::kAll};
+  return node.build.add(op, {node.input(0), node.input_or_integers(1, "axes")});
+}
+
+// Explicit axes can follow a change of layout.
+Value* pool_globally(Builder& build, Reduce::Kind kind, Value* x) {
+  if (!x->type.shape || x->type.rank() <= 2) {
+    return build.add(Reduce{.kind = kind, .when_no_axes = Reduce::Axes::kSpatial}, {x});
+  }
+  std::vector<int64_t> axes;
+  for (size_t axis = 2; axis < x->type.rank(); ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return build.add(Reduce{.kind = kind}, {x, build.integers(axes)});
+}
+
+template <Reduce::Kind kKind>
+Lowered lower_reduce(OnnxNode& node) {
+  return {reduce(node, kKind)};
+}
+
+template <Reduce::Kind kKind>
+Lowered lower_global_pool(OnnxNode& node) {
+  return {pool_globally(node.build, kKind, node.input(0))};
+}
+
+Lowered lower_global_lp_pool(OnnxNode& node) {
+  Builder& build = node.build;
+  Value* x = node.input(0);
+  const int64_t p = node.integer("p").value_or(2);
+  require(p >= 1, "p is {}, expected 1 or more", p);
+  if (p <= 2) return {pool_globally(build, p == 1 ? kL1 : kL2, x)};
+
+  // Powers soon leave a half's range.
+  const ElementType wide = x->element() == ElementType::kF64 ? ElementType::kF64 : ElementType::kF32;
+  const auto raise = [&](Value* base, double exponent) {
+    return build.binary(kernels::BinaryFunction::kPow, base, build.scalar(wide, exponent));
+  };
+  Value* sum = pool_globally(build, kL1, raise(build.cast(x, wide), static_cast<double>(p)));
+  return {build.cast(raise(sum, 1 / static_cast<double>(p)), x->element())};
+}
+
+constexpr OnnxOperator kOperators[] = {
+    {"GlobalAveragePool", 1, lower_global_pool<kMean>},
+    {"GlobalLpPool", 1, lower_global_lp_pool},
+    {"GlobalMaxPool", 1, lower_global_pool<kMax>},
+    {"ReduceL1", 1, lower_reduce<kL1>},
+    {"ReduceL2", 1, lower_reduce<kL2>},
+    {"ReduceLogSum", 1, lower_reduce<kLogSum>},
+    {"ReduceLogSumExp", 1, lower_reduce<kLogSumExp>},
+    {"ReduceMax", 1, lower_reduce<kMax>},
+    {"ReduceMean", 1, lower_reduce<kMean>},
+    {"ReduceMin", 1, lower_reduce<kMin>},
+    {"ReduceProd", 1, lower_reduce<kProd>},
+    {"ReduceSum", 1, lower_reduce<kSum>},
+    {"ReduceSumSquare", 1, lower_reduce<kSumSquare>},
+};
+
+}  // namespace
+
+std::span<const OnnxOperator> reduction_operators() { return kOperators; }
+
+}  // namespace onnxplan::importer

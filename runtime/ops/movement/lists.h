@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/ops/operands.h"
+
+// Inputs that are short lists of integers: shapes, axes, bounds and pads.
+namespace onnxplan::ops {
+
+// Checks that `list` is one, and throws Unresolved if its length is not known. A scalar counts as a list.
+size_t list_length(const Operand& list, std::string_view what);
+
+// The elements, if they are known. Those of an empty list always are.
+std::optional<Tensor> known_list(const Operand& list, std::string_view what);
+
+// The shape that a list spells, as far as it is known. Fails on a negative size.
+Shape listed_shape(const Operand& list, std::string_view what);
+
+// The axes in the list's order, counted from the front. Without a list, the first `count`. Fails unless there
+// are `count` of them, all different.
+PerAxis<size_t> listed_axes(const Tensor* list, size_t count, size_t rank);
+
+// For each axis, whether the list names it, once or more.
+PerAxis<bool> marked_axes(const Tensor& list, size_t rank);
+
+inline Shape unknown_sizes(size_t rank) { return Shape(rank, Dim::unknown()); }
+
+}  // namespace onnxplan::ops
