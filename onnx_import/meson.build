@@ -1,5 +1,14 @@
 import_sources = files(
   'element_types.cc',
+  'file/constant_reader.cc',
+  'file/external_data.cc',
+  'file/mistaken_file.cc',
+  'file/model.cc',
+  'file/node_order.cc',
+  'file_node.cc',
+  'import.cc',
+  'scope.cc',
+  'survey.cc',
   'onnx_node.cc',
   'operator_table.cc',
   'operators/constant.cc',
@@ -8,5 +17,10 @@ import_sources = files(
   'operators/reduction.cc',
 )
 
-import_library = static_library('onnxplan_import', import_sources, dependencies: compiler_dep)
+onnx_dep = declare_dependency(
+  compile_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
+  dependencies: [cpp.find_library('onnx_proto'), dependency('protobuf')],
+)
+
+import_library = static_library('onnxplan_import', import_sources, dependencies: [compiler_dep, onnx_dep])
 import_dep = declare_dependency(link_with: import_library, dependencies: compiler_dep)

@@ -11,6 +11,8 @@ namespace onnxplan::importer {
 using compiler::Builder;
 using compiler::Value;
 
+class Subgraph;
+
 // One node of the file, as a lowering sees it: free of Protobuf, with function attributes resolved.
 // Reading an attribute marks it, and one that nothing read fails the import.
 class OnnxNode {
@@ -37,6 +39,8 @@ class OnnxNode {
   virtual std::optional<std::vector<std::string>> words(std::string_view name) = 0;
   virtual Value* tensor(std::string_view name) = 0;  // As a constant, or null.
   virtual void ignore(std::string_view name) = 0;    // For an attribute with no bearing on the result.
+  // Fails if it is missing.
+  virtual std::unique_ptr<Subgraph> subgraph(std::string_view name) = 0;
 
   bool flag(std::string_view name, bool otherwise) { return integer(name).value_or(otherwise) != 0; }
   // Names a type that is not supported in its refusal.
