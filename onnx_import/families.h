@@ -8,6 +8,7 @@ namespace onnxplan::importer {
 
 // The rows of operators/NAME.cc.
 std::span<const OnnxOperator> constant_operators();
+std::span<const OnnxOperator> control_flow_operators();
 std::span<const OnnxOperator> indexing_operators();
 std::span<const OnnxOperator> movement_operators();
 std::span<const OnnxOperator> reduction_operators();

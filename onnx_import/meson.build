@@ -1,4 +1,5 @@
 import_sources = files(
+  'body.cc',
   'element_types.cc',
   'file/constant_reader.cc',
   'file/external_data.cc',
@@ -7,6 +8,7 @@ import_sources = files(
   'file/node_order.cc',
   'file_node.cc',
   'import.cc',
+  'operators/control_flow.cc',
   'scope.cc',
   'survey.cc',
   'onnx_node.cc',

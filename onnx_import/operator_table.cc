@@ -10,6 +10,7 @@ namespace {
 // clang-format off
 constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     constant_operators,
+    control_flow_operators,
     indexing_operators,
     movement_operators,
     reduction_operators,

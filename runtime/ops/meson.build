@@ -1,4 +1,5 @@
 runtime_sources += files(
+  'attention/attention.cc',
   'indexing/gather.cc',
   'indexing/indices.cc',
   'movement/concat.cc',

@@ -1,3 +1,4 @@
+#include "runtime/ops/attention/attention.h"
 #include "runtime/ops/control/control_flow.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/indexing/gather.h"
@@ -18,6 +19,7 @@ namespace {
 
 // clang-format off
 constexpr const OpDefinition* kOps[] = {
+    &kDefinitionOf<ops::Attention>,
     &kDefinitionOf<ops::BatchNorm>,
     &kDefinitionOf<ops::Binary>,
     &kDefinitionOf<ops::Cast>,
