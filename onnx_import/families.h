@@ -7,10 +7,15 @@
 namespace onnxplan::importer {
 
 // The rows of operators/NAME.cc.
+std::span<const OnnxOperator> binary_operators();
 std::span<const OnnxOperator> constant_operators();
 std::span<const OnnxOperator> control_flow_operators();
 std::span<const OnnxOperator> indexing_operators();
 std::span<const OnnxOperator> movement_operators();
+std::span<const OnnxOperator> normalization_operators();
+std::span<const OnnxOperator> product_operators();
 std::span<const OnnxOperator> reduction_operators();
+std::span<const OnnxOperator> unary_operators();
+std::span<const OnnxOperator> window_operators();
 
 }  // namespace onnxplan::importer

@@ -13,10 +13,16 @@ import_sources = files(
   'survey.cc',
   'onnx_node.cc',
   'operator_table.cc',
+  'operators/binary.cc',
   'operators/constant.cc',
+  'operators/fused_activation.cc',
   'operators/indexing.cc',
   'operators/movement.cc',
+  'operators/normalization.cc',
+  'operators/products.cc',
   'operators/reduction.cc',
+  'operators/unary.cc',
+  'operators/windows.cc',
 )
 
 onnx_dep = declare_dependency(

@@ -9,11 +9,16 @@ namespace {
 
 // clang-format off
 constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
+    binary_operators,
     constant_operators,
     control_flow_operators,
     indexing_operators,
     movement_operators,
+    normalization_operators,
+    product_operators,
     reduction_operators,
+    unary_operators,
+    window_operators,
 };
 // clang-format on
 

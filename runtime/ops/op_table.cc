@@ -8,6 +8,7 @@
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/normalization/batch_norm.h"
+#include "runtime/ops/normalization/layer_norm.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/reductions/reduce.h"
@@ -30,6 +31,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Flatten>,
     &kDefinitionOf<ops::Gather>,
     &kDefinitionOf<ops::If>,
+    &kDefinitionOf<ops::LayerNorm>,
     &kDefinitionOf<ops::Linear>,
     &kDefinitionOf<ops::Loop>,
     &kDefinitionOf<ops::MatMul>,

@@ -11,6 +11,12 @@ using kernels::UnaryFunction;
 
 // The reference for every unary function, and so for every fused activation.
 double apply(const Activation& activation, double x);
+void apply_to_all(const Activation& activation, std::span<double> values);
+
+// For shape rules: fails unless `activation` may follow a result of that type.
+void require_activation(const Activation& activation, ElementType element);
+
+bool is_comparison(BinaryFunction function);
 
 // A function of each element.
 struct Unary {

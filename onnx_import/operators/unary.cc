@@ -1,0 +1,163 @@
+#include <cmath>
+
+#include "onnx_import/families.h"
+#include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/movement/transpose.h"
+
+namespace onnxplan::importer {
+namespace {
+
+using kernels::BinaryFunction;
+using kernels::UnaryFunction;
+using enum UnaryFunction;
+
+Lowered apply(OnnxNode& node, UnaryFunction function, float alpha = 0, float beta = 0) {
+  return {node.build.add(ops::Unary{{function, alpha, beta}}, node.inputs())};
+}
+
+template <UnaryFunction Function>
+Lowered plain(OnnxNode& node) {
+  return apply(node, Function);
+}
+
+template <UnaryFunction Function>
+Lowered with_unit_alpha(OnnxNode& node) {
+  return apply(node, Function, node.real("alpha").value_or(1));
+}
+
+Lowered leaky_relu(OnnxNode& node) { return apply(node, kLeakyRelu, node.real("alpha").value_or(0.01F)); }
+
+Lowered hard_sigmoid(OnnxNode& node) {
+  return apply(node, kHardSigmoid, node.real("alpha").value_or(0.2F), node.real("beta").value_or(0.5F));
+}
+
+Lowered selu(OnnxNode& node) {
+  return apply(node, kSelu, node.real("alpha").value_or(1.67326319F),
+               node.real("gamma").value_or(1.05070102F));
+}
+
+Lowered shrink(OnnxNode& node) {
+  return apply(node, kShrink, node.real("lambd").value_or(0.5F), node.real("bias").value_or(0));
+}
+
+Lowered is_inf(OnnxNode& node) {
+  return apply(node, kIsInf, node.flag("detect_negative", true), node.flag("detect_positive", true));
+}
+
+Lowered gelu(OnnxNode& node) {
+  const std::string form = node.word("approximate").value_or("none");
+  require(form == "none" || form == "tanh", "approximate is '{}', expected none or tanh", form);
+  return apply(node, form == "tanh" ? kGeluTanh : kGelu);
+}
+
+// A bound of Clip, if it is left out or is a constant that a float holds exactly.
+std::optional<float> fixed_bound(const Value* bound, float otherwise) {
+  if (bound == nullptr) return otherwise;
+  if (!bound->is_known() || bound->tensor().size() != 1) return std::nullopt;
+  const auto rounded = bound->tensor().get<float>(0);
+  return rounded == bound->tensor().get<double>(0) ? std::optional(rounded) : std::nullopt;
+}
+
+Lowered clip(OnnxNode& node) {
+  if (node.opset() < 11) {
+    return apply(node, kClip, node.real("min").value_or(-INFINITY), node.real("max").value_or(INFINITY));
+  }
+  Value* x = node.input(0);
+  Value* low = node.optional_input(1);
+  Value* high = node.optional_input(2);
+  const std::optional<float> alpha = fixed_bound(low, -INFINITY);
+  const std::optional<float> beta = fixed_bound(high, INFINITY);
+  if (is_float(x->element()) && alpha && beta) return {node.build.unary({kClip, *alpha, *beta}, x)};
+  // Exporters also write a bound as [1], which must not raise the rank of a scalar.
+  const auto scalar = [&](Value* bound) {
+    return bound->type.has_rank(0) ? bound : node.build.reshape(bound, {});
+  };
+  if (low != nullptr) x = node.build.binary(BinaryFunction::kMax, x, scalar(low));
+  if (high != nullptr) x = node.build.binary(BinaryFunction::kMin, x, scalar(high));
+  return {x};
+}
+
+Lowered cast_to(OnnxNode& node, ElementType to) {
+  // These two concern only 8-bit floats.
+  node.ignore("saturate");
+  node.ignore("round_mode");
+  return {node.build.cast(node.input(0), to)};
+}
+
+Lowered cast(OnnxNode& node) { return cast_to(node, node.required("to", &OnnxNode::element)); }
+Lowered cast_like(OnnxNode& node) { return cast_to(node, node.input(1)->element()); }
+Lowered identity(OnnxNode& node) { return {node.input(0)}; }
+
+bool is_known_zero(const Value* value) {
+  return value != nullptr && value->is_known() && value->tensor().size() == 1 &&
+         value->tensor().get<double>(0) == 0;
+}
+
+Lowered dropout(OnnxNode& node) {
+  node.ignore("ratio");
+  node.ignore("seed");
+  const Value* training = node.optional_input(2);
+  if (training != nullptr && !is_known_zero(training) && !is_known_zero(node.optional_input(1))) {
+    unsupported("Dropout in training mode is not supported; export the model for inference");
+  }
+  Value* x = node.input(0);
+  if (node.output_count() == 1) return {x};
+  Value* kept = node.build.scalar(node.opset() < 10 ? x->element() : ElementType::kBool, 1);
+  return {x, node.build.add(ops::Expand{}, {kept, node.build.shape_of(x)})};
+}
+
+constexpr OnnxOperator kOperators[] = {
+    {"Abs", 1, plain<kAbs>},
+    {"Acos", 7, plain<kAcos>},
+    {"Acosh", 9, plain<kAcosh>},
+    {"Asin", 7, plain<kAsin>},
+    {"Asinh", 9, plain<kAsinh>},
+    {"Atan", 7, plain<kAtan>},
+    {"Atanh", 9, plain<kAtanh>},
+    {"BitwiseNot", 18, plain<kBitwiseNot>},
+    {"Cast", 1, cast},
+    {"CastLike", 15, cast_like},
+    {"Ceil", 1, plain<kCeil>},
+    {"Celu", 12, with_unit_alpha<kCelu>},
+    {"Clip", 1, clip},
+    {"Cos", 7, plain<kCos>},
+    {"Cosh", 9, plain<kCosh>},
+    {"Dropout", 1, dropout, "Training mode is refused."},
+    {"Elu", 1, with_unit_alpha<kElu>},
+    {"Erf", 9, plain<kErf>},
+    {"Exp", 1, plain<kExp>},
+    {"Floor", 1, plain<kFloor>},
+    {"Gelu", 20, gelu},
+    {"HardSigmoid", 1, hard_sigmoid},
+    {"HardSwish", 14, plain<kHardSwish>},
+    {"Identity", 1, identity},
+    {"IsInf", 10, is_inf},
+    {"IsNaN", 9, plain<kIsNan>},
+    {"LeakyRelu", 1, leaky_relu},
+    {"Log", 1, plain<kLog>},
+    {"Mish", 18, plain<kMish>},
+    {"Neg", 1, plain<kNeg>},
+    {"Not", 1, plain<kNot>},
+    {"Reciprocal", 1, plain<kReciprocal>},
+    {"Relu", 1, plain<kRelu>},
+    {"Round", 11, plain<kRound>},
+    {"Selu", 1, selu},
+    {"Shrink", 9, shrink},
+    {"Sigmoid", 1, plain<kSigmoid>},
+    {"Sign", 9, plain<kSign>},
+    {"Sin", 7, plain<kSin>},
+    {"Sinh", 9, plain<kSinh>},
+    {"Softplus", 1, plain<kSoftplus>},
+    {"Softsign", 1, plain<kSoftsign>},
+    {"Sqrt", 1, plain<kSqrt>},
+    {"Swish", 24, with_unit_alpha<kSwish>},
+    {"Tan", 7, plain<kTan>},
+    {"Tanh", 1, plain<kTanh>},
+    {"ThresholdedRelu", 1, with_unit_alpha<kThresholdedRelu>},
+};
+
+}  // namespace
+
+std::span<const OnnxOperator> unary_operators() { return kOperators; }
+
+}  // namespace onnxplan::importer
