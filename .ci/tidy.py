@@ -89,14 +89,14 @@ def choose_units(files: list[Path]) -> list[Unit]:
     return chosen
 
 
-def passes(unit: Unit, record: Path) -> bool:
+def check(unit: Unit, record: Path) -> list[str]:
+    """Returns the findings, each with its notes and its excerpt, or records that there are none."""
     command = [TIDY, "--quiet", f"../{unit.source}", "--", *unit.flags()]
     finished = subprocess.run(command, cwd=unit.build, capture_output=True, text=True, check=False)
     if finished.returncode:
-        print(finished.stdout or finished.stderr, flush=True)
-        return False
+        return re.split(r"\n(?=\S+: error: )", (finished.stdout or finished.stderr).strip())
     record.touch()
-    return True
+    return []
 
 
 def main() -> int:
@@ -111,9 +111,14 @@ def main() -> int:
     units = {args.cache / unit.fingerprint(): unit for unit in choose_units(args.files)}
     due = {record: unit for record, unit in units.items() if not record.exists()}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        faulty = list(pool.map(passes, due.values(), due.keys())).count(False)
-    print(f"clang-tidy: {len(due)} checked, {faulty} with findings, {len(units) - len(due)} unchanged")
-    return 1 if faulty else 0
+        # A finding in a header comes back from every unit that reaches it.
+        findings = {finding for found in pool.map(check, due.values(), due.keys()) for finding in found}
+    for finding in sorted(findings):
+        print(finding)
+    print(
+        f"clang-tidy: {len(due)} units checked, {len(units) - len(due)} unchanged, {len(findings)} findings"
+    )
+    return 1 if findings else 0
 
 
 if __name__ == "__main__":
