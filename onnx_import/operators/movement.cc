@@ -67,17 +67,8 @@ Lowered lower_pad(OnnxNode& node) {
                          {x, required_list(node, 1, "pads"), constant, node.optional_input(3)})};
 }
 
-Lowered lower_constant_of_shape(OnnxNode& node) {
-  Value* value = node.tensor("value");
-  if (value) require(value->tensor().size() == 1, "the value is {}, expected one element", value->type);
-  Value* scalar = value ? node.build.copy_of({value->element(), {}, value->tensor().data})
-                        : node.build.scalar(ElementType::kF32, 0);
-  return {node.build.add(ops::Expand{}, {scalar, node.input(0)})};
-}
-
 constexpr OnnxOperator kOperators[] = {
     {"Concat", 1, lower_concat},
-    {"ConstantOfShape", 9, lower_constant_of_shape},
     {"Expand", 8, lower_directly<ops::Expand>},
     {"Flatten", 1, lower_directly<ops::Flatten>},
     {"Pad", 1, lower_pad},

@@ -1,4 +1,6 @@
 #include "onnx_import/families.h"
+#include "runtime/ops/reductions/cumulate.h"
+#include "runtime/ops/reductions/ngram_counts.h"
 #include "runtime/ops/reductions/reduce.h"
 
 namespace onnxplan::importer {
@@ -51,7 +53,28 @@ Lowered lower_global_lp_pool(OnnxNode& node) {
   return {build.cast(raise(sum, 1 / static_cast<double>(p)), x->element())};
 }
 
+template <bool kMultiplies>
+Lowered lower_cumulate(OnnxNode& node) {
+  return {node.build.add(node.read(ops::Cumulate{.multiplies = kMultiplies}), node.inputs())};
+}
+
+Lowered lower_tf_idf(OnnxNode& node) {
+  using enum kernels::BinaryFunction;
+  Builder& build = node.build;
+  if (node.words("pool_strings")) unsupported("strings are not supported");
+  const std::string mode = node.required("mode", &OnnxNode::word);
+  require(mode == "TF" || mode == "IDF" || mode == "TFIDF", "mode is '{}', expected TF, IDF or TFIDF", mode);
+  const std::vector<float> weights = node.reals("weights").value_or(std::vector<float>{});
+
+  Value* counts = build.add(node.read<ops::NgramCounts>(), {node.input(0)});
+  if (mode == "IDF") counts = build.binary(kMin, counts, build.scalar(ElementType::kF32, 1));
+  // Weights go by output column, as in onnxruntime.
+  return {mode == "TF" || weights.empty() ? counts : build.binary(kMul, counts, build.reals(weights))};
+}
+
 constexpr OnnxOperator kOperators[] = {
+    {"CumProd", 26, lower_cumulate<true>},
+    {"CumSum", 11, lower_cumulate<false>},
     {"GlobalAveragePool", 1, lower_global_pool<kMean>},
     {"GlobalLpPool", 1, lower_global_lp_pool},
     {"GlobalMaxPool", 1, lower_global_pool<kMax>},
@@ -65,6 +88,7 @@ constexpr OnnxOperator kOperators[] = {
     {"ReduceProd", 1, lower_reduce<kProd>},
     {"ReduceSum", 1, lower_reduce<kSum>},
     {"ReduceSumSquare", 1, lower_reduce<kSumSquare>},
+    {"TfIdfVectorizer", 9, lower_tf_idf, "integer tokens only"},
 };
 
 }  // namespace

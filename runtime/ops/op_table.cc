@@ -1,9 +1,15 @@
 #include "runtime/ops/attention/attention.h"
 #include "runtime/ops/control/control_flow.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/generators/patterns.h"
+#include "runtime/ops/generators/random.h"
 #include "runtime/ops/indexing/gather.h"
+#include "runtime/ops/indexing/scatter.h"
+#include "runtime/ops/indexing/selection.h"
+#include "runtime/ops/indexing/top_k.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/pad.h"
+#include "runtime/ops/movement/rearrange.h"
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
@@ -11,6 +17,9 @@
 #include "runtime/ops/normalization/layer_norm.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/products/matmul.h"
+#include "runtime/ops/quantization/quantize.h"
+#include "runtime/ops/reductions/cumulate.h"
+#include "runtime/ops/reductions/ngram_counts.h"
 #include "runtime/ops/reductions/reduce.h"
 #include "runtime/ops/windows/conv.h"
 #include "runtime/ops/windows/pool.h"
@@ -20,32 +29,55 @@ namespace {
 
 // clang-format off
 constexpr const OpDefinition* kOps[] = {
+    &kDefinitionOf<ops::ArgExtreme>,
     &kDefinitionOf<ops::Attention>,
     &kDefinitionOf<ops::BatchNorm>,
     &kDefinitionOf<ops::Binary>,
+    &kDefinitionOf<ops::BitCast>,
     &kDefinitionOf<ops::Cast>,
+    &kDefinitionOf<ops::Compress>,
     &kDefinitionOf<ops::Concat>,
     &kDefinitionOf<ops::Conv>,
     &kDefinitionOf<ops::ConvTranspose>,
+    &kDefinitionOf<ops::Cumulate>,
+    &kDefinitionOf<ops::Dequantize>,
+    &kDefinitionOf<ops::DynamicQuantize>,
     &kDefinitionOf<ops::Expand>,
     &kDefinitionOf<ops::Flatten>,
     &kDefinitionOf<ops::Gather>,
+    &kDefinitionOf<ops::GatherElements>,
+    &kDefinitionOf<ops::GatherND>,
     &kDefinitionOf<ops::If>,
     &kDefinitionOf<ops::LayerNorm>,
     &kDefinitionOf<ops::Linear>,
     &kDefinitionOf<ops::Loop>,
     &kDefinitionOf<ops::MatMul>,
+    &kDefinitionOf<ops::Multinomial>,
+    &kDefinitionOf<ops::NgramCounts>,
+    &kDefinitionOf<ops::NonZero>,
+    &kDefinitionOf<ops::OneHot>,
     &kDefinitionOf<ops::Pad>,
     &kDefinitionOf<ops::Pool>,
+    &kDefinitionOf<ops::Quantize>,
+    &kDefinitionOf<ops::Random>,
+    &kDefinitionOf<ops::Range>,
     &kDefinitionOf<ops::Reduce>,
     &kDefinitionOf<ops::Reshape>,
+    &kDefinitionOf<ops::ReverseSequence>,
+    &kDefinitionOf<ops::ScatterElements>,
+    &kDefinitionOf<ops::ScatterND>,
     &kDefinitionOf<ops::ShapeOf>,
     &kDefinitionOf<ops::Slice>,
     &kDefinitionOf<ops::Softmax>,
     &kDefinitionOf<ops::Split>,
     &kDefinitionOf<ops::Squeeze>,
+    &kDefinitionOf<ops::TensorScatter>,
+    &kDefinitionOf<ops::Tile>,
+    &kDefinitionOf<ops::TopK>,
     &kDefinitionOf<ops::Transpose>,
+    &kDefinitionOf<ops::Trilu>,
     &kDefinitionOf<ops::Unary>,
+    &kDefinitionOf<ops::Unique>,
     &kDefinitionOf<ops::Unsqueeze>,
     &kDefinitionOf<ops::Where>,
 };

@@ -3,9 +3,20 @@
 #include <cstring>
 
 #include "runtime/ops/indexing/indices.h"
-#include "runtime/tensor/strides.h"
 
 namespace onnxplan::ops {
+namespace {
+
+void copy_slices(const Tensor& x, std::span<const int64_t> offsets, const MutableTensor& y) {
+  const size_t bytes = y.bytes() / offsets.size();
+  std::byte* next = y.mutable_address();
+  for (const int64_t offset : offsets) {
+    std::memcpy(next, x.address(offset), bytes);
+    next += bytes;
+  }
+}
+
+}  // namespace
 
 void Gather::attributes(Fields& field) { field.integer("axis", axis); }
 
@@ -20,17 +31,30 @@ void Gather::infer(Operands in, Results out) const {
 }
 
 void Gather::run(Inputs in, Outputs out, Scratch& scratch) const {
-  const Tensor& x = in[0];
-  const auto [outer, length, inner] = split_at(x.extents, normalize_axis(axis, x.rank()));
-  const std::span<const int64_t> positions = checked_indices(in[1], length, scratch);
-  const size_t slice_bytes = inner * size_of(x.element);
-  std::byte* next = out[0].mutable_address();
-  for (int64_t row = 0; row < outer; ++row) {
-    for (const int64_t position : positions) {
-      std::memcpy(next, x.address((row * length + position) * inner), slice_bytes);
-      next += slice_bytes;
-    }
-  }
+  const size_t along = normalize_axis(axis, in[0].rank());
+  take_along(in[0], along, checked_indices(in[1], in[0].extents[along], scratch), out[0]);
+}
+
+void GatherElements::attributes(Fields& field) { field.integer("axis", axis); }
+
+void GatherElements::infer(Operands in, Results out) const {
+  out[0].shape = in[1].dims();
+  require_element_indices(in[0], in[1], axis);
+}
+
+void GatherElements::run(Inputs in, Outputs out, Scratch& scratch) const {
+  const size_t along = normalize_axis(axis, in[0].rank());
+  copy_slices(in[0], element_offsets(in[0].extents, in[1], along, scratch), out[0]);
+}
+
+void GatherND::attributes(Fields& field) { field.integer("batch_dims", batch_dims); }
+
+void GatherND::infer(Operands in, Results out) const {
+  out[0].shape = shape_of_slices(in[0], in[1], batch_dims);
+}
+
+void GatherND::run(Inputs in, Outputs out, Scratch& scratch) const {
+  copy_slices(in[0], slice_offsets(in[0].extents, in[1], batch_dims, scratch), out[0]);
 }
 
 }  // namespace onnxplan::ops

@@ -44,4 +44,9 @@ PerAxis<bool> marked_axes(const Tensor& list, size_t rank) {
   return marked;
 }
 
+void require_scalar(const Operand& operand, std::string_view what) {
+  const TensorType& type = operand.type();
+  require(!type.shape || !differ(element_count(*type.shape), 1), "{} is {}, expected a scalar", what, type);
+}
+
 }  // namespace onnxplan::ops

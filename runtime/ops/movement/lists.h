@@ -2,7 +2,7 @@
 
 #include "runtime/ops/operands.h"
 
-// Inputs that are short lists of integers: shapes, axes, bounds and pads.
+// Inputs that are parameters: scalars, and short lists of integers such as shapes, axes, bounds and pads.
 namespace onnxplan::ops {
 
 // Checks that `list` is one, and throws Unresolved if its length is not known. A scalar counts as a list.
@@ -20,6 +20,9 @@ PerAxis<size_t> listed_axes(const Tensor* list, size_t count, size_t rank);
 
 // For each axis, whether the list names it, once or more.
 PerAxis<bool> marked_axes(const Tensor& list, size_t rank);
+
+// Fails if the input provably has more or fewer elements than one. Exporters also write a scalar as [1].
+void require_scalar(const Operand& operand, std::string_view what);
 
 inline Shape unknown_sizes(size_t rank) { return Shape(rank, Dim::unknown()); }
 

@@ -100,6 +100,15 @@ void Unsqueeze::infer(Operands in, Results out) const {
 
 void Unsqueeze::run(Inputs in, Outputs out, Scratch&) const { copy_bytes(in, out); }
 
+void BitCast::attributes(Fields& field) { field.element("to", to); }
+
+void BitCast::infer(Operands in, Results out) const {
+  require(size_of(to) == size_of(in[0].element()), "{} and {} differ in width", in[0].element(), to);
+  out[0] = {to, in[0].type().shape};
+}
+
+void BitCast::run(Inputs in, Outputs out, Scratch&) const { copy_bytes(in, out); }
+
 void ShapeOf::attributes(Fields& field) {
   field.integer("start", start);
   field.integer("end", end);

@@ -40,6 +40,16 @@ struct Unsqueeze {
   void run(Inputs in, Outputs out, Scratch& scratch) const;
 };
 
+// The same bits, as another type of the same width.
+struct BitCast {
+  static constexpr Signature kSignature{.name = "BitCast"};
+  ElementType to = ElementType::kF32;
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
 // The sizes of axes [start, end), as i64.
 struct ShapeOf {
   static constexpr Signature kSignature{.name = "Shape", .role = Role::kReadsShape};

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "runtime/ops/op.h"
+
+// Quantize and Dequantize take x, a scale, and optionally a zero point of the scale's shape. One scale serves
+// the whole tensor, and a list has one for each position along `axis`. With a `block_size` the scale has x's
+// shape, but for one entry to each block along `axis`.
+namespace onnxplan::ops {
+
+// saturate(round(x / scale) + zero_point), with halves going to the even neighbour.
+struct Quantize {
+  static constexpr Signature kSignature{.name = "Quantize", .required_inputs = 2, .max_inputs = 3};
+  int64_t axis = 1;
+  int64_t block_size = 0;
+  ElementType to = ElementType::kU8;
+  ElementType precision = ElementType::kF32;  // Of the quotient.
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// (x - zero_point) * scale, multiplied in f32.
+struct Dequantize {
+  static constexpr Signature kSignature{.name = "Dequantize", .required_inputs = 2, .max_inputs = 3};
+  int64_t axis = 1;
+  int64_t block_size = 0;
+  ElementType to = ElementType::kF32;
+
+  void attributes(Fields& field);
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+// Outputs: x as u8, with the scale and the zero point that span its values and 0.
+struct DynamicQuantize {
+  static constexpr Signature kSignature{.name = "DynamicQuantize", .min_outputs = 3};
+
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+}  // namespace onnxplan::ops

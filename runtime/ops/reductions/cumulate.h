@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/ops/op.h"
+
+namespace onnxplan::ops {
+
+// Inputs: x, axis. The running sum or product along it.
+struct Cumulate {
+  static constexpr Signature kSignature{.name = "Cumulate", .required_inputs = 2};
+  bool multiplies = false;
+  bool exclusive = false;  // An element is left out of its own total.
+  bool reverse = false;
+
+  void attributes(Fields& field);
+  std::string_view label() const { return multiplies ? "CumProd" : "CumSum"; }
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+}  // namespace onnxplan::ops

@@ -1,0 +1,66 @@
+#include "runtime/ops/reductions/fold.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace onnxplan::ops {
+namespace {
+
+using Kind = Reduce::Kind;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class T>
+T fold(std::span<const T> values, T total, auto combine) {
+  for (const T value : values) total = combine(total, value);
+  return total;
+}
+
+}  // namespace
+
+double reduce_reals(Kind kind, std::span<const double> values) {
+  const auto sum_of = [&](auto term) {
+    return fold(values, 0.0, [&](double sum, double x) { return sum + term(x); });
+  };
+  switch (kind) {
+    case Kind::kSum: return sum_of([](double x) { return x; });
+    case Kind::kMean: return reduce_reals(Kind::kSum, values) / static_cast<double>(values.size());
+    case Kind::kMax:
+      return fold(values, -kInfinity,
+                  [](double top, double x) { return x > top || std::isnan(x) ? x : top; });
+    case Kind::kMin:
+      return fold(values, kInfinity, [](double low, double x) { return x < low || std::isnan(x) ? x : low; });
+    case Kind::kProd: return fold(values, 1.0, [](double product, double x) { return product * x; });
+    case Kind::kL1: return sum_of([](double x) { return std::abs(x); });
+    case Kind::kL2: return std::sqrt(reduce_reals(Kind::kSumSquare, values));
+    case Kind::kSumSquare: return sum_of([](double x) { return x * x; });
+    case Kind::kLogSum: return std::log(reduce_reals(Kind::kSum, values));
+    case Kind::kLogSumExp: break;
+  }
+  const double top = reduce_reals(Kind::kMax, values);
+  if (!std::isfinite(top)) return top;
+  return top + std::log(sum_of([top](double x) { return std::exp(x - top); }));
+}
+
+uint64_t reduce_integers(Kind kind, std::span<const uint64_t> values, bool is_signed) {
+  const uint64_t sign = is_signed ? uint64_t{1} << 63 : 0;
+  const auto less = [sign](uint64_t a, uint64_t b) { return (a ^ sign) < (b ^ sign); };
+  const auto sum_of = [&](auto term) {
+    return fold(values, uint64_t{0}, [&](uint64_t sum, uint64_t x) { return sum + term(x); });
+  };
+  switch (kind) {
+    case Kind::kMax: return *std::max_element(values.begin(), values.end(), less);
+    case Kind::kMin: return *std::min_element(values.begin(), values.end(), less);
+    case Kind::kProd:
+      return fold(values, uint64_t{1}, [](uint64_t product, uint64_t x) { return product * x; });
+    case Kind::kL1: return sum_of([sign](uint64_t x) { return x & sign ? -x : x; });
+    case Kind::kSumSquare: return sum_of([](uint64_t x) { return x * x; });
+    default: break;
+  }
+  const uint64_t sum = sum_of([](uint64_t x) { return x; });
+  if (kind == Kind::kSum) return sum;
+  return sum & sign ? -(-sum / values.size()) : sum / values.size();
+}
+
+}  // namespace onnxplan::ops

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/ops/reductions/reduce.h"
+
+// The arithmetic of reductions, in two types that hold the values of all others.
+namespace onnxplan::ops {
+
+double reduce_reals(Reduce::Kind kind, std::span<const double> values);
+
+// Signed values come as their two's complement, in which sums and products wrap. It needs at least one value,
+// and a kind that takes no root or logarithm.
+uint64_t reduce_integers(Reduce::Kind kind, std::span<const uint64_t> values, bool is_signed);
+
+}  // namespace onnxplan::ops
