@@ -22,6 +22,7 @@ if get_option('compiler')
   subdir('compiler')
   subdir('onnx_import')
 endif
+subdir('tools')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,0 +1,173 @@
+// Both command lines are here so that CLI11 is compiled once.
+#include "tools/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+
+#include "runtime/os/processor.h"
+#include "tools/console/console.h"
+
+namespace onnxplan::tools {
+namespace {
+
+constexpr int64_t kMostThreads = 1024;
+
+// Decimal only: CLI11 would read 010 as eight.
+int64_t parse_number(const std::string& flag, std::string_view word, int64_t least = 0,
+                     int64_t most = INT64_MAX) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  if (error == std::errc() && end == word.end() && number >= least && number <= most) return number;
+  const std::string range = most == INT64_MAX ? text("{} or more", least) : text("{} to {}", least, most);
+  throw CLI::ValidationError(flag, text("got '{}', expected a whole number, {}", word, range));
+}
+
+Extents parse_shape(const std::string& flag, std::string_view word) {
+  Extents extents;
+  if (word.empty()) return extents;
+  for (const std::string& size : CLI::detail::split(CLI::detail::to_lower(std::string(word)) + "x", 'x')) {
+    extents.push_back(parse_number(flag, size));
+  }
+  return extents;
+}
+
+// A flag that may be repeated, each time with one value.
+CLI::Option* add_repeated(CLI::App& app, const std::string& flag, const std::string& help,
+                          const std::function<void(std::string)>& take) {
+  return app.add_option(flag, help)->take_all()->each(take);
+}
+
+// A flag of the form NAME=VALUE. The name may hold "=" itself.
+template <class Value>
+CLI::Option* add_by_name(CLI::App& app, const std::string& flag, const std::string& form,
+                         const std::string& help, std::map<std::string, Value>& values, auto parse) {
+  const auto take = [=, &values](const std::string& word) {
+    const size_t equals = word.rfind('=');
+    if (equals == std::string::npos) throw CLI::ValidationError(text("got '{}', expected {}", word, form));
+    const std::string name = word.substr(0, equals);
+    if (!values.emplace(name, parse(word, std::string_view(word).substr(equals + 1))).second) {
+      throw CLI::ValidationError(text("'{}' is given twice", name));
+    }
+  };
+  return add_repeated(app, flag, help, take)->type_name(form);
+}
+
+// A flag that takes one of `words`, in any letter case.
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::string& help,
+                        const std::vector<std::string>& words, const std::function<void(size_t)>& choose) {
+  const auto take = [=](const std::string& word) {
+    const auto found = std::find(words.begin(), words.end(), CLI::detail::to_lower(word));
+    if (found == words.end()) {
+      throw CLI::ValidationError(flag, text("got '{}', expected one of: {}", word, joined(words)));
+    }
+    choose(static_cast<size_t>(found - words.begin()));
+  };
+  return app.add_option_function<std::string>(flag, take, help)->type_name(joined(words, "|"));
+}
+
+CLI::Option* add_count(CLI::App& app, const std::string& flag, const std::string& help, int64_t most,
+                       const std::function<void(size_t)>& set) {
+  const auto take = [=](const std::string& word) { set(parse_number(flag, word, 1, most)); };
+  return app.add_option_function<std::string>(flag, take, help)->type_name("N");
+}
+
+// The spellings of an enumeration, from its first value to `last`.
+template <class Enum>
+std::vector<std::string> words_up_to(Enum last, std::string_view (*spell)(Enum)) {
+  std::vector<std::string> words;
+  for (int value = 0; value <= static_cast<int>(last); ++value) words.emplace_back(spell(Enum(value)));
+  return words;
+}
+
+void parse(CLI::App& app, int argc, char** argv) {
+  app.set_version_flag("--version", app.get_name() + " " ONNXPLAN_VERSION);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    throw Exit{app.exit(request)};
+  } catch (const std::exception& error) {
+    print_error(text("{}\nSee {} --help.", error.what(), app.get_name()));
+    throw Exit{kWrongUsage};
+  }
+}
+
+void add_target_flags(CLI::App& app, ExecutorOptions& options) {
+  app.option_defaults()->group("Where it runs");
+  add_choice(app, "--target", "The default, cpu, is the host's best", words_up_to(Target::kGles, to_string),
+             [&](size_t index) { options.target = static_cast<Target>(index); });
+  app.add_flag_callback(
+      "--no-fallback", [&] { options.fall_back = false; }, "Refuse if the machine lacks the target");
+  add_choice(app, "--isa", "Cap the kernels' instruction set", words_up_to(kernels::Isa::kI8mm, os::name_of),
+             [&](size_t index) { options.isa = static_cast<kernels::Isa>(index); });
+  add_count(app, "--threads", "The default is one for each big core", kMostThreads,
+            [&](size_t count) { options.threads = count; });
+}
+
+void add_data_flags(CLI::App& app, RunArguments& arguments) {
+  app.option_defaults()->group("Data");
+  CLI::Option* input = add_repeated(app, "-i,--input", "A .npy file; unnamed ones bind in the model's order",
+                                    [&](const std::string& word) { arguments.inputs.push_back(word); });
+  input->type_name("[NAME=]FILE");
+  add_by_name(app, "--shape", "NAME=1x3x224x224", "The shape of a random input, where no -i is given",
+              arguments.shapes, parse_shape)
+      ->excludes(input);
+  app.add_option_function<std::string>(
+         "-o,--output", [&](const std::string& folder) { arguments.output_folder = folder; },
+         "Write output_0.npy, output_1.npy... in place of a summary")
+      ->type_name("DIR");
+}
+
+void add_report_flags(CLI::App& app, RunArguments& arguments) {
+  app.option_defaults()->group("Reports");
+  add_count(app, "--runs", "Run N inferences; --bench and --profile warm up first", INT64_MAX,
+            [&](size_t count) { arguments.runs = count; });
+  app.add_flag("--bench", arguments.bench, "Time loading, the first run and warm runs");
+  app.add_flag("--profile", arguments.profile, "Time each step and operator")->excludes("--bench");
+  app.add_flag("--info", arguments.info, "List inputs, outputs, steps and memory")
+      ->excludes("--bench", "--profile", "--runs", "--output");
+  app.add_flag("--json", arguments.json, "Print the report as one JSON object");
+}
+
+}  // namespace
+
+CompileArguments parse_compile_arguments(int argc, char** argv) {
+  CompileArguments arguments;
+  CLI::App app("Compiles an ONNX model to a plan, which onnxrun and libonnxplan run on any target.", "onnxc");
+  app.footer(
+      "Examples:\n"
+      "  onnxc model.onnx -o model.plan\n"
+      "  onnxc model.onnx -o model.plan --dim batch=1");
+  app.add_option("MODEL", arguments.model, "The .onnx file")->type_name("")->required();
+  app.add_option("-o,--output", arguments.plan, "The plan to write")->type_name("FILE")->required();
+  add_choice(app, "-O", "-O0 leaves out every optional mutator", {"0", "1"},
+             [&](size_t level) { arguments.optimize = level > 0; });
+  add_by_name(app, "--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
+  add_by_name(app, "--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
+              [](const std::string& flag, std::string_view word) { return parse_number(flag, word); });
+  add_choice(app, "--type", "The plan's arithmetic; f32 keeps the model's own types", {"f32"}, [](size_t) {});
+  parse(app, argc, argv);
+  return arguments;
+}
+
+RunArguments parse_run_arguments(int argc, char** argv) {
+  RunArguments arguments;
+  bool verbose = false;
+  CLI::App app("Runs, times or describes a plan that onnxc made.", "onnxrun");
+  app.footer(
+      "Examples:\n"
+      "  onnxrun model.plan -i picture.npy -o results\n"
+      "  onnxrun model.plan --target neon --threads 4 --bench");
+  app.add_option("PLAN", arguments.plan, "The .plan file")->type_name("")->required();
+  app.add_flag("-v,--verbose", verbose, "Log each step as it is prepared");
+  add_target_flags(app, arguments.executor);
+  add_data_flags(app, arguments);
+  add_report_flags(app, arguments);
+  app.option_defaults()->group("Options");
+  parse(app, argc, argv);
+  arguments.executor.log = console_log(verbose);
+  return arguments;
+}
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,74 @@
+#include "tools/console/console.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/ansicolor_sink.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <optional>
+
+#include "runtime/base/error.h"
+
+namespace onnxplan::tools {
+namespace {
+
+std::optional<spdlog::logger> logger;
+
+// Escapes all but the characters in `kept`.
+std::string escaped_except(std::string_view bytes, std::string_view kept) {
+  std::string result;
+  while (true) {
+    const size_t stop = bytes.find_first_of(kept);
+    const std::string quoted = text("{:?}", bytes.substr(0, stop));
+    result.append(quoted, 1, quoted.size() - 2);
+    if (stop == std::string_view::npos) return result;
+    result += bytes[stop];
+    bytes.remove_prefix(stop + 1);
+  }
+}
+
+void print_message(spdlog::level::level_enum level, std::string_view message) {
+  const std::string lines = escaped_except(message, "\"\\\n");
+  logger->log(level, spdlog::string_view_t(lines));
+}
+
+}  // namespace
+
+int run_command(const char* name, void (*command)(int argc, char** argv), int argc, char** argv) {
+  logger.emplace(name, std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>());
+  logger->set_pattern("%n: %^%l%$: %v");
+  logger->set_level(spdlog::level::debug);
+  try {
+    command(argc, argv);
+    return kSuccess;
+  } catch (const Exit& exit) {
+    return exit.status;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return kRefusal;
+}
+
+void print_result(std::string_view result) {
+  if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0) {
+    fail(Fault::kSystem, "cannot write the results: {}", std::strerror(errno));
+  }
+}
+
+void print_note(std::string_view message) { print_message(spdlog::level::info, message); }
+
+void print_error(std::string_view message) { print_message(spdlog::level::err, message); }
+
+Log console_log(bool verbose) {
+  const auto print = [](void*, Log::Level level, const char* message) {
+    print_message(level == Log::Level::kDebug ? spdlog::level::debug : spdlog::level::warn, message);
+  };
+  return {.callback = print, .threshold = verbose ? Log::Level::kDebug : Log::Level::kWarning};
+}
+
+std::string escaped(std::string_view bytes) { return escaped_except(bytes, "\"\\"); }
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,65 @@
+#include "tools/run/info.h"
+
+#include "runtime/os/processor.h"
+#include "tools/run/inputs.h"
+
+namespace onnxplan::tools {
+namespace {
+
+void list_steps(const Program& program, size_t depth, size_t body, InfoReport& report) {
+  for (const Step& step : program.steps) {
+    report.steps.push_back({.op = step.op.label(),
+                            .name = step.name,
+                            .definition = to_string(step.op),
+                            .target = report.placement.target,
+                            .type = program.value(step.outputs.front()).type,
+                            .depth = depth,
+                            .body = body});
+    for (size_t index = 0; index < step.bodies.size(); ++index) {
+      list_steps(step.bodies[index], depth + 1, index, report);
+    }
+  }
+}
+
+void measure_arena(const Program& program, const RunArguments& arguments, Executor& executor,
+                   InfoReport& report) {
+  const bool inputs_are_given = !arguments.inputs.empty() || !arguments.shapes.empty();
+  if (!inputs_are_given && executor.prepare()) {
+    report.arena_bytes = executor.arena_bytes();
+    return;
+  }
+  try {
+    const std::vector<Array> inputs =
+        arguments.inputs.empty() ? random_inputs(program, arguments.shapes, arguments.executor.limits)
+                                 : read_inputs(program, arguments.inputs);
+    set_inputs(executor, inputs);
+    executor.prepare();
+    report.arena_bytes = executor.arena_bytes();
+    report.arena_inputs = describe_inputs(program, inputs);
+  } catch (const Error&) {
+    if (inputs_are_given) throw;  // Otherwise the stand-in sizes do not suit the model, which is no fault.
+  }
+}
+
+}  // namespace
+
+Placement placement_of(const Executor& executor) {
+  return {to_string(executor.target()), os::name_of(executor.isa()), executor.threads()};
+}
+
+InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
+  const Program& program = plan.program();
+  Executor executor(program, arguments.executor);
+  InfoReport report{.placement = placement_of(executor), .weight_bytes = plan.weight_bytes()};
+  for (const ValueId id : program.inputs) {
+    report.inputs.push_back({program.value(id).name, program.value(id).type});
+  }
+  for (size_t index = 0; index < program.outputs.size(); ++index) {
+    report.outputs.push_back({program.output_names[index], program.value(program.outputs[index]).type});
+  }
+  list_steps(program, 0, 0, report);
+  measure_arena(program, arguments, executor, report);
+  return report;
+}
+
+}  // namespace onnxplan::tools

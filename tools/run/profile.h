@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/run/reports.h"
+
+namespace onnxplan::tools {
+
+// Times every call of warm runs. A step's time is its median over the runs, less that of its bodies' steps.
+ProfileReport profile(Executor& executor, std::optional<size_t> runs);
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+
+#include "tools/run/reports.h"
+
+namespace onnxplan::tools {
+
+class Stopwatch {
+ public:
+  double ms() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+// The least sample that `share` of the samples do not exceed. There must be one.
+double quantile(std::vector<double> samples, double share);
+
+// Runs until caches and clocks have settled. Returns how many more runs fill about a second.
+size_t warm_up(Executor& executor);
+
+// Times an executor that is prepared and has not run yet. It leaves `load_ms` to the caller.
+BenchReport bench(Executor& executor, std::optional<size_t> runs);
+
+}  // namespace onnxplan::tools
