@@ -10,6 +10,7 @@ namespace onnxplan::importer {
 std::span<const OnnxOperator> binary_operators();
 std::span<const OnnxOperator> constant_operators();
 std::span<const OnnxOperator> control_flow_operators();
+std::span<const OnnxOperator> einsum_operators();
 std::span<const OnnxOperator> generator_operators();
 std::span<const OnnxOperator> indexing_operators();
 std::span<const OnnxOperator> movement_operators();
@@ -17,7 +18,9 @@ std::span<const OnnxOperator> normalization_operators();
 std::span<const OnnxOperator> product_operators();
 std::span<const OnnxOperator> quantization_operators();
 std::span<const OnnxOperator> rearrangement_operators();
+std::span<const OnnxOperator> recurrent_operators();
 std::span<const OnnxOperator> reduction_operators();
+std::span<const OnnxOperator> signal_operators();
 std::span<const OnnxOperator> unary_operators();
 std::span<const OnnxOperator> window_operators();
 

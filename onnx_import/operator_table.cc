@@ -12,6 +12,7 @@ constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     binary_operators,
     constant_operators,
     control_flow_operators,
+    einsum_operators,
     generator_operators,
     indexing_operators,
     movement_operators,
@@ -19,7 +20,9 @@ constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     product_operators,
     quantization_operators,
     rearrangement_operators,
+    recurrent_operators,
     reduction_operators,
+    signal_operators,
     unary_operators,
     window_operators,
 };

@@ -18,9 +18,12 @@
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/quantization/quantize.h"
+#include "runtime/ops/recurrent/recurrent.h"
 #include "runtime/ops/reductions/cumulate.h"
 #include "runtime/ops/reductions/ngram_counts.h"
 #include "runtime/ops/reductions/reduce.h"
+#include "runtime/ops/signal/fourier.h"
+#include "runtime/ops/signal/spectral_weights.h"
 #include "runtime/ops/windows/conv.h"
 #include "runtime/ops/windows/pool.h"
 
@@ -39,8 +42,10 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Concat>,
     &kDefinitionOf<ops::Conv>,
     &kDefinitionOf<ops::ConvTranspose>,
+    &kDefinitionOf<ops::CosineWindow>,
     &kDefinitionOf<ops::Cumulate>,
     &kDefinitionOf<ops::Dequantize>,
+    &kDefinitionOf<ops::Dft>,
     &kDefinitionOf<ops::DynamicQuantize>,
     &kDefinitionOf<ops::Expand>,
     &kDefinitionOf<ops::Flatten>,
@@ -52,6 +57,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Linear>,
     &kDefinitionOf<ops::Loop>,
     &kDefinitionOf<ops::MatMul>,
+    &kDefinitionOf<ops::MelWeights>,
     &kDefinitionOf<ops::Multinomial>,
     &kDefinitionOf<ops::NgramCounts>,
     &kDefinitionOf<ops::NonZero>,
@@ -61,6 +67,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Quantize>,
     &kDefinitionOf<ops::Random>,
     &kDefinitionOf<ops::Range>,
+    &kDefinitionOf<ops::Recurrent>,
     &kDefinitionOf<ops::Reduce>,
     &kDefinitionOf<ops::Reshape>,
     &kDefinitionOf<ops::ReverseSequence>,
@@ -71,6 +78,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Softmax>,
     &kDefinitionOf<ops::Split>,
     &kDefinitionOf<ops::Squeeze>,
+    &kDefinitionOf<ops::Stft>,
     &kDefinitionOf<ops::TensorScatter>,
     &kDefinitionOf<ops::Tile>,
     &kDefinitionOf<ops::TopK>,
