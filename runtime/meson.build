@@ -5,12 +5,21 @@ runtime_sources = files(
   'base/per_axis.cc',
   'base/scratch.cc',
   'base/text.cc',
+  'os/atomic_file.cc',
+  'os/mapped_file.cc',
+  'os/processor.cc',
+  'tensor/dim.cc',
+  'tensor/element_type.cc',
+  'tensor/size_limit.cc',
+  'tensor/strides.cc',
+  'tensor/tensor_type.cc',
 )
 subdir('ops')
+subdir('plan')
 subdir('cpu')
 
 runtime_system_deps = [dependency('threads')]
-runtime_library = static_library('onnxplan_runtime', runtime_sources,
+runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema,
                                  dependencies: [kernels_dep, runtime_system_deps])
 # The commands and tests use the runtime's own headers; apps see only the API.
 runtime_dep = declare_dependency(link_with: runtime_library, dependencies: [kernels_dep, runtime_system_deps])

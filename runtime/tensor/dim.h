@@ -28,6 +28,8 @@ class Dim {
   int64_t number() const;
   int64_t number_or(int64_t other) const { return is_number() ? value_ : other; }
 
+  uint64_t hash() const;
+
   // Provably equal. `a != b` therefore means "not known to be equal": see differ().
   friend bool operator==(Dim a, Dim b) {
     return a.kind_ == b.kind_ && a.value_ == b.value_ && !a.is_unknown();
@@ -46,6 +48,7 @@ class Dim {
   constexpr Dim(Kind kind, int64_t value) : value_(value), kind_(kind) {}
   static Dim from_residue(uint64_t residue);
   uint64_t residue() const;
+  static bool can_follow(Dim a, Dim b);
 
   int64_t value_ = 0;
   Kind kind_ = Kind::kNumber;

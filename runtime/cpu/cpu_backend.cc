@@ -1,0 +1,19 @@
+#include "runtime/cpu/cpu_backend.h"
+
+#include "runtime/cpu/lowerings.h"
+
+namespace onnxplan::cpu {
+
+std::unique_ptr<Call> CpuBackend::lower(std::span<const PreparedStep> upcoming) {
+  if (!reference_kernels_) {
+    for (const Fusion fusion : fusions()) {
+      if (CallPtr call = fusion(upcoming, context_)) return call;
+    }
+    for (const Lowering lowering : lowerings()) {
+      if (CallPtr call = lowering(upcoming.front(), context_)) return call;
+    }
+  }
+  return lower_to_reference(upcoming.front(), context_);
+}
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runtime/cpu/cpu_context.h"
+#include "runtime/exec/backend.h"
+
+namespace onnxplan::cpu {
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(kernels::Isa isa, size_t threads, bool reference_kernels)
+      : context_(isa, threads), reference_kernels_(reference_kernels) {}
+
+  std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override;
+
+  const CpuContext& context() const { return context_; }
+
+ private:
+  CpuContext context_;
+  bool reference_kernels_;
+};
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/cpu/cpu_context.h"
+
+namespace onnxplan::cpu {
+
+// Tried in order, the fusions first. A step that none serves runs its reference kernel.
+std::span<const Fusion> fusions();
+std::span<const Lowering> lowerings();
+
+CallPtr lower_to_reference(const PreparedStep& step, CpuContext& cpu);
+
+CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu);
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,113 @@
+#include "runtime/plan/read_table.h"
+
+#include "runtime/ops/attribute_list.h"
+#include "runtime/plan/plan_generated.h"
+#include "runtime/tensor/size_limit.h"
+
+namespace onnxplan {
+namespace {
+
+std::string_view view_of(const flatbuffers::String* string) {
+  return string != nullptr ? std::string_view(string->c_str(), string->size()) : std::string_view();
+}
+
+// FlatBuffers leaves out empty lists.
+template <class Item>
+auto read_each(const flatbuffers::Vector<Item>* list, auto read) {
+  std::vector<decltype(read(list->Get(0)))> items;
+  if (list == nullptr) return items;
+  items.reserve(list->size());
+  for (const auto item : *list) items.push_back(read(item));
+  return items;
+}
+
+// The verifier does not check that 8-byte numbers are aligned, so they are copied as bytes.
+template <class Number>
+std::vector<Number> read_numbers(const flatbuffers::Vector<Number>* list) {
+  std::vector<Number> numbers(list != nullptr ? list->size() : 0);
+  if (!numbers.empty()) std::memcpy(numbers.data(), list->Data(), numbers.size() * sizeof(Number));
+  return numbers;
+}
+
+Attribute read_attribute(const schema::Attribute* stored) {
+  return {.name = std::string(view_of(stored->name())),
+          .integers = read_numbers(stored->integers()),
+          .reals = read_numbers(stored->reals()),
+          .word = std::string(view_of(stored->word()))};
+}
+
+class TableReader {
+ public:
+  TableReader(std::span<const std::byte> weights, const Limits& limits) : weights_(weights), limits_(limits) {}
+
+  Program read_program(const schema::Program& stored, size_t depth) {
+    if (depth > limits_.subgraph_depth) {
+      fail(Fault::kLimit, "the plan is past the subgraph depth limit of {}", limits_.subgraph_depth);
+    }
+    return {.values = read_each(stored.values(), [&](const auto* value) { return read_value(*value); }),
+            .steps = read_each(stored.steps(), [&](const auto* step) { return read_step(*step, depth); }),
+            .inputs = read_numbers(stored.inputs()),
+            .outputs = read_numbers(stored.outputs()),
+            .output_names = read_each(stored.output_names(), view_of)};
+  }
+
+ private:
+  PlanValue read_value(const schema::Value& stored) const {
+    PlanValue value{.name = view_of(stored.name())};
+    if (!is_element_type(stored.element())) {
+      unsupported("'{}' has the element type {}, which this release lacks", value.name, stored.element());
+    }
+    value.type.element = static_cast<ElementType>(stored.element());
+    if (stored.shape() != nullptr) {
+      Shape& shape = value.type.shape.emplace();
+      for (const int64_t dim : read_numbers(stored.shape()->dims())) shape.push_back(dim == -1 ? Dim::unknown() : dim);
+    }
+    check_size(value.type, limits_);
+    if (stored.weights_offset() == -1) return value;
+
+    require(value.type.is_static(), "the constant '{}' has no fixed shape", value.name);
+    value.packing = {stored.packed_groups()};
+    const auto offset = static_cast<size_t>(stored.weights_offset());
+    const size_t bytes = value.packing.stored_bytes(value.type.element, value.type.extents());
+    require(offset % kAlignment == 0 && offset <= weights_.size() && bytes <= weights_.size() - offset,
+            "the constant '{}' lies outside the plan's weights", value.name);
+    value.data = weights_.data() + offset;
+    return value;
+  }
+
+  Step read_step(const schema::Step& stored, size_t depth) {
+    if (++steps_ > limits_.nodes) fail(Fault::kLimit, "the plan is past the node count limit of {}", limits_.nodes);
+    const OpDefinition* definition = find_op(view_of(stored.op()));
+    if (definition == nullptr) unsupported("this release has no operator '{}'", view_of(stored.op()));
+
+    Hints hints{.sub_tensors = stored.sub_tensors(), .in_place = stored.in_place()};
+    if (stored.method() <= static_cast<uint8_t>(Hints::Method::kWinograd)) {
+      hints.method = static_cast<Hints::Method>(stored.method());
+    }
+    return {.op = op_with_attributes(*definition, read_each(stored.attributes(), read_attribute)),
+            .name = view_of(stored.name()),
+            .inputs = read_numbers(stored.inputs()),
+            .outputs = read_numbers(stored.outputs()),
+            .hints = hints,
+            .bodies = read_each(stored.bodies(), [&](const auto* body) { return read_program(*body, depth + 1); })};
+  }
+
+  std::span<const std::byte> weights_;
+  const Limits& limits_;
+  size_t steps_ = 0;
+};
+
+}  // namespace
+
+Program read_table(std::span<const std::byte> table, std::span<const std::byte> weights, const Limits& limits) {
+  require(table.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "the plan's table is too large");
+  const auto* bytes = reinterpret_cast<const uint8_t*>(table.data());
+  // Each level of bodies is two tables deep, and no table is smaller than its own offset.
+  const auto max_depth = static_cast<flatbuffers::uoffset_t>(2 * limits.subgraph_depth + 8);
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(table.size() / sizeof(flatbuffers::uoffset_t));
+  flatbuffers::Verifier verifier(bytes, table.size(), max_depth, max_tables);
+  require(schema::VerifyPlanBuffer(verifier), "the plan is damaged: its table is malformed or nested too deeply");
+  return TableReader(weights, limits).read_program(*schema::GetPlan(bytes)->program(), 0);
+}
+
+}  // namespace onnxplan

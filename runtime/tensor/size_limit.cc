@@ -1,0 +1,16 @@
+#include "runtime/tensor/size_limit.h"
+
+namespace onnxplan {
+
+void check_size(const TensorType& type, const Limits& limits) {
+  if (!type.shape) return;
+  for (const Dim dim : *type.shape) require(!below(dim, 0), "the shape {} has a negative size", *type.shape);
+  if (!type.is_static()) return;
+  const size_t bytes = byte_size(type.element, type.extents());
+  if (bytes > limits.tensor_bytes) {
+    fail(Fault::kLimit, "a tensor of {} is too large: it takes {}, and the tensor size limit is {}", type,
+         byte_count(bytes), byte_count(limits.tensor_bytes));
+  }
+}
+
+}  // namespace onnxplan
