@@ -111,6 +111,7 @@ class Graph {
   void link(Node* node, size_t operand, Value* value);
   void unlink(Node* node, size_t operand);
   void erase(Node& node);
+  void learn(Value& capture, const Value* outer);
 
   Limits limits_;
   bool speculative_;

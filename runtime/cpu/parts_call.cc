@@ -28,13 +28,15 @@ Cut cut_along(PreparedValue* whole, size_t axis) {
 
 class PartsCall final : public Call {
  public:
-  PartsCall(const PreparedStep& step, const Cut& cut, ThreadPool& pool) : Call(step, "copy"), cut_(cut), pool_(pool) {}
+  PartsCall(const PreparedStep& step, const Cut& cut, ThreadPool& pool)
+      : Call(step, "copy"), cut_(cut), pool_(pool) {}
 
   // Returns the offset just past the part.
   int64_t add(PreparedValue* part, int64_t offset) {
     const int64_t width = static_cast<int64_t>(part->size()) / cut_.rows;
     if (width != 0) {
-      parts_.push_back({.part = part, .whole = cut_.whole, .offset = offset, .every_row = cut_.along_last_axis});
+      parts_.push_back(
+          {.part = part, .whole = cut_.whole, .offset = offset, .every_row = cut_.along_last_axis});
       widths_.push_back(width);
       bytes_ += part->bytes();
     }
@@ -42,7 +44,9 @@ class PartsCall final : public Call {
   }
 
   bool accepts_pitch(const PreparedValue& /*value*/) const override { return cut_.along_last_axis; }
-  std::span<const Overlap> overlaps() const override { return can_share() ? parts_ : std::span<const Overlap>(); }
+  std::span<const Overlap> overlaps() const override {
+    return can_share() ? parts_ : std::span<const Overlap>();
+  }
 
   void run(Scratch& /*scratch*/) override {
     const auto tasks = static_cast<int64_t>(std::clamp<size_t>(bytes_ / kBytesPerTask, 1, pool_.size()));
@@ -69,12 +73,14 @@ class PartsCall final : public Call {
     }
     if (cut_.rows == 1) {
       const int64_t first = width * task / tasks * element;
-      std::memcpy(to + first, from + first, static_cast<size_t>(width * (task + 1) / tasks * element - first));
+      std::memcpy(to + first, from + first,
+                  static_cast<size_t>(width * (task + 1) / tasks * element - first));
       return;
     }
     const int64_t first = cut_.rows * task / tasks;
     copy_strided(static_cast<size_t>(element), {cut_.rows * (task + 1) / tasks - first, width},
-                 from + first * from_pitch * element, {from_pitch, 1}, to + first * to_pitch * element, {to_pitch, 1});
+                 from + first * from_pitch * element, {from_pitch, 1}, to + first * to_pitch * element,
+                 {to_pitch, 1});
   }
 
   Cut cut_;
@@ -84,8 +90,8 @@ class PartsCall final : public Call {
   size_t bytes_ = 0;
 };
 
-CallPtr side_by_side(const PreparedStep& step, const Cut& cut, std::span<PreparedValue* const> parts, CpuContext& cpu,
-                     int64_t offset = 0) {
+CallPtr side_by_side(const PreparedStep& step, const Cut& cut, std::span<PreparedValue* const> parts,
+                     CpuContext& cpu, int64_t offset = 0) {
   auto call = std::make_unique<PartsCall>(step, cut, cpu.pool);
   for (PreparedValue* part : parts) offset = call->add(part, offset);
   return call;
@@ -130,15 +136,18 @@ CallPtr lower_slice(const PreparedStep& step, CpuContext& cpu) {
 
 CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu) {
   if (step.step->op.signature().role == Role::kReshapes) return lower_view(step, cpu);
-  if (step.op<ops::Expand>() != nullptr && step.input(0)->size() == step.output()->size()) return lower_view(step, cpu);
+  if (step.op<ops::Expand>() != nullptr && step.input(0)->size() == step.output()->size())
+    return lower_view(step, cpu);
   if (const auto* transpose = step.op<ops::Transpose>()) {
     return keeps_element_order(*transpose, step.input(0)->extents) ? lower_view(step, cpu) : nullptr;
   }
   if (const auto* concat = step.op<ops::Concat>()) {
-    return side_by_side(step, cut_along(step.output(), normalize_axis(concat->axis, step.output()->rank())), step.inputs, cpu);
+    return side_by_side(step, cut_along(step.output(), normalize_axis(concat->axis, step.output()->rank())),
+                        step.inputs, cpu);
   }
   if (const auto* split = step.op<ops::Split>()) {
-    return side_by_side(step, cut_along(step.input(0), normalize_axis(split->axis, step.input(0)->rank())), step.outputs, cpu);
+    return side_by_side(step, cut_along(step.input(0), normalize_axis(split->axis, step.input(0)->rank())),
+                        step.outputs, cpu);
   }
   return step.op<ops::Slice>() != nullptr ? lower_slice(step, cpu) : nullptr;
 }

@@ -11,7 +11,8 @@ class ReferenceCall final : public Call {
       if (input == nullptr) continue;
       tensor = {input->element, input->extents, input->is_constant() ? cpu.weights.plain(*input) : nullptr};
     }
-    for (const PreparedValue* output : step.outputs) outputs_.emplace_back(output->element, output->extents, nullptr);
+    for (const PreparedValue* output : step.outputs)
+      outputs_.emplace_back(output->element, output->extents, nullptr);
   }
 
   void run(Scratch& scratch) override {
@@ -19,7 +20,8 @@ class ReferenceCall final : public Call {
       std::optional<Tensor>& tensor = inputs_[index];
       if (tensor && !step().inputs[index]->is_constant()) tensor->data = step().inputs[index]->data();
     }
-    for (size_t index = 0; index < outputs_.size(); ++index) outputs_[index].data = step().output(index)->data();
+    for (size_t index = 0; index < outputs_.size(); ++index)
+      outputs_[index].data = step().output(index)->data();
     step().step->op.run(Inputs(inputs_), outputs_, scratch);
   }
 
@@ -30,6 +32,8 @@ class ReferenceCall final : public Call {
 
 }  // namespace
 
-CallPtr lower_to_reference(const PreparedStep& step, CpuContext& cpu) { return std::make_unique<ReferenceCall>(step, cpu); }
+CallPtr lower_to_reference(const PreparedStep& step, CpuContext& cpu) {
+  return std::make_unique<ReferenceCall>(step, cpu);
+}
 
 }  // namespace onnxplan::cpu

@@ -121,7 +121,8 @@ struct ThreadPool::Shared {
 
 ThreadPool::ThreadPool(size_t threads) : size_(threads), shared_(std::make_unique<Shared>(threads)) {
   try {
-    for (size_t worker = 1; worker < threads; ++worker) shared_->threads.emplace_back(&Shared::serve, shared_.get(), worker);
+    for (size_t worker = 1; worker < threads; ++worker)
+      shared_->threads.emplace_back(&Shared::serve, shared_.get(), worker);
   } catch (const std::system_error& error) {
     fail(Fault::kSystem, "cannot start {} threads: {}", threads, error.what());
   }
@@ -136,7 +137,8 @@ void ThreadPool::dispatch(size_t tasks, const void* work, Function function) {
   shared.function = function;
   shared.unfinished.store(tasks, std::memory_order_relaxed);
   const auto boundary = [&](size_t worker) { return (tasks * worker + size_ - 1) / size_; };
-  for (size_t worker = 0; worker < size_; ++worker) shared.shares[worker].assign(boundary(worker), boundary(worker + 1));
+  for (size_t worker = 0; worker < size_; ++worker)
+    shared.shares[worker].assign(boundary(worker), boundary(worker + 1));
   shared.announce();
   shared.take_tasks(0);
   while (!spin_a_while([&] { return shared.unfinished.load(std::memory_order_acquire) == 0; })) {

@@ -52,7 +52,8 @@ class ListReader final : public Fields {
   }
 
   std::optional<Attribute> take(std::string_view name) {
-    const auto found = std::find_if(list.begin(), list.end(), [&](const auto& item) { return item.name == name; });
+    const auto found =
+        std::find_if(list.begin(), list.end(), [&](const auto& item) { return item.name == name; });
     if (found == list.end()) return std::nullopt;
     Attribute attribute = std::move(*found);
     list.erase(found);
@@ -62,7 +63,9 @@ class ListReader final : public Fields {
 
 // Floats compare by their bits: -0 is not 0, and NaN is itself.
 bool same(const Attribute& a, const Attribute& b) {
-  const auto same_bits = [](float x, float y) { return std::bit_cast<uint32_t>(x) == std::bit_cast<uint32_t>(y); };
+  const auto same_bits = [](float x, float y) {
+    return std::bit_cast<uint32_t>(x) == std::bit_cast<uint32_t>(y);
+  };
   return a.name == b.name && a.integers == b.integers && a.word == b.word &&
          std::equal(a.reals.begin(), a.reals.end(), b.reals.begin(), b.reals.end(), same_bits);
 }
@@ -90,7 +93,8 @@ Op op_with_attributes(const OpDefinition& definition, std::vector<Attribute> att
   ListReader reader(std::move(attributes));
   Op op = Op::read(definition, reader);
   if (!reader.list.empty()) {
-    unsupported("{} has no attribute '{}' in this release", definition.signature.name, reader.list.front().name);
+    unsupported("{} has no attribute '{}' in this release", definition.signature.name,
+                reader.list.front().name);
   }
   return op;
 }

@@ -24,7 +24,7 @@ std::string follow_links(const std::string& path) {
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     // A device such as /dev/null is written to, never replaced.
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK);
@@ -62,7 +62,8 @@ void AtomicFile::write_at(size_t offset, std::span<const std::byte> bytes) {
 
 void AtomicFile::commit() {
   if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno("write", path_);
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno("write", path_);
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0)
+    fail_with_errno("write", path_);
   temporary_.clear();
 }
 

@@ -22,10 +22,11 @@ struct OpenFile {
 MappedFile::MappedFile(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const OpenFile file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  struct stat status {};
+  struct stat status{};
   if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0) fail_with_errno("open", path);
   if (!S_ISREG(status.st_mode)) {
-    fail(Fault::kSystem, "cannot read {}: it is {}", path, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    fail(Fault::kSystem, "cannot read {}: it is {}", path,
+         S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
   }
   const auto size = static_cast<size_t>(status.st_size);
   if (size == 0) return;

@@ -79,8 +79,8 @@ size_t big_core_count() {
   }
   // A phone's middle cores have over 60% of the capacity of its prime core, and its little ones less.
   const long largest = *std::max_element(capacities.begin(), capacities.end());
-  return static_cast<size_t>(
-      std::count_if(capacities.begin(), capacities.end(), [&](long capacity) { return capacity * 5 > largest * 3; }));
+  return static_cast<size_t>(std::count_if(capacities.begin(), capacities.end(),
+                                           [&](long capacity) { return capacity * 5 > largest * 3; }));
 }
 
 }  // namespace onnxplan::os

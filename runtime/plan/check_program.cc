@@ -18,7 +18,8 @@ class Wiring {
 
   void read(ValueId id, bool may_be_packed) const {
     require(written_[index(id)], "value {} is read before it is written", id);
-    require(may_be_packed || program_.value(id).packing.is_plain(), "value {} is packed, but is not read as weights", id);
+    require(may_be_packed || program_.value(id).packing.is_plain(),
+            "value {} is packed, but is not read as weights", id);
   }
 
  private:
@@ -42,8 +43,8 @@ void check_step(const Step& step, Wiring& wiring) {
   require(step.bodies.size() == form.count, "it has {} bodies, expected {}", step.bodies.size(), form.count);
   for (const Program& body : step.bodies) {
     require(body.inputs.size() == form.inputs && body.outputs.size() == form.outputs,
-            "a body has {} inputs and {} outputs, expected {} and {}", body.inputs.size(), body.outputs.size(),
-            form.inputs, form.outputs);
+            "a body has {} inputs and {} outputs, expected {} and {}", body.inputs.size(),
+            body.outputs.size(), form.inputs, form.outputs);
     check_program(body);
   }
 }
@@ -57,8 +58,9 @@ void check_program(const Program& program) {
     with_context([&] { return describe(step.op, step.name); }, [&] { check_step(step, wiring); });
   }
   for (const ValueId output : program.outputs) wiring.read(output, false);
-  require(program.output_names.size() == program.outputs.size(), "the plan has {} outputs and {} names for them",
-          program.outputs.size(), program.output_names.size());
+  require(program.output_names.size() == program.outputs.size(),
+          "the plan has {} outputs and {} names for them", program.outputs.size(),
+          program.output_names.size());
 }
 
 }  // namespace onnxplan

@@ -44,7 +44,8 @@ std::shared_ptr<const Plan> Plan::open(const std::string& path, const LoadOption
 std::shared_ptr<const Plan> Plan::from_memory(std::span<const std::byte> bytes, const LoadOptions& options,
                                               std::shared_ptr<const void> owner) {
   const PlanHeader header = read_header(bytes);
-  require(reinterpret_cast<uintptr_t>(bytes.data()) % 16 == 0, "a plan in memory must be aligned to 16 bytes");
+  require(reinterpret_cast<uintptr_t>(bytes.data()) % 16 == 0,
+          "a plan in memory must be aligned to 16 bytes");
   const auto table = bytes.subspan(sizeof header, header.table_bytes);
   const auto weights = bytes.subspan(sizeof header + header.table_bytes, header.weight_bytes);
   require(checksum(table) == header.table_checksum, "the plan is damaged: its steps fail their checksum");

@@ -38,7 +38,8 @@ Attribute read_attribute(const schema::Attribute* stored) {
 
 class TableReader {
  public:
-  TableReader(std::span<const std::byte> weights, const Limits& limits) : weights_(weights), limits_(limits) {}
+  TableReader(std::span<const std::byte> weights, const Limits& limits)
+      : weights_(weights), limits_(limits) {}
 
   Program read_program(const schema::Program& stored, size_t depth) {
     if (depth > limits_.subgraph_depth) {
@@ -60,7 +61,8 @@ class TableReader {
     value.type.element = static_cast<ElementType>(stored.element());
     if (stored.shape() != nullptr) {
       Shape& shape = value.type.shape.emplace();
-      for (const int64_t dim : read_numbers(stored.shape()->dims())) shape.push_back(dim == -1 ? Dim::unknown() : dim);
+      for (const int64_t dim : read_numbers(stored.shape()->dims()))
+        shape.push_back(dim == -1 ? Dim::unknown() : dim);
     }
     check_size(value.type, limits_);
     if (stored.weights_offset() == -1) return value;
@@ -76,7 +78,8 @@ class TableReader {
   }
 
   Step read_step(const schema::Step& stored, size_t depth) {
-    if (++steps_ > limits_.nodes) fail(Fault::kLimit, "the plan is past the node count limit of {}", limits_.nodes);
+    if (++steps_ > limits_.nodes)
+      fail(Fault::kLimit, "the plan is past the node count limit of {}", limits_.nodes);
     const OpDefinition* definition = find_op(view_of(stored.op()));
     if (definition == nullptr) unsupported("this release has no operator '{}'", view_of(stored.op()));
 
@@ -89,7 +92,8 @@ class TableReader {
             .inputs = read_numbers(stored.inputs()),
             .outputs = read_numbers(stored.outputs()),
             .hints = hints,
-            .bodies = read_each(stored.bodies(), [&](const auto* body) { return read_program(*body, depth + 1); })};
+            .bodies =
+                read_each(stored.bodies(), [&](const auto* body) { return read_program(*body, depth + 1); })};
   }
 
   std::span<const std::byte> weights_;
@@ -99,14 +103,16 @@ class TableReader {
 
 }  // namespace
 
-Program read_table(std::span<const std::byte> table, std::span<const std::byte> weights, const Limits& limits) {
+Program read_table(std::span<const std::byte> table, std::span<const std::byte> weights,
+                   const Limits& limits) {
   require(table.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "the plan's table is too large");
   const auto* bytes = reinterpret_cast<const uint8_t*>(table.data());
   // Each level of bodies is two tables deep, and no table is smaller than its own offset.
   const auto max_depth = static_cast<flatbuffers::uoffset_t>(2 * limits.subgraph_depth + 8);
   const auto max_tables = static_cast<flatbuffers::uoffset_t>(table.size() / sizeof(flatbuffers::uoffset_t));
   flatbuffers::Verifier verifier(bytes, table.size(), max_depth, max_tables);
-  require(schema::VerifyPlanBuffer(verifier), "the plan is damaged: its table is malformed or nested too deeply");
+  require(schema::VerifyPlanBuffer(verifier),
+          "the plan is damaged: its table is malformed or nested too deeply");
   return TableReader(weights, limits).read_program(*schema::GetPlan(bytes)->program(), 0);
 }
 

@@ -95,7 +95,8 @@ void cast_all(const void* source, void* destination, size_t count) {
 template <class T>
 constexpr bool kIsHub = std::is_floating_point_v<T> || std::is_same_v<T, int64_t>;
 
-void convert_through_hub(ElementType from, const void* source, ElementType to, void* destination, size_t count) {
+void convert_through_hub(ElementType from, const void* source, ElementType to, void* destination,
+                         size_t count) {
   constexpr size_t kBlock = 256;
   alignas(double) std::array<std::byte, kBlock * sizeof(double)> block;
   const ElementType hub = is_float(from) || is_float(to) ? kF64 : kI64;
@@ -115,7 +116,9 @@ bool is_element_type(int64_t number) {
 size_t size_of(ElementType type) { return traits(type).bytes; }
 bool is_float(ElementType type) { return traits(type).family == Traits::Family::kFloat; }
 bool is_unsigned(ElementType type) { return traits(type).family == Traits::Family::kUnsigned; }
-bool is_integer(ElementType type) { return is_unsigned(type) || traits(type).family == Traits::Family::kSigned; }
+bool is_integer(ElementType type) {
+  return is_unsigned(type) || traits(type).family == Traits::Family::kSigned;
+}
 std::string_view to_string(ElementType type) { return traits(type).name; }
 
 void convert(ElementType from, const void* source, ElementType to, void* destination, size_t count) {

@@ -29,8 +29,9 @@ struct NarrowFloat {
     } else if constexpr (kBias != 127) {
       // Subnormals are whole multiples of the smallest one.
       constexpr float kSmallest = 1.0F / (1 << (kBias - 1 + kFractionBits));
-      wide = magnitude >> kFractionBits != 0 ? wide + ((127U - kBias) << 23)
-                                             : std::bit_cast<uint32_t>(static_cast<float>(magnitude) * kSmallest);
+      wide = magnitude >> kFractionBits != 0
+                 ? wide + ((127U - kBias) << 23)
+                 : std::bit_cast<uint32_t>(static_cast<float>(magnitude) * kSmallest);
     }
     return std::bit_cast<float>(wide | (bits & 0x8000U) << 16);
   }

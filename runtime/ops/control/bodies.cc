@@ -16,7 +16,10 @@ BodyForm body_form(const Op& op, size_t step_inputs, size_t step_outputs) {
     const size_t passed = std::max(step_inputs, Loop::kFirstCarried) - Loop::kFirstCarried;
     const auto carried = static_cast<size_t>(loop->carried);
     require(carried <= passed, "it carries {} values, but is given {}", loop->carried, passed);
-    return {.count = 1, .inputs = Loop::kFirstCarried + passed, .outputs = 1 + step_outputs, .captures = passed - carried};
+    return {.count = 1,
+            .inputs = Loop::kFirstCarried + passed,
+            .outputs = 1 + step_outputs,
+            .captures = passed - carried};
   }
   return {};
 }

@@ -6,11 +6,13 @@ namespace {
 void require_single(const Operand& operand, ElementType element, std::string_view what) {
   if (!operand.present()) return;
   require_element(operand, element, what);
-  if (operand.type().is_static()) require(operand.size() == 1, "{} is {}, expected one element", what, operand.type());
+  if (operand.type().is_static())
+    require(operand.size() == 1, "{} is {}, expected one element", what, operand.type());
 }
 
 void require_present_from(Operands in, size_t first) {
-  for (size_t index = first; index < in.size(); ++index) require(in[index].present(), "input {} is missing", index);
+  for (size_t index = first; index < in.size(); ++index)
+    require(in[index].present(), "input {} is missing", index);
 }
 
 }  // namespace

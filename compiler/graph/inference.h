@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/graph/graph.h"
+
+namespace onnxplan::compiler {
+
+// All that can be said of a value without running the model. The fields are Value's.
+struct Knowledge {
+  TensorType type;
+  Elements elements;
+  std::vector<Dim> entries;
+};
+
+// What follows for a node's outputs from its inputs and bodies.
+std::vector<Knowledge> infer(const Node& node, const Limits& limits, bool speculative);
+
+// Replaces unknown sizes by symbols of the value's own, the same each time.
+TensorType with_symbols(TensorType type, const Value& value);
+
+}  // namespace onnxplan::compiler

@@ -1,0 +1,173 @@
+#include "runtime/exec/executor.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/cpu/cpu_backend.h"
+#include "runtime/exec/program_runner.h"
+#include "runtime/os/processor.h"
+#include "runtime/tensor/size_limit.h"
+
+namespace onnxplan {
+namespace {
+
+using kernels::Isa;
+
+constexpr size_t kMaxThreads = 1024;
+
+void fall_back(const ExecutorOptions& options, std::string_view kind, std::string_view name) {
+  if (!options.fall_back) unsupported("the {} '{}' is not available on this machine", kind, name);
+  options.log.write(Log::Level::kWarning,
+                    "the {} '{}' is not available on this machine; switching to cpu ({})", kind, name,
+                    os::name_of(os::best_isa()));
+}
+
+Target choose_target(const ExecutorOptions& options) {
+  if (options.target == Target::kCpu || (options.target == Target::kNeon && os::supports(Isa::kNeon)))
+    return options.target;
+  fall_back(options, "target", to_string(options.target));
+  return Target::kCpu;
+}
+
+Isa choose_isa(const ExecutorOptions& options) {
+  const Isa best = os::best_isa();
+  if (!options.isa) return best;
+  if (os::supports(*options.isa)) return *options.isa;
+  const bool same_family = (*options.isa >= Isa::kNeon) == (best >= Isa::kNeon);
+  if (!same_family) fall_back(options, "instruction set", os::name_of(*options.isa));
+  return best;
+}
+
+size_t choose_threads(const ExecutorOptions& options) {
+  if (options.threads > kMaxThreads)
+    fail(Fault::kLimit, "{} threads are past the limit of {}", options.threads, kMaxThreads);
+  return options.threads != 0 ? options.threads : os::big_core_count();
+}
+
+bool accepts(const TensorType& declared, const Tensor& tensor) {
+  if (declared.element != tensor.element) return false;
+  return !declared.shape ||
+         std::equal(declared.shape->begin(), declared.shape->end(), tensor.extents.begin(),
+                    tensor.extents.end(), [](Dim dim, Dim extent) { return !differ(dim, extent); });
+}
+
+bool lies_in(const Tensor& tensor, const Buffer& buffer) {
+  return reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(buffer.data()) <
+         buffer.size();
+}
+
+}  // namespace
+
+std::string_view to_string(Target target) {
+  constexpr std::string_view kNames[] = {"cpu", "neon", "cl", "gles"};
+  return kNames[static_cast<size_t>(target)];
+}
+
+struct Executor::State {
+  struct Input {
+    std::optional<Tensor> tensor;
+    Buffer copy;
+  };
+
+  State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
+      : owner(std::move(owner)),
+        program(program),
+        target(choose_target(options)),
+        backend(choose_isa(options), choose_threads(options), options.reference_kernels),
+        environment{.backend = backend, .limits = options.limits, .log = options.log},
+        runner(program, environment),
+        inputs(program.inputs.size()),
+        outputs(program.outputs.size()) {
+    for (size_t index = 0; index < outputs.size(); ++index) runner.set_destination(index, &outputs[index]);
+  }
+
+  const PlanValue& declared_input(size_t index) const {
+    require(index < inputs.size(), "there is no input {}: the model has {}", index, inputs.size());
+    return program.value(program.inputs[index]);
+  }
+
+  Destination& output(size_t index) {
+    require(index < outputs.size(), "there is no output {}: the model has {}", index, outputs.size());
+    return outputs[index];
+  }
+
+  // A streaming model's caller feeds outputs back as inputs, which this run is about to overwrite.
+  Tensor safe_to_read(Input& input) const {
+    Tensor tensor = *input.tensor;
+    if (std::any_of(outputs.begin(), outputs.end(),
+                    [&](const Destination& to) { return lies_in(tensor, to.own); })) {
+      tensor.data = std::memcpy(input.copy.reserve(tensor.bytes()), tensor.data, tensor.bytes());
+    }
+    return tensor;
+  }
+
+  std::shared_ptr<const void> owner;
+  const Program& program;
+  Target target;
+  cpu::CpuBackend backend;
+  RunEnvironment environment;
+  ProgramRunner runner;
+  std::vector<Input> inputs;
+  std::vector<Destination> outputs;
+  bool has_outputs = false;
+};
+
+Executor::Executor(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
+    : state_(std::make_unique<State>(program, options, std::move(owner))) {}
+
+Executor::~Executor() = default;
+
+void Executor::set_input(size_t index, const Tensor& tensor) {
+  const PlanValue& declared = state_->declared_input(index);
+  if (!accepts(declared.type, tensor))
+    invalid("input '{}' expects {}, but got {}", declared.name, declared.type, tensor.type());
+  check_size(tensor.type(), state_->environment.limits);
+  require(tensor.data != nullptr || tensor.size() == 0, "input '{}' has no elements to read", declared.name);
+  require(reinterpret_cast<uintptr_t>(tensor.data) % size_of(tensor.element) == 0,
+          "input '{}' is not aligned for {}", declared.name, tensor.element);
+  state_->inputs[index].tensor = tensor;
+}
+
+void Executor::bind_output(size_t index, std::span<std::byte> memory) {
+  Destination& destination = state_->output(index);
+  const ElementType element = state_->program.value(state_->program.outputs[index]).type.element;
+  require(reinterpret_cast<uintptr_t>(memory.data()) % size_of(element) == 0,
+          "the buffer for output '{}' is not aligned for {}", state_->program.output_names[index], element);
+  destination.fixed = memory;
+}
+
+bool Executor::prepare() {
+  for (size_t index = 0; index < state_->inputs.size(); ++index) {
+    const std::optional<Tensor>& given = state_->inputs[index].tensor;
+    const TensorType& declared = state_->declared_input(index).type;
+    if (!given && !declared.is_static()) return false;
+    state_->runner.set_input(index, given ? *given : Tensor{declared.element, declared.extents()});
+  }
+  state_->runner.prepare();
+  return true;
+}
+
+void Executor::run() {
+  state_->has_outputs = false;
+  for (size_t index = 0; index < state_->inputs.size(); ++index) {
+    State::Input& input = state_->inputs[index];
+    require(input.tensor.has_value(), "input '{}' has not been set", state_->declared_input(index).name);
+    state_->runner.set_input(index, state_->safe_to_read(input));
+  }
+  state_->runner.run();
+  state_->has_outputs = true;
+}
+
+Tensor Executor::output(size_t index) const {
+  state_->output(index);
+  require(state_->has_outputs, "there are no outputs before a run has succeeded");
+  return state_->runner.delivered(index);
+}
+
+void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
+size_t Executor::arena_bytes() const { return state_->environment.arena_bytes; }
+Target Executor::target() const { return state_->target; }
+Isa Executor::isa() const { return state_->backend.context().isa; }
+size_t Executor::threads() const { return state_->backend.context().pool.size(); }
+
+}  // namespace onnxplan
