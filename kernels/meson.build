@@ -4,6 +4,7 @@ vector_sources = files(
   'gemm/gemm.cc',
   'gemm/tile.cc',
   'gemm/winograd.cc',
+  'gemm/winograd_products.cc',
   'rows/binary.cc',
   'rows/softmax.cc',
   'rows/sums.cc',
@@ -21,22 +22,25 @@ elif host_machine.cpu_family() == 'aarch64'
   instruction_sets += {'neon': cpp.get_supported_arguments('-fno-schedule-insns')}
 endif
 
-vector_libraries = []
+vector_libraries = {}
+all_vector_libraries = []
 foreach name, flags : instruction_sets
   # Kernels fuse a multiply and an add where they say so. Left to the compiler, a tail could round differently.
-  vector_libraries += static_library(
+  library = static_library(
     'onnxplan_kernels_' + name,
     vector_sources,
     cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
     include_directories: root_include,
     implicit_include_directories: false,
   )
+  vector_libraries += {name: library}
+  all_vector_libraries += library
 endforeach
 
 kernels_library = static_library(
   'onnxplan_kernels',
   files('float_kernels.cc', 'panels.cc', 'window/window.cc'),
   include_directories: root_include,
-  link_whole: vector_libraries,
+  link_whole: all_vector_libraries,
 )
 kernels_dep = declare_dependency(link_with: kernels_library, include_directories: root_include)

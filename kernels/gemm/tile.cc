@@ -9,14 +9,16 @@ struct Tile {
 
   Vector sums[Rows][Vectors];
 
-  // Calls visit(sum, row, column, lanes) for each vector. Only the last of a row can be partial.
-  ONNXPLAN_INLINE void for_each_sum(size_t columns, auto visit) {
+  // Calls visit(sum, address, lanes) for each vector of the tile in `matrix`. A row's last can be partial.
+  ONNXPLAN_INLINE void for_each_sum(auto matrix, size_t first_row, size_t columns, auto visit) {
     with_lanes(columns - (Vectors - 1) * kLanes, [&](auto last_lanes) ONNXPLAN_INLINE {
+      auto* line = matrix.data + first_row * matrix.pitch;
       ONNXPLAN_UNROLL
-      for (size_t row = 0; row < Rows; ++row) {
+      for (size_t row = 0; row < Rows; ++row, line += matrix.pitch) {
+        line = opaque(line);
         ONNXPLAN_UNROLL
-        for (size_t v = 0; v + 1 < Vectors; ++v) visit(sums[row][v], row, v * kLanes, AllLanes{});
-        visit(sums[row][Vectors - 1], row, (Vectors - 1) * kLanes, last_lanes);
+        for (size_t v = 0; v + 1 < Vectors; ++v) visit(sums[row][v], line + v * kLanes, AllLanes{});
+        visit(sums[row][Vectors - 1], line + (Vectors - 1) * kLanes, last_lanes);
       }
     });
   }
@@ -64,9 +66,9 @@ struct Tile {
         ONNXPLAN_UNROLL
         for (size_t row = 0; row < Rows; ++row) lhs[row] = entries[row] + strip.table_offset;
       } else {
+        lhs[0] = strip.lhs.data + first_row * strip.lhs.pitch;
         ONNXPLAN_UNROLL
-        for (size_t row = 0; row < Rows; ++row)
-          lhs[row] = strip.lhs.data + (first_row + row) * strip.lhs.pitch;
+        for (size_t row = 1; row < Rows; ++row) lhs[row] = opaque(lhs[row - 1]) + strip.lhs.pitch;
       }
       const size_t weight_tap = strip.weight_taps != nullptr ? strip.weight_taps[tap] : tap;
       const size_t offset = weight_tap * strip.depth * kPanelWidth;
@@ -75,29 +77,32 @@ struct Tile {
   }
 
   ONNXPLAN_INLINE void start(const Strip& strip, size_t first_row) {
-    const size_t pitch = strip.start.pitch;
-    const float* from = strip.start.data + first_row * pitch;
-    for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
-                                    ONNXPLAN_INLINE { sum = load(from + row * pitch + column, lanes); });
+    for_each_sum(strip.start, first_row, strip.columns,
+                 [](Vector& sum, const float* from, auto lanes) ONNXPLAN_INLINE { sum = load(from, lanes); });
   }
 
   ONNXPLAN_INLINE void finish(const Strip& strip, size_t first_row) {
     if (strip.residual.data != nullptr) {
-      const size_t pitch = strip.residual.pitch;
-      const float* from = strip.residual.data + first_row * pitch;
-      for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
-                                      ONNXPLAN_INLINE { sum += load(from + row * pitch + column, lanes); });
+      for_each_sum(strip.residual, first_row, strip.columns,
+                   [](Vector& sum, const float* from, auto lanes)
+                       ONNXPLAN_INLINE { sum += load(from, lanes); });
     }
-    if (strip.low != -kInfinity || strip.high != kInfinity) {
-      const Vector low = splat(strip.low);
-      const Vector high = splat(strip.high);
-      for_each_sum(Vectors * kLanes,
-                   [&](Vector& sum, auto...) ONNXPLAN_INLINE { sum = clamp(sum, low, high); });
+    if (strip.low != -kInfinity) {
+      map_sums([low = splat(strip.low)](Vector sum) { return at_least(sum, low); });
     }
-    const size_t pitch = strip.out.pitch;
-    float* to = strip.out.data + first_row * pitch;
-    for_each_sum(strip.columns, [&](Vector& sum, size_t row, size_t column, auto lanes)
-                                    ONNXPLAN_INLINE { store(to + row * pitch + column, sum, lanes); });
+    if (strip.high != kInfinity) {
+      map_sums([high = splat(strip.high)](Vector sum) { return at_most(sum, high); });
+    }
+    for_each_sum(strip.out, first_row, strip.columns,
+                 [](Vector& sum, float* to, auto lanes) ONNXPLAN_INLINE { store(to, sum, lanes); });
+  }
+
+  ONNXPLAN_INLINE void map_sums(auto function) {
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) {
+      ONNXPLAN_UNROLL
+      for (size_t v = 0; v < Vectors; ++v) sums[row][v] = function(sums[row][v]);
+    }
   }
 };
 

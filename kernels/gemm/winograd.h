@@ -28,7 +28,7 @@ struct Winograd {
   const float* panels = nullptr;
   Epilogue epilogue;
   Destination out;
-  float* scratch = nullptr;  // FloatKernels::winograd_scratch floats.
+  float* scratch = nullptr;  // FloatKernels::winograd_scratch floats, for these tiles or more.
 };
 
 }  // namespace onnxplan::kernels

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "kernels/entry_points.h"
 #include "kernels/simd/vector.h"
 
@@ -18,6 +20,24 @@ ONNXPLAN_INLINE inline void interleave(Vector (&rows)[Rows]) {
     ONNXPLAN_UNROLL
     for (size_t row = 0; row < Rows; ++row) rows[row] = next[row];
   }
+}
+
+// Vector `Part` of three rows interleaved: the first two are merged, and then the third.
+template <size_t Part, size_t... Lane>
+Vector third_of(const Vector (&rows)[3], std::index_sequence<Lane...> /*lanes*/) {
+  constexpr size_t kFirst = Part * kLanes;
+  const Vector two =
+      __builtin_shufflevector(rows[0], rows[1], ((kFirst + Lane) % 3 % 2 * kLanes + (kFirst + Lane) / 3)...);
+  return __builtin_shufflevector(two, rows[2],
+                                 ((kFirst + Lane) % 3 == 2 ? kLanes + (kFirst + Lane) / 3 : Lane)...);
+}
+
+ONNXPLAN_INLINE inline void interleave(Vector (&rows)[3]) {
+  constexpr std::make_index_sequence<kLanes> kEach;
+  const Vector planes[3] = {rows[0], rows[1], rows[2]};
+  rows[0] = third_of<0>(planes, kEach);
+  rows[1] = third_of<1>(planes, kEach);
+  rows[2] = third_of<2>(planes, kEach);
 }
 
 // A block of up to kLanes each way.
@@ -59,7 +79,9 @@ void interleave_rows(size_t columns, Source in, float* out) {
 }  // namespace
 
 void transpose(Extent extent, Source in, Destination out) {
+  if (extent.rows == 1 && out.pitch == 1) return unary({}, extent, in, out);
   if (extent.rows == 2 && out.pitch == 2) return interleave_rows<2>(extent.columns, in, out.data);
+  if (extent.rows == 3 && out.pitch == 3) return interleave_rows<3>(extent.columns, in, out.data);
   if (extent.rows == 4 && out.pitch == 4) return interleave_rows<4>(extent.columns, in, out.data);
 
   // A band of rows fills whole cache lines of the output before it moves on.

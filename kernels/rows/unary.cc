@@ -8,15 +8,16 @@ Vector hard_sigmoid(Vector x, Vector alpha, Vector beta) {
   return clamp(mul_add(x, alpha, beta), 0.0F, 1.0F);
 }
 
+// The normal distribution is the sigmoid of an odd function. This is a minimax fit of it up to 6, in x / 4.
 ONNXPLAN_INLINE inline Vector gelu(Vector x) {
-  // The normal distribution's tail, taken directly: 1 + erf would cancel for negative x.
-  const Vector tail = exp_of_normal_range(log_erfc(abs(x) * 0.707106781F)) * 0.5F;
-  return x * (x < 0.0F ? tail : 1.0F - tail);
+  const Vector square = at_most(x * x, splat(36)) * (1.0F / 16);
+  return gated(x, x * polynomial(square, -2.30221286F, -1.6771752F, 0.0211801195F, 0.672641683F,
+                                 -0.809836535F, 0.495049487F, -0.15576451F, 0.0195163742F));
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u).
 ONNXPLAN_INLINE inline Vector gelu_tanh(Vector x) {
-  return gated(x, x * polynomial(x * x, 1.59576912F, 0.0713548163F));
+  return gated(x, x * polynomial(x * x, -1.59576912F * kLog2E, -0.0713548163F * kLog2E));
 }
 
 ONNXPLAN_INLINE inline Vector elu(Vector x, Vector alpha) {
@@ -44,8 +45,9 @@ ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use
     case kLeakyRelu: return use([=](Vector x) { return x < 0.0F ? x * alpha : x; });
     case kHardSigmoid: return use([=](Vector x) { return hard_sigmoid(x, alpha, beta); });
     case kHardSwish: return use([](Vector x) { return x * hard_sigmoid(x, splat(1.0F / 6), splat(0.5F)); });
-    case kSigmoid: return use([](Vector x) ONNXPLAN_INLINE { return gated(splat(1), x); });
-    case kSwish: return use([=](Vector x) ONNXPLAN_INLINE { return gated(x, x * alpha); });
+    case kSigmoid:
+      return use([](Vector x) ONNXPLAN_INLINE { return 1.0F / (exp_of_normal_range(-x) + 1.0F); });
+    case kSwish: return use([=](Vector x) ONNXPLAN_INLINE { return gated(x, x * (alpha * -kLog2E)); });
     case kTanh: return use([](Vector x) ONNXPLAN_INLINE { return tanh(x); });
     case kGelu: return use([](Vector x) ONNXPLAN_INLINE { return gelu(x); });
     case kGeluTanh: return use([](Vector x) ONNXPLAN_INLINE { return gelu_tanh(x); });

@@ -19,6 +19,11 @@ ONNXPLAN_INLINE inline Vector polynomial(Vector x, float constant, auto... highe
 inline constexpr float kLn2High = 0.693359375F;
 inline constexpr float kLn2Low = -2.12194440e-4F;
 
+inline constexpr float kLog2E = 1.44269504F;
+
+// Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
+inline constexpr float kRounder = 12582912.0F;
+
 // exp(x) = 2^exponent * (1 + fraction)
 struct Exponential {
   Bits exponent;  // Two's complement in the low bits, which are all that a shift into place keeps.
@@ -26,9 +31,7 @@ struct Exponential {
 };
 
 ONNXPLAN_INLINE inline Exponential split_exponential(Vector x) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  constexpr float kRounder = 12582912.0F;
-  const Vector shifted = mul_add(x, 1.44269504F, splat(kRounder));
+  const Vector shifted = mul_add(x, kLog2E, splat(kRounder));
   const Vector whole = shifted - kRounder;
   const Vector rest = mul_add(whole, -kLn2Low, mul_add(whole, -kLn2High, x));
   // A minimax fit of (exp(r) - 1 - r) / r^2 for |r| <= ln 2 / 2.
@@ -39,7 +42,7 @@ ONNXPLAN_INLINE inline Exponential split_exponential(Vector x) {
 
 inline Vector power_of_two(Bits exponent) { return from_bits((exponent << 23U) + 0x3f800000U); }
 
-// Exact in its range, [-87, 88]. It gives 0 below -87.7, and infinity from 88.4.
+// Accurate in [-87, 88]. It gives 0 below -87.7, and infinity from 88.4.
 ONNXPLAN_INLINE inline Vector exp_of_normal_range(Vector x) {
   const auto [exponent, fraction] = split_exponential(clamp(x, -88.0F, 88.7F));
   return power_of_two(exponent) * (fraction + 1.0F);
@@ -59,21 +62,31 @@ ONNXPLAN_INLINE inline Vector expm1_of_negative(Vector x) {
   return mul_add(scale, fraction, scale - 1.0F);
 }
 
-// x / (1 + exp(-gate))
-ONNXPLAN_INLINE inline Vector gated(Vector x, Vector gate) { return x / (exp_of_normal_range(-gate) + 1.0F); }
+// x / (1 + 2^power), in two thirds of the time that exp would take. The power has been rounded, which shows
+// only far down the tail, where the result is next to nothing.
+ONNXPLAN_INLINE inline Vector gated(Vector x, Vector power) {
+  constexpr float kBiasedRounder = kRounder + 127;
+  const Vector limited = clamp(power, -126.0F, 128.0F);
+  const Vector shifted = limited + kBiasedRounder;
+  // A minimax fit of 2^r for |r| <= 1/2.
+  const Vector growth = polynomial(limited - (shifted - kBiasedRounder), 1.0F, 0.693146978F, 0.24022242F,
+                                   0.0555073376F, 0.009671518F, 0.00132647425F);
+  return x / mul_add(from_bits(bits_of(shifted) << 23U), growth, splat(1));
+}
 
 ONNXPLAN_INLINE inline Vector tanh(Vector x) {
   const Vector decay = expm1_of_negative(abs(x) * -2.0F);
   return with_sign_of(decay / (decay + 2.0F), x);
 }
 
-// ln(1 - erf(x)) for x >= 0: a minimax fit up to 4, where erf has become 1. Beyond, it keeps falling.
-ONNXPLAN_INLINE inline Vector log_erfc(Vector x) {
-  return x * polynomial(x, -1.12837927F, -0.636611807F, -0.102864321F, 0.0195093917F, -0.000524164058F,
+ONNXPLAN_INLINE inline Vector erf(Vector x) {
+  // A minimax fit of ln(1 - erf(x)) up to 4, where erf has become 1. Beyond, it keeps falling.
+  const Vector size = abs(x);
+  const Vector log_rest =
+      size * polynomial(size, -1.12837927F, -0.636611807F, -0.102864321F, 0.0195093917F, -0.000524164058F,
                         -0.000987730962F, 0.000277346505F, -2.5404294e-05F);
+  return with_sign_of(expm1_of_negative(log_rest), x);
 }
-
-ONNXPLAN_INLINE inline Vector erf(Vector x) { return with_sign_of(expm1_of_negative(log_erfc(abs(x))), x); }
 
 // ln((1 + s) / (1 - s)) for |s| <= 1/3, by its series.
 ONNXPLAN_INLINE inline Vector log_of_ratio(Vector s) {

@@ -52,6 +52,22 @@ constexpr size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 constexpr size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 constexpr size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
 
+// Hides where a pointer came from. Otherwise the compiler works out each address of an unrolled loop on its
+// own, and spills them, where one running pointer would do.
+template <class T>
+ONNXPLAN_INLINE inline T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+// Keeps a vector in a register, where x86 compilers would load it again for each use.
+ONNXPLAN_INLINE inline Vector held(Vector x) {
+#if defined(__AVX__)
+  asm("" : "+v"(x));
+#endif
+  return x;
+}
+
 // Calls body(lanes) for a vector of `count` numbers, 1 to kLanes.
 ONNXPLAN_INLINE inline void with_lanes(size_t count, auto body) {
   if constexpr (!kPartialVectorsAreFree) {

@@ -20,70 +20,75 @@ struct Row {
   Clamp limits;
 };
 
-// The input columns under a block. Only the outer Taps / 2 on each side can be padding: those have a pointer
-// and a row step of their own, which keeps branches out of the arithmetic.
-template <size_t Taps, size_t Span>
-struct Columns {
-  static constexpr size_t kReach = Taps / 2;
-  static constexpr bool is_edge(size_t column) { return column < kReach || column >= Span - kReach; }
-
-  const float* edge[Span];
-  size_t edge_step[Span];
-  const float* inner;
-
-  ONNXPLAN_INLINE Columns(const DepthwiseRows& job, const float* line, size_t first_x)
-      : inner(line + (first_x + kReach) * job.in.pitch) {
+// Neighbouring pixels of one row, for one vector of channels at a time. Only the outer Taps / 2 input columns
+// on each side can be padding: those have a pointer and a row step of their own, so the arithmetic has no
+// branches.
+template <size_t Taps, size_t Stride, size_t Width>
+class Block {
+ public:
+  ONNXPLAN_INLINE Block(const DepthwiseRows& job, const float* line, size_t first_x)
+      : pitch_(job.in.pitch),
+        row_step_(job.width.input * pitch_),
+        inner_(line + (first_x + kReach) * pitch_) {
     ONNXPLAN_UNROLL
-    for (size_t column = 0; column < Span; ++column) {
+    for (size_t column = 0; column < kSpan; ++column) {
       const bool inside = first_x + column < job.width.input;
-      edge[column] = inside ? line + (first_x + column) * job.in.pitch : job.zeros;
-      edge_step[column] = inside ? job.width.input * job.in.pitch : 0;
+      edge_[column] = inside ? line + (first_x + column) * pitch_ : job.zeros;
+      edge_step_[column] = inside ? row_step_ : 0;
     }
   }
+
+  ONNXPLAN_INLINE void add_tap_row(Vector (&sums)[Width], const float* panel, size_t y, size_t channel,
+                                   auto lanes) const {
+    Vector weights[Taps];
+    ONNXPLAN_UNROLL
+    for (size_t tap = 0; tap < Taps; ++tap) weights[tap] = load(panel + (y * Taps + tap) * kPanelWidth);
+    const float* inner = opaque(inner_ + y * row_step_ + channel);
+    ONNXPLAN_UNROLL
+    for (size_t column = 0; column < kSpan; ++column) {
+      const bool is_edge = column < kReach || column >= kSpan - kReach;
+      const Vector value =
+          held(load(is_edge ? edge_[column] + y * edge_step_[column] + channel : inner, lanes));
+      if (!is_edge) inner = opaque(inner + pitch_);
+      ONNXPLAN_UNROLL
+      for (size_t pixel = 0; pixel < Width; ++pixel) {
+        const size_t tap = column - pixel * Stride;
+        if (tap < Taps) sums[pixel] = mul_add(value, weights[tap], sums[pixel]);
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kReach = Taps / 2;
+  static constexpr size_t kSpan = (Width - 1) * Stride + Taps;
+
+  size_t pitch_;
+  size_t row_step_;
+  const float* inner_;
+  const float* edge_[kSpan];
+  size_t edge_step_[kSpan];
 };
 
 template <size_t Taps, size_t Stride, size_t Width>
 [[gnu::noinline]] void convolve_block(const DepthwiseRows& job, const Row& row, size_t x) {
-  constexpr size_t kSpan = (Width - 1) * Stride + Taps;
-  const Columns<Taps, kSpan> columns(job, row.in, x * Stride - job.width.pad);
-  const size_t pitch = job.in.pitch;
-  const size_t row_step = job.width.input * pitch;
-  const size_t out_pitch = job.out.pitch;
-  const size_t channels = job.channels;
+  const Block<Taps, Stride, Width> block(job, row.in, x * Stride - job.width.pad);
   const size_t tap_rows = row.tap_rows;
-  const float* bias = job.bias != nullptr ? job.bias : job.zeros;
+  const float* bias = job.bias;
   const float* panels = row.weights;
-  float* out = row.out + x * out_pitch;
+  const Destination out{row.out + x * job.out.pitch, job.out.pitch};
   const Vector low = splat(row.limits.low);
   const Vector high = splat(row.limits.high);
 
-  for_each_vector(channels, [&](size_t channel, auto lanes) ONNXPLAN_INLINE {
+  for_each_vector(job.channels, [&](size_t channel, auto lanes) ONNXPLAN_INLINE {
     Vector sums[Width];
     ONNXPLAN_UNROLL
     for (Vector& sum : sums) sum = load(bias + channel, lanes);
     const float* panel = panels + channel / kPanelWidth * Taps * Taps * kPanelWidth + channel % kPanelWidth;
-    for (size_t y = 0; y < tap_rows; ++y, panel += Taps * kPanelWidth) {
-      Vector weights[Taps];
-      ONNXPLAN_UNROLL
-      for (size_t tap = 0; tap < Taps; ++tap) weights[tap] = load(panel + tap * kPanelWidth);
-      const float* inner = columns.inner + y * row_step + channel;
-      ONNXPLAN_UNROLL
-      for (size_t column = 0; column < kSpan; ++column) {
-        const Vector value =
-            load(columns.is_edge(column) ? columns.edge[column] + y * columns.edge_step[column] + channel
-                                         : inner + (column - columns.kReach) * pitch,
-                 lanes);
-        ONNXPLAN_UNROLL
-        for (size_t pixel = 0; pixel < Width; ++pixel) {
-          const size_t tap = column - pixel * Stride;
-          if (tap < Taps) sums[pixel] = mul_add(value, weights[tap], sums[pixel]);
-        }
-      }
-    }
+    for (size_t y = 0; y < tap_rows; ++y) block.add_tap_row(sums, panel, y, channel, lanes);
+    float* to = out.data + channel;
     ONNXPLAN_UNROLL
-    for (size_t pixel = 0; pixel < Width; ++pixel) {
-      store(out + pixel * out_pitch + channel, clamp(sums[pixel], low, high), lanes);
-    }
+    for (size_t pixel = 0; pixel < Width; ++pixel, to = opaque(to + out.pitch))
+      store(to, clamp(sums[pixel], low, high), lanes);
   });
 }
 
@@ -113,16 +118,7 @@ RowKernel row_kernel(const WindowAxis& width) {
   return nullptr;
 }
 
-}  // namespace
-
-bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width) {
-  const size_t reach = width.taps / 2;
-  return row_kernel(width) != nullptr && height.taps == width.taps && height.dilation == 1 &&
-         width.dilation == 1 && width.output >= kNarrowBlock && width.pad <= reach &&
-         (width.output - 1) * width.stride + width.taps <= width.pad + width.input + reach;
-}
-
-void depthwise_rows(const DepthwiseRows& job) {
+void convolve_rows(const DepthwiseRows& job) {
   const RowKernel kernel = row_kernel(job.width);
   const WindowAxis& height = job.height;
   Row row{.in = job.in.data,
@@ -146,6 +142,32 @@ void depthwise_rows(const DepthwiseRows& job) {
             {row.out, job.out.pitch});
     }
     row.out += job.width.output * job.out.pitch;
+  }
+}
+
+}  // namespace
+
+bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width) {
+  const size_t reach = width.taps / 2;
+  return row_kernel(width) != nullptr && height.taps == width.taps && height.dilation == 1 &&
+         width.dilation == 1 && width.output >= kNarrowBlock && width.pad <= reach &&
+         (width.output - 1) * width.stride + width.taps <= width.pad + width.input + reach;
+}
+
+// Each input row serves several output rows, so channels go in slices whose rows stay in the first-level
+// cache.
+void depthwise_rows(const DepthwiseRows& job) {
+  constexpr size_t kSliceChannels = 128;
+  const size_t slices = divide_up(job.channels, kSliceChannels);
+  const size_t step = divide_up(job.channels, slices * kPanelWidth) * kPanelWidth;
+  DepthwiseRows slice = job;
+  for (size_t first = 0; first < job.channels; first += step) {
+    slice.channels = smaller(step, job.channels - first);
+    slice.in.data = job.in.data + first;
+    slice.panels = job.panels + first * job.height.taps * job.width.taps;
+    slice.bias = job.bias != nullptr ? job.bias + first : job.zeros;
+    slice.out.data = job.out.data + first;
+    convolve_rows(slice);
   }
 }
 

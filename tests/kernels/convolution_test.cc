@@ -115,8 +115,8 @@ TEST_CASE("Winograd's convolution rounds little, and alike in any grouping of ti
     size_t height, width, pad, inputs, columns;
   };
   size_t variant = 0;
-  for (const Case& shape :
-       {Case{1, 1, 1, 1, 1}, Case{8, 4, 1, 16, 16}, Case{7, 9, 0, 5, 70}, Case{3, 5, 2, 150, 7}}) {
+  for (const Case& shape : {Case{1, 1, 1, 1, 1}, Case{8, 4, 1, 16, 16}, Case{7, 9, 0, 5, 70},
+                            Case{3, 5, 2, 150, 7}, Case{10, 11, 1, 67, 3}}) {
     const Window window{
         {}, window_axis(shape.height, 3, 1, shape.pad), window_axis(shape.width, 3, 1, shape.pad)};
     const Convolution conv(window, shape.inputs, shape.columns, ++variant);

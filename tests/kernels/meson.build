@@ -12,3 +12,7 @@ kernel_tests = executable(
   override_options: test_options,
 )
 test('kernels', kernel_tests, timeout: 300)
+
+foreach name, library : vector_libraries
+  test('kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
+endforeach

@@ -10,7 +10,7 @@ namespace {
 // Calls check(kernels, input) for extents around every vector's width, with whole numbers in the input.
 void for_each_input(auto check) {
   for (const FloatKernels* kernels : runnable_kernels()) {
-    for (const size_t rows : {1, 2, 4, 16, 37}) {
+    for (const size_t rows : {1, 2, 3, 4, 16, 37}) {
       for (const size_t columns : {1, 3, 8, 16, 22, 83}) {
         INFO(doctest::String(kernels->name), ", ", rows, " x ", columns);
         FencedMatrix in(rows, columns, 1);

@@ -1,0 +1,162 @@
+// Many tiles share weights that are transformed into the scratch. For a few, storing and loading those would
+// cost more than the products, so they are transformed in registers. Both ways do the same arithmetic.
+
+#include "kernels/gemm/winograd_products.h"
+
+#include "kernels/entry_points.h"
+#include "kernels/gemm/winograd_transforms.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+namespace {
+
+constexpr size_t kGroupTiles = WinogradLayout::kGroupTiles;
+
+// Transformed weights wait as [kSide][panels][kDepthStep][kPanelWidth], one row of points at a time. Here and
+// in the layout a pitch has a cache line to spare, or all points would share a cache set.
+constexpr size_t kDepthStep = 64;
+constexpr size_t kWeightPanel = kDepthStep * kPanelWidth;
+constexpr size_t kWeightPoint = kDepthStep * kTileColumns + kPanelWidth;
+
+// It takes 32 registers, and a multiply-add that broadcasts from memory.
+constexpr size_t kMostTilesInRegisters = kLanes == kPanelWidth ? 16 : 0;
+constexpr size_t kGroupPoint = kGroupTiles * kPanelWidth;
+constexpr size_t kGroupBlock = Winograd::kPoints * kGroupPoint;
+
+// Calls use(transform), where transform(first tap, points) gives one row of points of a vector of weights.
+ONNXPLAN_INLINE inline void with_weight_transform(size_t row, size_t tap_pitch, auto use) {
+  const auto use_columns = [&](auto column_at) ONNXPLAN_INLINE {
+    use([&](const float* first, Vector(&points)[kSide]) ONNXPLAN_INLINE {
+      const Vector line[3] = {column_at(first), column_at(first + tap_pitch),
+                              column_at(first + 2 * tap_pitch)};
+      transform_weights(line, points);
+    });
+  };
+  if (row == 0 || row == kSide - 1) {
+    const size_t offset = row == 0 ? 0 : 6 * tap_pitch;
+    use_columns([&](const float* top) { return load(top + offset); });
+  } else {
+    const Vector point = splat(kPointAt[row]);
+    use_columns([&](const float* top) {
+      return mul_add(mul_add(load(top + 6 * tap_pitch), point, load(top + 3 * tap_pitch)), point, load(top));
+    });
+  }
+}
+
+void store_weight_row(size_t row, const float* from, size_t tap_pitch, size_t depth, float* to) {
+  with_weight_transform(row, tap_pitch, [&](auto transform) ONNXPLAN_INLINE {
+    for (size_t index = 0; index < depth * kPanelWidth; index += kLanes) {
+      Vector points[kSide];
+      transform(from + index, points);
+      ONNXPLAN_UNROLL
+      for (size_t j = 0; j < kSide; ++j) store(to + j * kWeightPoint + index, points[j]);
+    }
+  });
+}
+
+void multiply_through_scratch(const Winograd& job, const WinogradLayout& layout, const float* panels,
+                              size_t columns) {
+  const size_t tap_pitch = job.inputs * kPanelWidth;
+  float* weights = job.scratch + layout.weights;
+  Strip strip{.columns = divide_up(columns, kLanes) * kLanes, .panel_pitch = kWeightPanel};
+  for (size_t row = 0; row < kSide; ++row) {
+    for (size_t input = 0; input < job.inputs; input += kDepthStep) {
+      strip.depth = smaller(kDepthStep, job.inputs - input);
+      for (size_t panel = 0; panel * kPanelWidth < columns; ++panel) {
+        store_weight_row(row, panels + panel * 9 * tap_pitch + input * kPanelWidth, tap_pitch, strip.depth,
+                         weights + panel * kWeightPanel);
+      }
+      for (size_t j = 0; j < kSide; ++j) {
+        const size_t point = row * kSide + j;
+        strip.lhs = {job.scratch + point * layout.input_point + input, layout.input_tile};
+        strip.panels = weights + j * kWeightPoint;
+        strip.out = {job.scratch + layout.sums + point * layout.sum_point, kTileColumns};
+        strip.start = input == 0 ? Source{kNoBias, 0} : Source{strip.out.data, kTileColumns};
+        multiply_strip(strip, 0, job.tiles);
+      }
+    }
+  }
+}
+
+// One row of points, for one panel and one group of tiles. Each step also fetches two lines from `ahead`.
+template <size_t Tiles>
+void multiply_group(size_t row, const float* inputs, size_t depth, const float* panel, const float* ahead,
+                    Destination out) {
+  with_weight_transform(row, depth * kPanelWidth, [&](auto transform) ONNXPLAN_INLINE {
+    Vector sums[kSide][Tiles] = {};
+    for (size_t step = 0; step < depth; ++step, panel += kPanelWidth, ahead += 2 * kPanelWidth) {
+      __builtin_prefetch(ahead, 0, 2);
+      __builtin_prefetch(ahead + kPanelWidth, 0, 2);
+      const float* factors = opaque(inputs + step / kPanelWidth * kGroupBlock + step % kPanelWidth);
+      Vector points[kSide];
+      transform(panel, points);
+      ONNXPLAN_UNROLL
+      for (size_t j = 0; j < kSide; ++j) {
+        ONNXPLAN_UNROLL
+        for (size_t tile = 0; tile < Tiles; ++tile) {
+          sums[j][tile] = mul_add(points[j], factors[j * kGroupPoint + tile * kPanelWidth], sums[j][tile]);
+        }
+      }
+    }
+    ONNXPLAN_UNROLL
+    for (size_t j = 0; j < kSide; ++j) {
+      ONNXPLAN_UNROLL
+      for (size_t tile = 0; tile < Tiles; ++tile)
+        store(out.data + j * out.pitch + tile * kTileColumns, sums[j][tile]);
+    }
+  });
+}
+
+void multiply_in_registers(const Winograd& job, const WinogradLayout& layout, const float* panel,
+                           size_t column, size_t columns) {
+  constexpr decltype(&multiply_group<1>) kByTiles[] = {multiply_group<1>, multiply_group<2>,
+                                                       multiply_group<3>, multiply_group<4>};
+  const size_t tap_pitch = job.inputs * kPanelWidth;
+  for (size_t first = 0; first < columns; first += kPanelWidth, panel += 9 * tap_pitch) {
+    const bool is_last = column + first + kPanelWidth >= job.columns;
+    size_t pass = 0;
+    for (size_t tile = 0; tile < job.tiles; tile += kGroupTiles) {
+      for (size_t row = 0; row < kSide; ++row, ++pass) {
+        // The first five passes cover the next panel's nine taps.
+        const float* ahead = is_last || pass >= 5 ? panel : panel + (9 + smaller(2 * pass, 7)) * tap_pitch;
+        float* sums =
+            job.scratch + layout.sums + row * kSide * layout.sum_point + tile * kTileColumns + first;
+        kByTiles[smaller(kGroupTiles, job.tiles - tile) - 1](
+            row, job.scratch + layout.input_of(tile) + row * kSide * kGroupPoint, job.inputs, panel, ahead,
+            {sums, layout.sum_point});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+WinogradLayout winograd_layout(size_t tiles, size_t inputs) {
+  const size_t blocks = divide_up(inputs, kPanelWidth);
+  WinogradLayout layout{};
+  if (tiles <= kMostTilesInRegisters) {
+    layout = {kGroupPoint, kPanelWidth, blocks * kGroupBlock, kGroupBlock};
+    layout.sums = divide_up(tiles, kGroupTiles) * layout.input_group;
+  } else {
+    const size_t pitch = (blocks | 1U) * kPanelWidth;
+    layout = {(tiles | 1U) * pitch, pitch, kGroupTiles * pitch, kPanelWidth};
+    layout.sums = Winograd::kPoints * layout.input_point;
+  }
+  layout.sum_point = tiles * kTileColumns + kPanelWidth;
+  layout.weights = layout.sums + Winograd::kPoints * layout.sum_point;
+  return layout;
+}
+
+size_t winograd_scratch(size_t tiles, size_t inputs) {
+  return winograd_layout(tiles, inputs).weights + kSide * kWeightPoint;
+}
+
+void multiply_points(const Winograd& job, const WinogradLayout& layout, size_t column, size_t columns) {
+  const float* panels = job.panels + column * 9 * job.inputs;
+  if (job.tiles <= kMostTilesInRegisters) {
+    multiply_in_registers(job, layout, panels, column, columns);
+  } else {
+    multiply_through_scratch(job, layout, panels, columns);
+  }
+}
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

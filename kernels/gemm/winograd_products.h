@@ -1,0 +1,35 @@
+#pragma once
+
+// The middle of Winograd's convolution: at each of the 36 points, transformed tiles times transformed
+// weights.
+
+#include "kernels/gemm/tile.h"
+#include "kernels/gemm/winograd.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+// Where things lie in the scratch, in floats. The transformed inputs come first.
+struct WinogradLayout {
+  static constexpr size_t kGroupTiles = 4;
+
+  // From one input to the same of the next point, tile, group of tiles, and block of kPanelWidth channels.
+  size_t input_point;
+  size_t input_tile;
+  size_t input_group;
+  size_t input_block;
+
+  size_t sums;  // One strip's, [points][tiles][kTileColumns].
+  size_t sum_point;
+  size_t weights;
+
+  size_t input_of(size_t tile) const {
+    return tile / kGroupTiles * input_group + tile % kGroupTiles * input_tile;
+  }
+};
+
+WinogradLayout winograd_layout(size_t tiles, size_t inputs);
+
+// Fills the sums for up to kTileColumns columns.
+void multiply_points(const Winograd& job, const WinogradLayout& layout, size_t column, size_t columns);
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA
