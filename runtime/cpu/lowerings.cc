@@ -1,17 +1,32 @@
 #include "runtime/cpu/lowerings.h"
 
+#include "runtime/cpu/float/lowerings.h"
+
 namespace onnxplan::cpu {
 namespace {
 
 // clang-format off
+constexpr Fusion kFusions[] = {
+    fuse_planar_conv,
+    fuse_separable_conv,
+};
 constexpr Lowering kLowerings[] = {
     lower_parts,  // First: a copy that may cost nothing beats any kernel.
+    lower_layer,
+    lower_matmul,
+    lower_pool,
+    lower_unary,
+    lower_binary,
+    lower_batch_norm,
+    lower_softmax,
+    lower_sum,
+    lower_transpose,
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const Fusion> fusions() { return {}; }
+std::span<const Fusion> fusions() { return kFusions; }
 std::span<const Lowering> lowerings() { return kLowerings; }
 
 }  // namespace onnxplan::cpu

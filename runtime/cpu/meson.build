@@ -5,4 +5,6 @@ runtime_sources += files(
   'parts_call.cc',
   'reference_call.cc',
   'thread_pool.cc',
+  'work_split.cc',
 )
+subdir('float')

@@ -1,0 +1,83 @@
+// Chooses a method for each layer with weights.
+
+#include "runtime/ops/windows/conv.h"
+#include "runtime/cpu/float/layer.h"
+#include "runtime/cpu/float/lowerings.h"
+#include "runtime/ops/movement/transpose.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+// The layer is the last step. The first step's input is the image that it reads.
+class LayerCall final : public FloatCall {
+ public:
+  LayerCall(std::span<const PreparedStep> steps, const Layer& layer, ConvMethod method, CpuContext& cpu)
+      : FloatCall(steps, method.name, cpu), layer_(layer), method_(method) {
+    layer_.prepare(cpu);
+  }
+
+  void run(Scratch& scratch) override {
+    const ImageAccess images(machine_, layer_.layout(), scratch);
+    Convolution conv = layer_.with_weights(scratch);
+    conv.in = images.read(step().input(0));
+    conv.epilogue.residual = images.read(layer_.residual());
+    conv.out = images.write(steps().back().output());
+    method_.run(conv, machine_, scratch);
+    images.finish(conv.out, steps().back().output());
+  }
+
+  bool accepts_pitch(const PreparedValue& value) const override {
+    return layer_.accepts_pitch(value) && (method_.run != run_staged_planes || &value != step().input(0));
+  }
+  bool may_overwrite(const PreparedValue& input) const override {
+    const auto& inputs = steps().back().inputs;
+    return &input == layer_.residual() && std::count(inputs.begin(), inputs.end(), &input) == 1;
+  }
+  double operations() const override { return layer_.operations(); }
+
+ private:
+  Layer layer_;
+  ConvMethod method_;
+};
+
+ConvMethod method_for(const PreparedStep& step, const Convolution& conv) {
+  if (step.op<ops::ConvTranspose>() != nullptr) return {"transposed", run_transposed};
+  if (conv.is_depthwise()) return {"depthwise", run_depthwise};
+  if (conv.is_pointwise()) return {"gemm", run_pointwise};
+  if (suits_staging(conv)) return {"staged", run_staged};
+  const Hints::Method hint = step.step->hints.method;
+  const bool may_transform = hint == Hints::Method::kAny || hint == Hints::Method::kWinograd;
+  if (may_transform && suits_winograd(conv)) return {"winograd", run_winograd};
+  return {"indirect", run_indirect};
+}
+
+bool moves_channels_last(const PreparedStep& step) {
+  const auto* transpose = step.op<ops::Transpose>();
+  if (transpose == nullptr || step.input(0)->rank() < 3) return false;
+  PerAxis<int64_t> wanted{0};
+  for (size_t axis = 2; axis < step.input(0)->rank(); ++axis) wanted.push_back(static_cast<int64_t>(axis));
+  wanted.push_back(1);
+  return transpose->permutation(wanted.size()) == wanted;
+}
+
+}  // namespace
+
+CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
+  const std::optional<Layer> layer = Layer::of(step, cpu);
+  if (!layer) return nullptr;
+  return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method_for(step, layer->shape()), cpu);
+}
+
+CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
+  if (upcoming.size() < 2 || !moves_channels_last(upcoming[0]) || upcoming[1].op<ops::Conv>() == nullptr ||
+      !only_feeds(*upcoming[0].output(), upcoming[1])) {
+    return nullptr;
+  }
+  const std::optional<Layer> layer = Layer::of(upcoming[1], cpu);
+  if (!layer || layer->layout() != ops::Layout::kChannelsLast || !suits_staging(layer->shape()))
+    return nullptr;
+  return std::make_unique<LayerCall>(upcoming.first(2), *layer,
+                                     ConvMethod{"staged planes", run_staged_planes}, cpu);
+}
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,24 @@
+#pragma once
+
+// Calls on the fp32 kernels.
+
+#include "runtime/cpu/cpu_context.h"
+
+namespace onnxplan::cpu {
+
+CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu);  // Conv, ConvTranspose and Linear.
+CallPtr lower_matmul(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_pool(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_unary(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_binary(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_batch_norm(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_softmax(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_sum(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_transpose(const PreparedStep& step, CpuContext& cpu);
+
+// A change to channels-last, and a convolution of few channels that can read the planes instead.
+CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
+// A depthwise convolution with the pointwise ones before and after it, a few rows at a time.
+CallPtr fuse_separable_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
+
+}  // namespace onnxplan::cpu

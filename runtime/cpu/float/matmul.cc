@@ -1,0 +1,105 @@
+#include "runtime/ops/products/matmul.h"
+
+#include <utility>
+
+#include "kernels/panels.h"
+#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/float/lowerings.h"
+#include "runtime/tensor/strides.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+using kernels::kPanelWidth;
+
+// Each task packs the columns of the right side that it needs, a few strips at a time.
+class MatMulCall final : public FloatCall {
+ public:
+  MatMulCall(const PreparedStep& step, const ops::MatMul& op, CpuContext& cpu)
+      : FloatCall(step, "gemm", cpu),
+        op_(op),
+        geometry_(op.geometry(step.input(0)->extents, step.input(1)->extents)),
+        depth_(static_cast<size_t>(geometry_.depth)) {
+    auto matrices = static_cast<size_t>(element_count(geometry_.batch));
+    extent_ = {static_cast<size_t>(geometry_.rows), static_cast<size_t>(geometry_.columns)};
+    // Matrices that share their right side are one tall matrix.
+    if (!op.lhs_transposed && step.input(1)->size() == depth_ * extent_.columns) {
+      extent_.rows *= std::exchange(matrices, 1);
+    }
+    grid_ = product_grid(cpu.pool, matrices, extent_, depth_, 2, machine_.kernels.tile_columns);
+  }
+
+  void run(Scratch& scratch) override {
+    const size_t copied_rows = op_.lhs_transposed ? extent_.rows : 0;
+    const PerWorker<float> lhs_copies(scratch, machine_.pool, copied_rows * depth_);
+    const size_t longest = std::min(kPackedColumns, align_up(extent_.columns, kPanelWidth));
+    const PerWorker<float> panels(scratch, machine_.pool, longest * depth_);
+    for_each_range(machine_.pool, grid_.size(),
+                   operations() / 2 + static_cast<double>(step().input(1)->size()) * kElementCost,
+                   [&](Range blocks, size_t worker) {
+                     for (size_t index = blocks.first; index < blocks.end(); ++index) {
+                       multiply(grid_.block(index), lhs_copies[worker], panels[worker]);
+                     }
+                   });
+  }
+
+  double operations() const override {
+    return 2 * static_cast<double>(step().output()->size()) * static_cast<double>(depth_);
+  }
+
+ private:
+  static constexpr size_t kPackedColumns = 128;
+
+  void multiply(const Block& block, float* lhs_copy, float* panels) const {
+    const Index index = index_at(static_cast<int64_t>(block.matrix), geometry_.batch);
+    const float* lhs = step().input(0)->data<float>() + offset_of(index, geometry_.lhs_strides);
+    const float* rhs = step().input(1)->data<float>() + offset_of(index, geometry_.rhs_strides);
+    const Destination out{step().output()->data<float>(), extent_.columns};
+
+    kernels::Gemm job{.depth = depth_, .panels = panels, .panel_pitch = depth_ * kPanelWidth};
+    if (op_.lhs_transposed) {
+      machine_.kernels.transpose({depth_, block.rows.count}, {lhs + block.rows.first, extent_.rows},
+                                 {lhs_copy, depth_});
+      job.lhs = {lhs_copy, depth_};
+    } else {
+      job.lhs = from(Source{lhs, depth_}, block.rows.first);
+    }
+    if (op_.scale != 1) job.epilogue.activation = {kernels::UnaryFunction::kAffine, op_.scale, 0};
+
+    for (size_t column = block.columns.first; column < block.columns.end(); column += kPackedColumns) {
+      job.extent = {block.rows.count, std::min(kPackedColumns, block.columns.end() - column)};
+      job.out = from(out, block.matrix * extent_.rows + block.rows.first, column);
+      pack(rhs, {column, job.extent.columns}, panels);
+      machine_.kernels.gemm(job);
+    }
+  }
+
+  void pack(const float* rhs, Range columns, float* panel) const {
+    for (size_t column = columns.first; column < columns.end();
+         column += kPanelWidth, panel += depth_ * kPanelWidth) {
+      const size_t width = std::min(kPanelWidth, columns.end() - column);
+      if (width < kPanelWidth) std::fill_n(panel, depth_ * kPanelWidth, 0.0F);
+      if (op_.rhs_transposed) {
+        machine_.kernels.transpose({width, depth_}, {rhs + column * depth_, depth_}, {panel, kPanelWidth});
+      } else {
+        machine_.kernels.unary({}, {depth_, width}, {rhs + column, extent_.columns}, {panel, kPanelWidth});
+      }
+    }
+  }
+
+  const ops::MatMul& op_;
+  ops::MatMul::Geometry geometry_;
+  size_t depth_;
+  Extent extent_;
+  Grid grid_;
+};
+
+}  // namespace
+
+CallPtr lower_matmul(const PreparedStep& step, CpuContext& cpu) {
+  const auto* op = step.op<ops::MatMul>();
+  if (op == nullptr || !is_float(step)) return nullptr;
+  return std::make_unique<MatMulCall>(step, *op, cpu);
+}
+
+}  // namespace onnxplan::cpu

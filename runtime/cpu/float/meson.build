@@ -1,0 +1,17 @@
+runtime_sources += files(
+  'along_axis.cc',
+  'batch_norm.cc',
+  'conv.cc',
+  'conv_transpose.cc',
+  'convolution.cc',
+  'depthwise.cc',
+  'elementwise.cc',
+  'float_call.cc',
+  'images.cc',
+  'layer.cc',
+  'matmul.cc',
+  'pool.cc',
+  'separable.cc',
+  'transpose.cc',
+  'winograd.cc',
+)

@@ -1,0 +1,132 @@
+#include <doctest/doctest.h>
+
+#include "runtime/cpu/float/lowerings.h"
+#include "runtime/ops/movement/transpose.h"
+#include "runtime/ops/products/matmul.h"
+#include "runtime/ops/windows/conv.h"
+#include "tests/cpu/trial.h"
+
+namespace onnxplan::cpu::test {
+namespace {
+
+using kernels::Activation;
+using kernels::UnaryFunction;
+using ops::Conv;
+
+constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
+constexpr Activation kRelu{UnaryFunction::kRelu};
+constexpr Activation kSwish{UnaryFunction::kSwish, 1};
+
+// Once with a bias, a residual and constant weights, and once with none of them.
+void check_layer(const Op& op, const Extents& x, const Extents& weights, const Extents& y,
+                 std::string_view method) {
+  Trial full;
+  full.step(op, {full.input(x), full.constant(weights), full.constant({weights[0]}), full.input(y)});
+  full.check(lower_layer, method);
+  Trial bare;
+  bare.step(op, {bare.input(x), bare.input(weights)});
+  bare.check(lower_layer, method);
+}
+
+TEST_CASE("pointwise convolutions and fully connected layers are plain products") {
+  check_layer(Conv{{}, 1, kLast, kRelu}, {2, 17, 13, 40}, {37, 40, 1, 1}, {2, 17, 13, 37}, "gemm");
+  check_layer(Conv{{}, 3, kLast, kSwish}, {1, 5, 5, 15}, {21, 5, 1, 1}, {1, 5, 5, 21}, "gemm");
+  check_layer(ops::Linear{kSwish}, {2, 3, 300}, {210, 300}, {2, 3, 210}, "gemm");
+  check_layer(ops::Linear{}, {9}, {130, 9}, {130}, "gemm");
+}
+
+TEST_CASE("any other window is an indirect product") {
+  check_layer(Conv{{{2, 2}, {}, {0, 1, 2, 0}}, 1, kLast, kRelu}, {2, 24, 25, 9}, {20, 9, 3, 3},
+              {2, 12, 12, 20}, "indirect");
+  check_layer(Conv{{{}, {2, 3}, {2, 2, 2, 2}}, 2, kLast, kSwish}, {1, 7, 8, 6}, {10, 3, 3, 2}, {1, 7, 9, 10},
+              "indirect");
+  check_layer(Conv{{{2, 2}}, 1, kLast}, {1, 5, 5, 70}, {9, 70, 1, 1}, {1, 3, 3, 9}, "indirect");
+  check_layer(Conv{{}, 4, kLast}, {1, 6, 4}, {8, 1, 3}, {1, 4, 8}, "indirect");
+  check_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {5, 8, 2, 3, 2}, {2, 5, 4, 2, 5},
+              "indirect");
+}
+
+TEST_CASE("few channels are staged, from either layout") {
+  const Conv conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast, kRelu};
+  check_layer(conv, {2, 21, 38, 3}, {18, 3, 7, 7}, {2, 11, 19, 18}, "staged");
+  check_layer(Conv{{{3}}, 1, kLast}, {1, 1001, 1}, {4, 1, 130}, {1, 291, 4}, "staged");
+  for (const int64_t channels : {1, 3, 5}) {
+    Trial trial;
+    const int image = trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, channels, 9, 37})});
+    trial.step(conv, {image, trial.constant({5, channels, 4, 4})});
+    trial.check(fuse_planar_conv, "staged planes");
+  }
+}
+
+TEST_CASE("wide 3x3 convolutions use Winograd") {
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast, kRelu}, {2, 16, 19, 32}, {32, 32, 3, 3}, {2, 16, 19, 32},
+              "winograd");
+  check_layer(Conv{{{}, {}, {0, 2, 1, 0}}, 1, kLast, kSwish}, {1, 9, 8, 45}, {75, 45, 3, 3}, {1, 8, 8, 75},
+              "winograd");
+}
+
+TEST_CASE("depthwise convolutions") {
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 35, kLast, kRelu}, {2, 17, 19, 35}, {35, 1, 3, 3}, {2, 17, 19, 35},
+              "depthwise");
+  check_layer(Conv{{{2, 2}, {}, {1, 1, 2, 2}}, 6, kLast, kSwish}, {1, 12, 12, 6}, {6, 1, 5, 5}, {1, 6, 6, 6},
+              "depthwise");
+  check_layer(Conv{{{}, {}, {2, 2, 2, 2}}, 3, kLast}, {1, 4, 6, 3}, {3, 1, 3, 3}, {1, 6, 8, 3}, "depthwise");
+  check_layer(Conv{{{}, {2}, {4, 0}}, 20}, {2, 20, 700}, {20, 1, 3}, {2, 20, 700}, "depthwise");
+}
+
+TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
+  struct Case {
+    bool expands, projects;
+    int64_t taps, stride;
+  };
+  for (const auto [expands, projects, taps, stride] :
+       {Case{true, true, 3, 1}, Case{true, false, 5, 2}, Case{false, true, 3, 2}}) {
+    constexpr int64_t kWide = 70;
+    const int64_t pad = taps / 2;
+    Trial trial;
+    int x = trial.input({2, 47, 21, expands ? 3 : kWide});
+    const int residual = stride == 1 ? x : kNoValue;
+    if (expands)
+      x = trial.step(Conv{{}, 1, kLast, kSwish},
+                     {x, trial.constant({kWide, 3, 1, 1}), trial.constant({kWide})});
+    x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kRelu},
+                   {x, trial.constant({kWide, 1, taps, taps})});
+    if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({3, kWide, 1, 1}), kNoValue, residual});
+    trial.check(fuse_separable_conv, "separable");
+  }
+}
+
+TEST_CASE("transposed convolutions") {
+  using ops::ConvTranspose;
+  check_layer(ConvTranspose{{{2, 2}, {}, {1, 1, 1, 1}}, {}, {}, 1, kLast, kRelu}, {2, 5, 9, 12},
+              {19, 12, 4, 4}, {2, 10, 18, 19}, "transposed");
+  // Strides wider than the kernel leave outputs that no tap reaches.
+  check_layer(ConvTranspose{{{3, 4}, {1, 2}}, {2, 1}, {}, 2, kLast, kSwish}, {1, 3, 3, 4}, {6, 2, 2, 2},
+              {1, 10, 12, 6}, "transposed");
+  check_layer(ConvTranspose{{{2}}, {}, {}, 3}, {1, 3, 300}, {3, 1, 3}, {1, 3, 601}, "transposed");
+  check_layer(ConvTranspose{{{2, 1, 2}}}, {1, 2, 2, 3, 2}, {3, 2, 2, 2, 3}, {1, 3, 4, 4, 5}, "transposed");
+}
+
+TEST_CASE("matrix products, batched, broadcast and transposed") {
+  struct Case {
+    ops::MatMul op;
+    Extents lhs, rhs;
+  };
+  const Case cases[] = {
+      {{}, {3, 50, 30}, {3, 30, 150}},
+      {{false, true, 0.5F}, {2, 1, 9, 33}, {3, 21, 33}},
+      {{true, false}, {90, 70}, {90, 140}},
+      {{true, true}, {2, 5, 7}, {4, 5}},
+      {{}, {4, 3, 6}, {6, 18}},
+      {{}, {6}, {2, 6, 5}},
+      {{}, {2, 5, 6}, {6}},
+  };
+  for (const Case& product : cases) {
+    Trial trial;
+    trial.step(product.op, {trial.input(product.lhs), trial.input(product.rhs)});
+    trial.check(lower_matmul, "gemm");
+  }
+}
+
+}  // namespace
+}  // namespace onnxplan::cpu::test

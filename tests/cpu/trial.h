@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "runtime/cpu/cpu_context.h"
+
+namespace onnxplan::cpu::test {
+
+// A few f32 steps that one call should serve, held against their reference kernels.
+class Trial {
+ public:
+  // Each gives a handle to seeded numbers in [low, 1).
+  int input(const Extents& extents, float low = -1);
+  int constant(const Extents& extents);
+  int integers(const std::vector<int64_t>& values);
+  // Takes kNoValue for an input that is left out.
+  int step(const Op& op, const std::vector<int>& inputs);
+
+  // On every instruction set: the call is of this method and gives the reference's answer. It gives the same
+  // bits with threads, with every pitch that it accepts, and in place where it allows that.
+  void check(Lowering lowering, std::string_view method) const;
+  void check(Fusion fusion, std::string_view method) const;
+
+ private:
+  struct Value {
+    ElementType element = ElementType::kF32;
+    Extents extents;
+    std::vector<float> numbers;
+    std::vector<int64_t> integers;
+    bool is_constant = false;
+
+    Tensor tensor() const;
+  };
+  class Placement;
+
+  void check(Lowering lowering, Fusion fusion, std::string_view method) const;
+
+  std::deque<Value> values_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace onnxplan::cpu::test
