@@ -1,7 +1,10 @@
 #include "onnx_import/families.h"
+#include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/normalization/batch_norm.h"
+#include "runtime/ops/normalization/group_norm.h"
 #include "runtime/ops/normalization/layer_norm.h"
+#include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/reductions/reduce.h"
 
@@ -12,6 +15,10 @@ using enum kernels::BinaryFunction;
 using kernels::UnaryFunction;
 
 float read_epsilon(OnnxNode& node) { return node.real("epsilon").value_or(1e-5F); }
+
+Value* shaped_like(Builder& build, Value* x, Value* model) {
+  return build.add(ops::Reshape{.allow_zero = true}, {x, build.shape_of(model)});
+}
 
 template <ops::Softmax::Kind Kind>
 Lowered softmax(OnnxNode& node) {
@@ -54,7 +61,7 @@ Lowered batch_norm(OnnxNode& node) {
   // Each element of an image has statistics of its own, as if it were a channel.
   std::vector<Value*> flat{build.add(ops::Flatten{}, {node.input(0)})};
   for (size_t index = 1; index < 5; ++index) flat.push_back(build.reshape(node.input(index), {-1}));
-  return {build.add(ops::Reshape{.allow_zero = true}, {build.add(op, flat), build.shape_of(node.input(0))})};
+  return {shaped_like(build, build.add(op, flat), node.input(0))};
 }
 
 // Statistics are never taken in less than f32, whatever stash_type asks for.
@@ -80,13 +87,72 @@ Lowered rms_norm(OnnxNode& node) {
   return {build.binary(kMul, build.cast(build.add(op, {x}), scale->element()), scale)};
 }
 
+// Its last output is the sum that it normalizes.
+Lowered skip_layer_norm(OnnxNode& node) {
+  Builder& build = node.build;
+  Value* sum = build.binary(kAdd, node.input(0), node.input(1));
+  if (Value* bias = node.optional_input(4)) sum = build.binary(kAdd, sum, bias);
+  const ops::LayerNorm op{.epsilon = node.real("epsilon").value_or(1e-12F)};
+  const size_t outputs = std::min(node.output_count(), ops::LayerNorm::kSignature.max_outputs);
+  Lowered results = build.add_node(op, {sum, node.input(2), node.optional_input(3)}, outputs).outputs;
+  results.push_back(sum);
+  return results;
+}
+
+Lowered instance_norm(OnnxNode& node) {
+  return {node.build.add(ops::GroupNorm{.epsilon = read_epsilon(node)}, node.inputs())};
+}
+
+Lowered group_norm(OnnxNode& node) {
+  node.ignore("stash_type");
+  ops::GroupNorm op{.groups = node.required("num_groups", &OnnxNode::integer), .epsilon = read_epsilon(node)};
+  require(op.groups >= 1, "num_groups is {}, expected 1 or more", op.groups);
+  Builder& build = node.build;
+  // Opset 18 has a scale and a bias for each group, though some exporters gave them for each channel even
+  // then.
+  const std::optional<Shape>& scale = node.input(1)->type.shape;
+  if (node.opset() >= 21 || (scale && differ(element_count(*scale), op.groups)))
+    return {build.add(op, node.inputs())};
+  Value* grouped = build.reshape(node.input(0), {0, op.groups, -1});
+  return {shaped_like(build, build.add(op, {grouped, node.input(1), node.input(2)}), node.input(0))};
+}
+
+Lowered lp_norm(OnnxNode& node) {
+  const int64_t p = node.integer("p").value_or(2);
+  require(p == 1 || p == 2, "p is {}, expected 1 or 2", p);
+  Builder& build = node.build;
+  Value* x = node.input(0);
+  Value* norm = build.add(ops::Reduce{.kind = p == 1 ? ops::Reduce::Kind::kL1 : ops::Reduce::Kind::kL2},
+                          {x, build.integers({node.integer("axis").value_or(-1)})});
+  // A vector of zeros stays as it is.
+  Value* is_zero = build.binary(kEqual, norm, build.scalar(x->element(), 0));
+  return {build.binary(kDiv, x, build.add(ops::Where{}, {is_zero, build.scalar(x->element(), 1), norm}))};
+}
+
+Lowered mean_variance_norm(OnnxNode& node) {
+  Builder& build = node.build;
+  Value* axes = build.integers(node.integers("axes").value_or(std::vector<int64_t>{0, 2, 3}));
+  const auto mean = [&](Value* x) {
+    return build.add(ops::Reduce{.kind = ops::Reduce::Kind::kMean}, {x, axes});
+  };
+  Value* centred = build.binary(kSub, node.input(0), mean(node.input(0)));
+  Value* deviation = build.unary({UnaryFunction::kSqrt}, mean(build.binary(kMul, centred, centred)));
+  return {build.binary(kDiv, centred, build.binary(kAdd, deviation, build.scalar(centred->element(), 1e-9)))};
+}
+
 constexpr OnnxOperator kOperators[] = {
     {"BatchNormalization", 1, batch_norm, "Training mode is refused before opset 14."},
+    {"GroupNormalization", 18, group_norm},
     {"Hardmax", 1, softmax<ops::Softmax::Kind::kHardmax>},
+    {"InstanceNormalization", 1, instance_norm},
+    {"LRN", 1, lower_directly<ops::Lrn>},
     {"LayerNormalization", 1, layer_norm},
     {"LogSoftmax", 1, softmax<ops::Softmax::Kind::kLogSoftmax>},
+    {"LpNormalization", 1, lp_norm},
+    {"MeanVarianceNormalization", 9, mean_variance_norm},
     {"RMSNormalization", 23, rms_norm},
     {"Softmax", 1, softmax<ops::Softmax::Kind::kSoftmax>},
+    {"SkipLayerNormalization", 1, skip_layer_norm, "", "com.microsoft"},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "onnx_import/families.h"
 #include "onnx_import/operators/fused_activation.h"
+#include "runtime/ops/products/det.h"
 #include "runtime/ops/products/matmul.h"
 
 namespace onnxplan::importer {
@@ -55,6 +56,7 @@ Lowered fused_matmul(OnnxNode& node) {
 }
 
 constexpr OnnxOperator kOperators[] = {
+    {"Det", 11, lower_directly<ops::Det>},
     {"Gemm", 1, gemm},
     {"MatMul", 1, matmul},
     {"FusedGemm", 1, fused_gemm, "", "com.microsoft"},

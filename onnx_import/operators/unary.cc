@@ -50,6 +50,15 @@ Lowered gelu(OnnxNode& node) {
   return apply(node, form == "tanh" ? kGeluTanh : kGelu);
 }
 
+template <UnaryFunction Function>
+Lowered after_bias(OnnxNode& node) {
+  Value* x = node.input(0);
+  if (Value* bias = node.optional_input(1)) x = node.build.binary(BinaryFunction::kAdd, x, bias);
+  return {node.build.unary({Function}, x)};
+}
+
+Lowered quick_gelu(OnnxNode& node) { return apply(node, kSwish, node.real("alpha").value_or(1.702F)); }
+
 // A bound of Clip, if it is left out or is a constant that a float holds exactly.
 std::optional<float> fixed_bound(const Value* bound, float otherwise) {
   if (bound == nullptr) return otherwise;
@@ -154,6 +163,10 @@ constexpr OnnxOperator kOperators[] = {
     {"Tan", 7, plain<kTan>},
     {"Tanh", 1, plain<kTanh>},
     {"ThresholdedRelu", 1, with_unit_alpha<kThresholdedRelu>},
+    {"BiasGelu", 1, after_bias<kGelu>, "", "com.microsoft"},
+    {"FastGelu", 1, after_bias<kGeluTanh>, "", "com.microsoft"},
+    {"Gelu", 1, plain<kGelu>, "", "com.microsoft"},
+    {"QuickGelu", 1, quick_gelu, "", "com.microsoft"},
 };
 
 }  // namespace

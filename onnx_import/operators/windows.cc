@@ -5,6 +5,7 @@
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/windows/conv.h"
 #include "runtime/ops/windows/pool.h"
+#include "runtime/ops/windows/spread.h"
 
 namespace onnxplan::importer {
 namespace {
@@ -91,10 +92,13 @@ Lowered pool(OnnxNode& node) {
 
 constexpr OnnxOperator kOperators[] = {
     {"AveragePool", 1, pool<ops::Pool::Kind::kAverage>},
+    {"Col2Im", 18, lower_directly<ops::Col2Im>},
     {"Conv", 1, conv},
     {"ConvTranspose", 1, conv_transpose},
     {"LpPool", 1, pool<ops::Pool::Kind::kLp>},
     {"MaxPool", 1, pool<ops::Pool::Kind::kMax>},
+    {"MaxUnpool", 9, lower_directly<ops::MaxUnpool>,
+     "Indices count through output_shape, as in onnxruntime and PyTorch."},
     {"FusedConv", 1, fused_conv, "", "com.microsoft"},
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/ops/attention/attention.h"
 #include "runtime/ops/control/control_flow.h"
+#include "runtime/ops/detection/nms.h"
+#include "runtime/ops/detection/roi.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/generators/patterns.h"
 #include "runtime/ops/generators/random.h"
@@ -14,37 +16,48 @@
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/normalization/batch_norm.h"
+#include "runtime/ops/normalization/group_norm.h"
 #include "runtime/ops/normalization/layer_norm.h"
+#include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"
+#include "runtime/ops/products/det.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/quantization/quantize.h"
 #include "runtime/ops/recurrent/recurrent.h"
 #include "runtime/ops/reductions/cumulate.h"
 #include "runtime/ops/reductions/ngram_counts.h"
 #include "runtime/ops/reductions/reduce.h"
+#include "runtime/ops/sampling/deform_conv.h"
+#include "runtime/ops/sampling/grid.h"
+#include "runtime/ops/sampling/resize.h"
 #include "runtime/ops/signal/fourier.h"
 #include "runtime/ops/signal/spectral_weights.h"
 #include "runtime/ops/windows/conv.h"
 #include "runtime/ops/windows/pool.h"
+#include "runtime/ops/windows/spread.h"
 
 namespace onnxplan {
 namespace {
 
 // clang-format off
 constexpr const OpDefinition* kOps[] = {
+    &kDefinitionOf<ops::AffineGrid>,
     &kDefinitionOf<ops::ArgExtreme>,
     &kDefinitionOf<ops::Attention>,
     &kDefinitionOf<ops::BatchNorm>,
     &kDefinitionOf<ops::Binary>,
     &kDefinitionOf<ops::BitCast>,
     &kDefinitionOf<ops::Cast>,
+    &kDefinitionOf<ops::Col2Im>,
     &kDefinitionOf<ops::Compress>,
     &kDefinitionOf<ops::Concat>,
     &kDefinitionOf<ops::Conv>,
     &kDefinitionOf<ops::ConvTranspose>,
     &kDefinitionOf<ops::CosineWindow>,
     &kDefinitionOf<ops::Cumulate>,
+    &kDefinitionOf<ops::DeformConv>,
     &kDefinitionOf<ops::Dequantize>,
+    &kDefinitionOf<ops::Det>,
     &kDefinitionOf<ops::Dft>,
     &kDefinitionOf<ops::DynamicQuantize>,
     &kDefinitionOf<ops::Expand>,
@@ -52,14 +65,20 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Gather>,
     &kDefinitionOf<ops::GatherElements>,
     &kDefinitionOf<ops::GatherND>,
+    &kDefinitionOf<ops::GridSample>,
+    &kDefinitionOf<ops::GroupNorm>,
     &kDefinitionOf<ops::If>,
     &kDefinitionOf<ops::LayerNorm>,
     &kDefinitionOf<ops::Linear>,
     &kDefinitionOf<ops::Loop>,
+    &kDefinitionOf<ops::Lrn>,
     &kDefinitionOf<ops::MatMul>,
+    &kDefinitionOf<ops::MaxRoiPool>,
+    &kDefinitionOf<ops::MaxUnpool>,
     &kDefinitionOf<ops::MelWeights>,
     &kDefinitionOf<ops::Multinomial>,
     &kDefinitionOf<ops::NgramCounts>,
+    &kDefinitionOf<ops::NonMaxSuppression>,
     &kDefinitionOf<ops::NonZero>,
     &kDefinitionOf<ops::OneHot>,
     &kDefinitionOf<ops::Pad>,
@@ -70,7 +89,9 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Recurrent>,
     &kDefinitionOf<ops::Reduce>,
     &kDefinitionOf<ops::Reshape>,
+    &kDefinitionOf<ops::Resize>,
     &kDefinitionOf<ops::ReverseSequence>,
+    &kDefinitionOf<ops::RoiAlign>,
     &kDefinitionOf<ops::ScatterElements>,
     &kDefinitionOf<ops::ScatterND>,
     &kDefinitionOf<ops::ShapeOf>,

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runtime/ops/windows/window.h"
+
+namespace onnxplan::ops {
+
+// Normalizes each group of channels in each image. Inputs: x, then scale and bias, each [channels].
+struct GroupNorm {
+  static constexpr Signature kSignature{.name = "GroupNormalization", .required_inputs = 3};
+  int64_t groups = 0;  // 0 makes each channel a group, which is instance normalization.
+  float epsilon = 1e-5F;
+  Layout layout = Layout::kChannelsFirst;
+
+  void attributes(Fields& field);
+  std::string_view label() const;
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+
+  int64_t group_size(int64_t channels) const { return groups == 0 ? 1 : channels / groups; }
+};
+
+}  // namespace onnxplan::ops

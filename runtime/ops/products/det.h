@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/ops/op.h"
+
+namespace onnxplan::ops {
+
+// The determinant of each matrix in the last two axes.
+struct Det {
+  static constexpr Signature kSignature{.name = "Det"};
+
+  void infer(Operands in, Results out) const;
+  void run(Inputs in, Outputs out, Scratch& scratch) const;
+};
+
+}  // namespace onnxplan::ops
