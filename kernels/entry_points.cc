@@ -10,6 +10,7 @@ constinit const FloatKernels kFloatKernels = {
     .gemm = gemm,
     .winograd = winograd,
     .winograd_scratch = winograd_scratch,
+    .recurrent_cell = recurrent_cell,
     .fits_depthwise_rows = fits_depthwise_rows,
     .depthwise_rows = depthwise_rows,
     .depthwise_taps = depthwise_taps,

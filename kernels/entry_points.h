@@ -9,6 +9,7 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 void gemm(const Gemm& job);
 void winograd(const Winograd& job);
 size_t winograd_scratch(size_t tiles, size_t inputs);
+void recurrent_cell(const RecurrentCell& job);
 
 bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width);
 void depthwise_rows(const DepthwiseRows& job);

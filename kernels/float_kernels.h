@@ -7,6 +7,7 @@
 #include "kernels/gemm/winograd.h"
 #include "kernels/isa.h"
 #include "kernels/matrix.h"
+#include "kernels/recurrent/cell.h"
 #include "kernels/window/window.h"
 
 namespace onnxplan::kernels {
@@ -20,6 +21,7 @@ struct FloatKernels {
   void (*gemm)(const Gemm& job);
   void (*winograd)(const Winograd& job);
   size_t (*winograd_scratch)(size_t tiles, size_t inputs);
+  void (*recurrent_cell)(const RecurrentCell& job);
 
   bool (*fits_depthwise_rows)(const WindowAxis& height, const WindowAxis& width);
   void (*depthwise_rows)(const DepthwiseRows& job);

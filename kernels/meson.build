@@ -5,6 +5,7 @@ vector_sources = files(
   'gemm/tile.cc',
   'gemm/winograd.cc',
   'gemm/winograd_products.cc',
+  'recurrent/cell.cc',
   'rows/binary.cc',
   'rows/softmax.cc',
   'rows/sums.cc',
@@ -39,7 +40,7 @@ endforeach
 
 kernels_library = static_library(
   'onnxplan_kernels',
-  files('float_kernels.cc', 'panels.cc', 'window/window.cc'),
+  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'window/window.cc'),
   include_directories: root_include,
   link_whole: all_vector_libraries,
 )

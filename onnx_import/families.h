@@ -7,6 +7,7 @@
 namespace onnxplan::importer {
 
 // The rows of operators/NAME.cc.
+std::span<const OnnxOperator> attention_operators();
 std::span<const OnnxOperator> binary_operators();
 std::span<const OnnxOperator> constant_operators();
 std::span<const OnnxOperator> control_flow_operators();

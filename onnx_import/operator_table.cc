@@ -9,6 +9,7 @@ namespace {
 
 // clang-format off
 constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
+    attention_operators,
     binary_operators,
     constant_operators,
     control_flow_operators,
