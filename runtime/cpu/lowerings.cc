@@ -1,6 +1,7 @@
 #include "runtime/cpu/lowerings.h"
 
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/sequence/lowerings.h"
 
 namespace onnxplan::cpu {
 namespace {
@@ -21,6 +22,9 @@ constexpr Lowering kLowerings[] = {
     lower_softmax,
     lower_sum,
     lower_transpose,
+    lower_attention,
+    lower_fourier,
+    lower_recurrent,
 };
 // clang-format on
 

@@ -8,3 +8,4 @@ runtime_sources += files(
   'work_split.cc',
 )
 subdir('float')
+subdir('sequence')

@@ -1,0 +1,155 @@
+#include "runtime/ops/attention/attention.h"
+
+#include <cmath>
+
+#include "kernels/panels.h"
+#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/sequence/lowerings.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+using kernels::kPanelWidth;
+using ops::Attention;
+
+// Takes a block of queries through both products while its scores are in cache. A worker packs a head's keys
+// and values once for all the blocks that it has of that head.
+class AttentionCall final : public FloatCall {
+ public:
+  AttentionCall(const PreparedStep& step, const Attention& op, CpuContext& cpu)
+      : FloatCall(step, "attention", cpu), op_(op) {
+    const PreparedValue* mask = step.input(Attention::kMask);
+    geometry_ = op.geometry(step.input(0)->extents, step.input(1)->extents, step.input(2)->extents,
+                            mask ? &mask->extents : nullptr);
+    keys_ = static_cast<size_t>(geometry_.keys);
+    key_size_ = static_cast<size_t>(geometry_.key_size);
+    value_size_ = static_cast<size_t>(geometry_.value_size);
+    padded_keys_ = align_up(keys_, kPanelWidth);
+    blocks_ = divide_up(geometry_.queries, kBlockRows);
+  }
+
+  void run(Scratch& scratch) override {
+    const size_t rows = std::min<size_t>(kBlockRows, geometry_.queries);
+    const PerWorker<float> keys(scratch, machine_.pool, padded_keys_ * key_size_);
+    const PerWorker<float> values(scratch, machine_.pool, keys_ * align_up(value_size_, kPanelWidth));
+    const PerWorker<float> queries(scratch, machine_.pool, rows * key_size_);
+    const PerWorker<float> scores(scratch, machine_.pool, rows * padded_keys_);
+    const auto packing =
+        static_cast<double>(step().input(1)->size() + step().input(2)->size()) * kElementCost;
+    for_each_range(machine_.pool, geometry_.batch * geometry_.heads * blocks_, operations() / 2 + packing,
+                   [&](Range tasks, size_t worker) {
+                     const Memory memory{keys[worker], values[worker], queries[worker], scores[worker]};
+                     for (size_t task = tasks.first; task < tasks.end(); ++task) {
+                       const auto head = static_cast<int64_t>(task / blocks_);
+                       if (task == tasks.first || task % (blocks_ * geometry_.group) == 0)
+                         pack(head / geometry_.heads, head % geometry_.heads / geometry_.group, memory);
+                       const size_t first = task % blocks_ * kBlockRows;
+                       attend(head / geometry_.heads, head % geometry_.heads,
+                              {first, std::min(kBlockRows, geometry_.queries - first)}, memory);
+                     }
+                   });
+  }
+
+  // Queries, keys and values may then be slices of one product.
+  bool accepts_pitch(const PreparedValue& value) const override {
+    return value.rank() == 3 && &value != step().input(Attention::kMask) && &value != step().output();
+  }
+
+  double operations() const override {
+    return 2 * static_cast<double>(geometry_.batch * geometry_.heads * geometry_.queries) *
+           static_cast<double>(keys_ * (key_size_ + value_size_));
+  }
+
+ private:
+  static constexpr size_t kBlockRows = 48;
+
+  struct Memory {
+    float* keys;
+    float* values;
+    float* queries;
+    float* scores;
+  };
+
+  Source head_of(Attention::Input input, Attention::Steps steps, int64_t item, int64_t head) const {
+    const PreparedValue& value = *step().input(input);
+    if (value.rank() == 3) steps = {value.extents[1] * value.pitch, steps.head, value.pitch};
+    return {value.data<float>() + steps.at(item, head, 0), static_cast<size_t>(steps.row)};
+  }
+
+  void pack(int64_t item, int64_t head, const Memory& memory) const {
+    const Source keys = head_of(Attention::kKeys, geometry_.key, item, head);
+    for (size_t first = 0; first < keys_; first += kPanelWidth) {
+      float* panel = memory.keys + first * key_size_;
+      const size_t width = std::min(kPanelWidth, keys_ - first);
+      if (width < kPanelWidth) std::fill_n(panel, key_size_ * kPanelWidth, 0.0F);
+      machine_.kernels.transpose({width, key_size_}, from(keys, first), {panel, kPanelWidth});
+    }
+    const Source values = head_of(Attention::kValues, geometry_.value, item, head);
+    for (size_t first = 0; first < value_size_; first += kPanelWidth) {
+      float* panel = memory.values + first * keys_;
+      const size_t width = std::min(kPanelWidth, value_size_ - first);
+      if (width < kPanelWidth) std::fill_n(panel, keys_ * kPanelWidth, 0.0F);
+      machine_.kernels.unary({}, {keys_, width}, from(values, 0, first), {panel, kPanelWidth});
+    }
+  }
+
+  void attend(int64_t item, int64_t head, Range rows, const Memory& memory) const {
+    const auto first_row = static_cast<int64_t>(rows.first);
+    machine_.kernels.unary({kernels::UnaryFunction::kAffine, geometry_.scale, 0}, {rows.count, key_size_},
+                           from(head_of(Attention::kQueries, geometry_.query, item, head), rows.first),
+                           {memory.queries, key_size_});
+
+    const Extent extent{rows.count, op_.causal ? std::min(rows.end(), keys_) : keys_};
+    const Destination scores{memory.scores, padded_keys_};
+    const Source weights{memory.scores, padded_keys_};
+    Source mask;
+    if (const PreparedValue* given = step().input(Attention::kMask)) {
+      mask = {given->data<float>() + geometry_.mask.at(item, head, first_row),
+              static_cast<size_t>(geometry_.mask.row)};
+    }
+    const bool mask_has_columns = geometry_.mask_column_step != 0;
+    machine_.kernels.gemm({.extent = extent,
+                           .depth = key_size_,
+                           .lhs = {memory.queries, key_size_},
+                           .panels = memory.keys,
+                           .panel_pitch = key_size_ * kPanelWidth,
+                           .epilogue = {.residual = mask_has_columns ? mask : Source{}},
+                           .out = scores});
+    if (mask.data != nullptr && !mask_has_columns) {
+      machine_.kernels.binary(kernels::BinaryFunction::kAdd, extent, {weights.data, weights.pitch},
+                              {mask.data, mask.pitch, true}, scores);
+    }
+    for (size_t row = 0; op_.causal && rows.first + row + 1 < extent.columns; ++row) {
+      std::fill(from(scores, row, rows.first + row + 1).data, from(scores, row, extent.columns).data,
+                -INFINITY);
+    }
+
+    machine_.kernels.softmax_rows(extent, weights, scores);
+    machine_.kernels.gemm(
+        {.extent = {rows.count, value_size_},
+         .depth = extent.columns,
+         .lhs = weights,
+         .panels = memory.values,
+         .panel_pitch = keys_ * kPanelWidth,
+         .out = {step().output()->data<float>() + geometry_.output.at(item, head, first_row),
+                 static_cast<size_t>(geometry_.output.row)}});
+  }
+
+  const Attention& op_;
+  Attention::Geometry geometry_;
+  size_t keys_ = 0;
+  size_t padded_keys_ = 0;
+  size_t key_size_ = 0;
+  size_t value_size_ = 0;
+  size_t blocks_ = 0;  // For each head.
+};
+
+}  // namespace
+
+CallPtr lower_attention(const PreparedStep& step, CpuContext& cpu) {
+  const auto* op = step.op<Attention>();
+  if (op == nullptr || !is_float(step)) return nullptr;
+  return std::make_unique<AttentionCall>(step, *op, cpu);
+}
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,5 @@
+runtime_sources += files(
+  'attention.cc',
+  'fourier.cc',
+  'recurrent.cc',
+)
