@@ -1,10 +1,65 @@
 #include "compiler/compile.h"
 
-namespace onnxplan::compiler {
+#include "compiler/mutators/mutators.h"
 
-void compile(Graph& graph, const CompileOptions& /*options*/) {
-  graph.refresh();
-  graph.sweep();
+namespace onnxplan::compiler {
+namespace {
+
+using enum Mutator::Type;
+
+constexpr Mutator kDeadNodes{"remove-dead-nodes", kIr, remove_dead_nodes};
+constexpr Mutator kCommonNodes{"share-common-nodes", kIr, share_common_nodes};
+constexpr Mutator kFoldConstants{"fold-constants", kIr, fold_constants};
+constexpr Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
+constexpr Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
+
+constexpr Mutator kOptimizations[] = {
+    // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
+    kDeadNodes,
+    {"widen-halves", kIr, widen_halves},
+    kFoldConstants,
+    kNoOps,
+    kCommonNodes,
+
+    // Recognize compounds before their parts are folded into the neighbours.
+    {"recognize-activations", kIr, recognize_activations},
+    {"lower-batch-norms", kIr, lower_batch_norms},
+    {"make-linear-layers", kIr, make_linear_layers},
+    // Layers that shared their weights still do.
+    kCommonNodes,
+    kFoldConstants,
+
+    // The layout comes before fusion: it also removes a channels-last model's own transposes, which stand
+    // between each convolution and what follows it.
+    {"channels-last", kBackend, use_channels_last},
+    {"sink-transposes", kBackend, sink_transposes},
+    kReshapes,
+    kCommonNodes,
+    kFoldConstants,
+
+    // A layer takes what follows it in the order in which it computes: scale and bias, residual, activation.
+    {"fold-pads", kIr, fold_pads},
+    {"fold-channel-arithmetic", kIr, fold_channel_arithmetic},
+    {"fuse-residuals-and-activations", kIr, fuse_residuals_and_activations},
+    {"regroup-convolutions", kBackend, regroup_convolutions},
+
+    // Marks come last, since a rewrite does not carry them over.
+    {"mark-sub-tensors", kBackend, mark_sub_tensors},
+    {"mark-in-place", kBackend, mark_in_place},
+    {"choose-methods", kBackend, choose_methods},
+    {"pack-weights", kBackend, pack_weights},
+};
+
+}  // namespace
+
+PassManager passes_for(const CompileOptions& options) {
+  std::vector<Mutator> mutators{kDeadNodes};
+  if (options.optimize) mutators.assign(std::begin(kOptimizations), std::end(kOptimizations));
+  PassManager passes(std::move(mutators), options.inspection);
+  for (const std::string& name : options.disabled) passes.disable(name);
+  return passes;
 }
+
+void compile(Graph& graph, const CompileOptions& options) { passes_for(options).run_all(graph); }
 
 }  // namespace onnxplan::compiler

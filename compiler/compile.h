@@ -1,14 +1,19 @@
 #pragma once
 
-#include "compiler/graph/graph.h"
+#include "compiler/mutators/pass_manager.h"
 
 namespace onnxplan::compiler {
 
 struct CompileOptions {
-  bool optimize = true;  // False leaves out every optional mutator.
+  bool optimize = true;               // False leaves out every optional mutator.
+  std::vector<std::string> disabled;  // Mutators to leave out, by name.
+  Inspection inspection;
 };
 
-// Runs every mutator that the options call for, leaving the graph ready for the plan writer.
+// The mutators that the options call for, in their order.
+PassManager passes_for(const CompileOptions& options);
+
+// Runs them all, which leaves the graph ready for the plan writer.
 void compile(Graph& graph, const CompileOptions& options);
 
 }  // namespace onnxplan::compiler

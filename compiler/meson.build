@@ -10,4 +10,11 @@ compiler_sources = files(
 )
 
 compiler_library = static_library('onnxplan_compiler', compiler_sources, plan_schema, dependencies: runtime_dep)
+  'graph/dump.cc',
+  'graph/verify.cc',
+)
+
+subdir('mutators')
+
+compiler_library = static_library('onnxplan_compiler', compiler_sources, dependencies: runtime_dep)
 compiler_dep = declare_dependency(link_with: compiler_library, dependencies: runtime_dep)

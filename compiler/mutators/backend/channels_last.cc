@@ -1,0 +1,59 @@
+// Puts every convolution and pooling in the layout that the fast kernels read, between transposes.
+// sink_transposes() then makes those meet and cancel.
+
+#include "compiler/mutators/layer.h"
+#include "compiler/mutators/mutators.h"
+#include "compiler/mutators/rearrange.h"
+#include "compiler/mutators/rewrite.h"
+#include "runtime/ops/windows/pool.h"
+
+namespace onnxplan::compiler {
+namespace {
+
+using ops::Layout;
+
+// [0, 2, 3, 1] for an image.
+Permutation channels_to_the_end(size_t rank) {
+  Permutation perm = identity_permutation(rank);
+  perm.erase(1);
+  perm.push_back(1);
+  return perm;
+}
+
+// The input's own rank may be unknown.
+Value* transpose(Builder& build, Value* x, const Permutation& perm) {
+  return x->type.shape ? transposed(build, x, perm) : build.transpose(x, {perm.begin(), perm.end()});
+}
+
+Replacement convolve_channels_last(const Node& node, Builder& build) {
+  std::optional<Layer> layer = Layer::of(&node);
+  if (!layer || layer->layout == Layout::kChannelsLast || layer->x->element() != ElementType::kF32) {
+    return no_match();
+  }
+  const size_t rank = layer->weights->type.rank();
+  if (rank < 3) return no_match();
+  const Permutation perm = channels_to_the_end(rank);
+  layer->layout = Layout::kChannelsLast;
+  layer->x = transpose(build, layer->x, perm);
+  if (layer->residual) layer->residual = transpose(build, layer->residual, perm);
+  return transpose(build, layer->add_to(build), inverse(perm));
+}
+
+Replacement pool_channels_last(NodeView<ops::Pool> pool, Builder& build) {
+  if (pool->layout == Layout::kChannelsLast || pool.input()->element() != ElementType::kF32 ||
+      pool.node().outputs.size() > 1) {
+    return no_match();
+  }
+  const Permutation perm = channels_to_the_end(pool->kernel.size() + 2);
+  ops::Pool moved = pool.op();
+  moved.layout = Layout::kChannelsLast;
+  return transpose(build, build.add(moved, {transpose(build, pool.input(), perm)}), inverse(perm));
+}
+
+}  // namespace
+
+void use_channels_last(Graph& graph) {
+  rewrite_graph(graph, {convolve_channels_last, rule<pool_channels_last>});
+}
+
+}  // namespace onnxplan::compiler

@@ -1,0 +1,78 @@
+// The mutators that change no node, and only leave marks: hints for the executor, and packing for the writer.
+
+#include <algorithm>
+
+#include "compiler/mutators/layer.h"
+#include "compiler/mutators/mutators.h"
+#include "compiler/mutators/rewrite.h"
+#include "runtime/ops/movement/concat.h"
+#include "runtime/ops/movement/slice.h"
+#include "runtime/ops/normalization/softmax.h"
+
+namespace onnxplan::compiler {
+namespace {
+
+// With fewer, transforming the tiles costs more than the multiplications that it saves.
+constexpr int64_t kFewestWinogradChannels = 16;
+
+bool suits_winograd(const ops::Conv& conv, const Value* weights) {
+  if (conv.groups != 1 || !is_known_f32(weights) || !weights->type.has_rank(4)) return false;
+  const auto all_ones = [](const std::vector<int64_t>& list) {
+    return std::count(list.begin(), list.end(), 1) == std::ssize(list);
+  };
+  const Extents extents = weights->type.extents();
+  return extents[2] == 3 && extents[3] == 3 && all_ones(conv.window.strides) &&
+         all_ones(conv.window.dilations) && std::min(extents[0], extents[1]) >= kFewestWinogradChannels;
+}
+
+void pack_weights_of(Graph& graph, Node& node) {
+  const std::optional<Layer> layer = Layer::of(&node);
+  if (!layer || layer->layout != ops::Layout::kChannelsLast) return;
+  Value* weights = layer->weights;
+  if (!weights->is_constant() || !is_known_f32(weights) || weights->tensor().size() == 0) return;
+  // In a body, weights that make no sense wait for the run to report them.
+  if (weights->type.rank() < 2 || layer->groups() < 1 || layer->channels() % layer->groups() != 0) return;
+
+  // Other readers keep the plain form, or get their own packing. The elements are shared.
+  if (weights->uses.size() > 1) {
+    weights = graph.add_constant(weights->element(), weights->type.extents(), weights->elements);
+    weights->name = layer->weights->name;
+    graph.set_input(node, ops::kWeights, weights);
+  }
+  weights->packing = packing_for(weights->type.extents(), layer->groups());
+}
+
+}  // namespace
+
+void mark_sub_tensors(Graph& graph) {
+  for_each_node(graph, [](Graph& /*owner*/, Node& node) {
+    node.hints.sub_tensors =
+        node.op.as<ops::Concat>() || node.op.as<ops::Split>() || node.op.as<ops::Slice>();
+  });
+}
+
+// These read each element of an input, or of the residual, before they write the same one of the output.
+void mark_in_place(Graph& graph) {
+  for_each_node(graph, [](Graph& /*owner*/, Node& node) {
+    const std::optional<Layer> layer = Layer::of(&node);
+    node.hints.in_place = node.op.as<ops::Unary>() || node.op.as<ops::Binary>() ||
+                          node.op.as<ops::Softmax>() || (layer && layer->residual);
+  });
+}
+
+void choose_methods(Graph& graph) {
+  for_each_node(graph, [](Graph& /*owner*/, Node& node) {
+    const auto* conv = node.op.as<ops::Conv>();
+    if (conv && node.hints.method == Hints::Method::kAny &&
+        suits_winograd(*conv, node.input(ops::kWeights))) {
+      node.hints.method = Hints::Method::kWinograd;
+    }
+  });
+}
+
+void pack_weights(Graph& graph) {
+  for_each_node(graph, pack_weights_of);
+  graph.refresh();
+}
+
+}  // namespace onnxplan::compiler

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compiler/graph/graph.h"
+
+// Every mutator. Each keeps the graph's meaning whatever ran before it; compile.cc gives the order in which
+// they achieve most.
+namespace onnxplan::compiler {
+
+// IR mutators, in ir/.
+void remove_dead_nodes(Graph& graph);
+void share_common_nodes(Graph& graph);
+void fold_constants(Graph& graph);
+void remove_no_ops(Graph& graph);
+void simplify_reshapes(Graph& graph);
+void widen_halves(Graph& graph);
+void make_linear_layers(Graph& graph);
+void lower_batch_norms(Graph& graph);
+void fold_channel_arithmetic(Graph& graph);
+void fold_pads(Graph& graph);
+void recognize_activations(Graph& graph);
+void fuse_residuals_and_activations(Graph& graph);
+
+// Backend mutators, in backend/.
+void use_channels_last(Graph& graph);
+void sink_transposes(Graph& graph);
+void regroup_convolutions(Graph& graph);
+void mark_sub_tensors(Graph& graph);
+void mark_in_place(Graph& graph);
+void choose_methods(Graph& graph);
+void pack_weights(Graph& graph);
+
+}  // namespace onnxplan::compiler

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/graph/graph.h"
+
+namespace onnxplan::compiler {
+
+struct Mutator {
+  enum class Type : uint8_t {
+    kIr,       // Changes what is computed.
+    kBackend,  // Changes how it is stored and run.
+  };
+
+  std::string_view name;
+  Type type = Type::kIr;
+  void (*run)(Graph& graph) = nullptr;
+};
+
+std::string_view to_string(Mutator::Type type);
+
+// What to do after each mutator, to find the one at fault.
+struct Inspection {
+  bool verify = false;
+  std::string dump_directory;  // If given, it must exist, and gets files such as 03-fold-constants.txt.
+};
+
+// Runs mutators from a list, always in the list's order. One may stand in it more than once.
+class PassManager {
+ public:
+  explicit PassManager(std::vector<Mutator> mutators, Inspection inspection = {})
+      : mutators_(std::move(mutators)), inspection_(std::move(inspection)) {}
+
+  const std::vector<Mutator>& mutators() const { return mutators_; }
+
+  void run_all(Graph& graph) const;
+  void run_type(Graph& graph, Mutator::Type type) const;
+  void run_at(Graph& graph, size_t index) const;
+  // These two fail on a name that is not in the list, and give the names that are.
+  void run_named(Graph& graph, std::string_view name) const;
+  void disable(std::string_view name);
+
+ private:
+  size_t index_of(std::string_view name) const;
+
+  std::vector<Mutator> mutators_;
+  Inspection inspection_;
+};
+
+}  // namespace onnxplan::compiler

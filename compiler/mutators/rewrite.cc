@@ -1,0 +1,126 @@
+#include "compiler/mutators/rewrite.h"
+
+#include <algorithm>
+
+namespace onnxplan::compiler {
+namespace {
+
+class RuleList : public Rewriter {
+ public:
+  explicit RuleList(std::span<const Rule> rules) : rules_(rules) {}
+
+  Replacement rewrite(const Node& node, Builder& build) override {
+    for (const Rule rule : rules_) {
+      try {
+        Replacement replacement = rule(node, build);
+        if (!replacement.values.empty()) return replacement;
+      } catch (const Unresolved&) {  // The next rule may need to know less.
+      }
+    }
+    return no_match();
+  }
+
+ private:
+  std::span<const Rule> rules_;
+};
+
+bool is_unread(const Node& node) {
+  return std::all_of(node.outputs.begin(), node.outputs.end(),
+                     [](const Value* output) { return output->uses.empty(); });
+}
+
+bool contradict(const TensorType& a, const TensorType& b) {
+  if (a.element != b.element) return true;
+  if (!a.shape || !b.shape) return false;
+  return !std::equal(a.shape->begin(), a.shape->end(), b.shape->begin(), b.shape->end(),
+                     [](Dim first, Dim second) { return !differ(first, second); });
+}
+
+Replacement propose(Graph& graph, const Node& node, Rewriter& rewriter) {
+  Builder build(graph, node.position, node.name);
+  try {
+    return rewriter.rewrite(node, build);
+  } catch (const Unresolved&) {
+    return no_match();
+  } catch (Error& error) {
+    // A fault in a body is one only if the body runs.
+    if (graph.is_speculative()) return no_match();
+    error.add_context(describe(node.op, node.name));
+    throw;
+  }
+}
+
+void move_uses(Graph& graph, const Node& node, const Replacement& replacement) {
+  require(replacement.values.size() == node.outputs.size(), "a rewrite of {} gave {} values, expected {}",
+          describe(node.op, node.name), replacement.values.size(), node.outputs.size());
+  for (size_t index = 0; index < node.outputs.size(); ++index) {
+    Value* before = node.output(index);
+    Value* after = replacement.values[index];
+    require(!contradict(before->type, after->type), "a rewrite of {} turned {} into {}",
+            describe(node.op, node.name), before->type, after->type);
+    if (after->name.empty()) after->name = before->name;
+    graph.replace_uses(before, after);
+  }
+}
+
+// Returns where to go on.
+Graph::Position rewrite_node(Graph& graph, Node& node, Rewriter& rewriter, Revisit revisit) {
+  const auto first = graph.nodes().begin();
+  const auto following = std::next(node.position);
+  const auto preceding = node.position == first ? graph.nodes().end() : std::prev(node.position);
+
+  const Replacement replacement = propose(graph, node, rewriter);
+  if (replacement.values.empty()) return following;
+  move_uses(graph, node, replacement);
+
+  // Erasing may take any earlier node with it, so the new ones are told by their values' serial numbers.
+  const auto added = preceding == graph.nodes().end() ? graph.nodes().begin() : std::next(preceding);
+  const uint64_t first_new = added == node.position ? UINT64_MAX : added->output()->serial;
+  graph.erase_if_unused(node);
+  auto resume = following;
+  while (revisit == Revisit::kYes && resume != graph.nodes().begin() &&
+         std::prev(resume)->output()->serial >= first_new) {
+    --resume;
+  }
+  return resume;
+}
+
+}  // namespace
+
+void rewrite_graph(Graph& graph, Rewriter& rewriter, Revisit revisit) {
+  for (auto position = graph.nodes().begin(); position != graph.nodes().end();) {
+    Node& node = *position;
+    if (is_unread(node)) {
+      ++position;
+      graph.erase_if_unused(node);
+      continue;
+    }
+    if (node.stale) graph.refresh(node);
+    for (const auto& body : node.bodies) rewrite_graph(*body, rewriter, revisit);
+    if (!node.bodies.empty()) graph.refresh(node);
+    position = rewrite_node(graph, node, rewriter, revisit);
+  }
+  // Also takes what a rewrite built before it declined.
+  graph.sweep();
+}
+
+void rewrite_graph(Graph& graph, std::initializer_list<Rule> rules, Revisit revisit) {
+  RuleList list(rules);
+  rewrite_graph(graph, list, revisit);
+}
+
+Node& revise(Builder& build, const Node& original, Op op, std::vector<Value*> inputs) {
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  Node& revised = build.add_node(std::move(op), std::move(inputs), original.outputs.size());
+  revised.name = original.name;
+  return revised;
+}
+
+void for_each_node(Graph& graph, void (*visit)(Graph& owner, Node& node)) {
+  for (Node& node : graph.nodes()) {
+    for (const auto& body : node.bodies) for_each_node(*body, visit);
+    visit(graph, node);
+  }
+}
+
+}  // namespace onnxplan::compiler
