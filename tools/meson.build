@@ -27,9 +27,9 @@ executable(
   ),
   dependencies: files_dep,
   link_with: plumbing_library,
-  install: true, build_by_default: false,
+  install: true,
 )
 
 if get_option('compiler')
-  executable('onnxc', 'onnxc.cc', dependencies: import_dep, link_with: plumbing_library, install: true, build_by_default: false)
+  executable('onnxc', 'onnxc.cc', dependencies: import_dep, link_with: plumbing_library, install: true)
 endif
