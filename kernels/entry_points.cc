@@ -25,6 +25,10 @@ constinit const FloatKernels kFloatKernels = {
     .softmax_columns = softmax_columns,
     .sum_rows = sum_rows,
     .sum_columns = sum_columns,
+    .reduce_rows = reduce_rows,
+    .reduce_columns = reduce_columns,
+    .search_rows = search_rows,
+    .search_columns = search_columns,
     .transpose = transpose,
 };
 

@@ -27,6 +27,10 @@ void softmax_columns(Extent extent, Source in, Destination out);
 
 void sum_rows(Extent extent, Source in, float scale, float* out);
 void sum_columns(Extent extent, Source in, float scale, float* out);
+void reduce_rows(Reduction reduction, Extent extent, Source in, float* out);
+void reduce_columns(Reduction reduction, Extent extent, Source in, float* out);
+void search_rows(Extreme wanted, Extent extent, Source in, int64_t* out);
+void search_columns(Extreme wanted, Extent extent, Source in, int64_t* out);
 void transpose(Extent extent, Source in, Destination out);
 
 extern const FloatKernels kFloatKernels;

@@ -8,6 +8,7 @@
 #include "kernels/isa.h"
 #include "kernels/matrix.h"
 #include "kernels/recurrent/cell.h"
+#include "kernels/reduction.h"
 #include "kernels/window/window.h"
 
 namespace onnxplan::kernels {
@@ -45,6 +46,12 @@ struct FloatKernels {
   // The sum of each row, or of each column, times `scale`.
   void (*sum_rows)(Extent extent, Source in, float scale, float* out);
   void (*sum_columns)(Extent extent, Source in, float scale, float* out);
+
+  // Likewise one result, or one index, for each row or column. A search takes up to 2^30 numbers.
+  void (*reduce_rows)(Reduction reduction, Extent extent, Source in, float* out);
+  void (*reduce_columns)(Reduction reduction, Extent extent, Source in, float* out);
+  void (*search_rows)(Extreme wanted, Extent extent, Source in, int64_t* out);
+  void (*search_columns)(Extreme wanted, Extent extent, Source in, int64_t* out);
 
   // `extent` is the input's. It moves bits, so it serves any element of four bytes.
   void (*transpose)(Extent extent, Source in, Destination out);

@@ -7,6 +7,8 @@ vector_sources = files(
   'gemm/winograd_products.cc',
   'recurrent/cell.cc',
   'rows/binary.cc',
+  'rows/reductions.cc',
+  'rows/search.cc',
   'rows/softmax.cc',
   'rows/sums.cc',
   'rows/transpose.cc',

@@ -25,6 +25,9 @@ constexpr Lowering kLowerings[] = {
     lower_attention,
     lower_fourier,
     lower_recurrent,
+    lower_gather,
+    lower_scatter,
+    lower_to_boxes,  // Last: it takes any transpose that no vector kernel has.
 };
 // clang-format on
 

@@ -11,5 +11,8 @@ std::span<const Lowering> lowerings();
 CallPtr lower_to_reference(const PreparedStep& step, CpuContext& cpu);
 
 CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_to_boxes(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_gather(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_scatter(const PreparedStep& step, CpuContext& cpu);
 
 }  // namespace onnxplan::cpu

@@ -4,6 +4,7 @@ kernel_tests = executable(
     'convolution_test.cc',
     'fixtures.cc',
     'gemm_test.cc',
+    'reductions_test.cc',
     'rows_test.cc',
     'unary_test.cc',
     'window_test.cc',

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace onnxplan::kernels {
+
+// The reductions other than a plain sum. Each gives NaN if it meets one.
+enum class Reduction : uint8_t { kMax, kMin, kProduct, kSumOfMagnitudes, kSumOfSquares, kLogSumExp };
+
+// Which number a search wants. NaN counts as the largest.
+struct Extreme {
+  bool largest = true;
+  bool last_of_equals = false;
+};
+
+}  // namespace onnxplan::kernels

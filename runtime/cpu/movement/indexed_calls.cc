@@ -1,0 +1,232 @@
+// The gathers and scatters. Each moves slices of one width between a dense list and a table of offsets, which
+// is made once if the indices are known and otherwise in each run.
+
+#include <cmath>
+#include <numeric>
+
+#include "runtime/cpu/lowerings.h"
+#include "runtime/cpu/movement/box_copy.h"
+#include "runtime/cpu/movement/run_copier.h"
+#include "runtime/ops/indexing/gather.h"
+#include "runtime/ops/indexing/indices.h"
+#include "runtime/ops/indexing/scatter.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+using ops::ScatterReduction;
+
+struct Slices {
+  std::span<const int64_t> offsets;  // In units.
+  size_t unit_bytes;
+  size_t slice_bytes;
+};
+
+using Kernel = void (*)(Slices slices, const std::byte* from, std::byte* to);
+
+template <class Copier>
+void gather(Slices slices, const std::byte* from, std::byte* to) {
+  for (const int64_t offset : slices.offsets) {
+    Copier::copy(to, from + offset * slices.unit_bytes, slices.slice_bytes);
+    to += slices.slice_bytes;
+  }
+}
+
+template <class Copier>
+void scatter(Slices slices, const std::byte* from, std::byte* to) {
+  for (const int64_t offset : slices.offsets) {
+    Copier::copy(to + offset * slices.unit_bytes, from, slices.slice_bytes);
+    from += slices.slice_bytes;
+  }
+}
+
+// Takes a copier's place to join floats with those that are already there.
+template <ScatterReduction kReduction>
+struct FloatJoiner {
+  static void copy(std::byte* to, const std::byte* from, size_t length) {
+    auto* totals = reinterpret_cast<float*>(to);
+    for (size_t at = 0; at < length / sizeof(float); ++at) {
+      const float x = reinterpret_cast<const float*>(from)[at];
+      float& total = totals[at];
+      if constexpr (kReduction == ScatterReduction::kAdd) total += x;
+      if constexpr (kReduction == ScatterReduction::kMul) total *= x;
+      if constexpr (kReduction == ScatterReduction::kMax) total = x > total || std::isnan(x) ? x : total;
+      if constexpr (kReduction == ScatterReduction::kMin) total = x < total || std::isnan(x) ? x : total;
+    }
+  }
+};
+
+// What a step's indices mean.
+struct Indexing {
+  enum class Names : uint8_t {
+    kPositions,
+    kElements,
+    kSlices
+  };  // As in Gather, GatherElements and GatherND.
+  Names names;
+  size_t axis;  // For slices, the first that is indexed.
+};
+
+// A step's table. A Gather applies the same one to each of its `rows`, the product of the axes before its
+// own.
+class OffsetTable {
+ public:
+  // `list_size` counts the elements of all slices together, and is not 0.
+  OffsetTable(const PreparedStep& step, Indexing indexing, size_t list_size)
+      : x_(*step.input(0)), indices_(*step.input(1)), indexing_(indexing), unit_bytes_(size_of(x_.element)) {
+    size_t count = indices_.size();
+    if (indexing.names == Indexing::Names::kSlices)
+      count = element_count(indices_.extents.slice(0, indices_.rank() - 1));
+    if (indexing.names == Indexing::Names::kPositions) rows_ = split_at(x_.extents, indexing.axis).outer;
+    slice_bytes_ = list_size / rows_ / count * unit_bytes_;
+    if (indexing.names == Indexing::Names::kPositions) unit_bytes_ = slice_bytes_;
+    if (indices_.known) keep_known_offsets();
+  }
+
+  size_t rows() const { return rows_; }
+  size_t slice_bytes() const { return slice_bytes_; }
+
+  Slices slices(Scratch& scratch) const {
+    return {known_.empty() ? offsets_of(indices_.tensor(), scratch) : std::span(known_), unit_bytes_,
+            slice_bytes_};
+  }
+
+ private:
+  std::span<const int64_t> offsets_of(const Tensor& indices, Scratch& scratch) const {
+    switch (indexing_.names) {
+      case Indexing::Names::kPositions:
+        return ops::checked_indices(indices, x_.extents[indexing_.axis], scratch);
+      case Indexing::Names::kElements:
+        return ops::element_offsets(x_.extents, indices, indexing_.axis, scratch);
+      default: return ops::slice_offsets(x_.extents, indices, indexing_.axis, scratch);
+    }
+  }
+
+  // Exporters spell an assignment to a slice with an index for each element, so neighbours are joined.
+  void keep_known_offsets() {
+    Scratch scratch;
+    const std::span<const int64_t> offsets = offsets_of(indices_.known_tensor(), scratch);
+    const auto step = static_cast<int64_t>(slice_bytes_ / unit_bytes_);
+    size_t joined = offsets.size();
+    for (size_t at = 1; at < offsets.size() && joined > 1; ++at) {
+      if (offsets[at] != offsets[at - 1] + step) joined = std::gcd(joined, at);
+    }
+    for (size_t at = 0; at < offsets.size(); at += joined) known_.push_back(offsets[at]);
+    slice_bytes_ *= joined;
+  }
+
+  const PreparedValue& x_;
+  const PreparedValue& indices_;
+  Indexing indexing_;
+  size_t unit_bytes_;
+  size_t slice_bytes_ = 0;
+  size_t rows_ = 1;
+  std::vector<int64_t> known_;
+};
+
+class GatherCall final : public Call {
+ public:
+  GatherCall(const PreparedStep& step, Indexing indexing, ThreadPool& pool)
+      : Call(step, "gather"),
+        table_(step, indexing, step.output()->size()),
+        kernel_(with_run_copier(table_.slice_bytes(),
+                                []<class Copier>(Copier) -> Kernel { return gather<Copier>; })),
+        input_row_bytes_(step.input(0)->bytes() / table_.rows()),
+        tasks_(copy_tasks(pool, step.output()->bytes())),
+        pool_(pool) {}
+
+  void run(Scratch& scratch) override {
+    const Slices all = table_.slices(scratch);
+    const size_t per_row = all.offsets.size();
+    const size_t count = table_.rows() * per_row;
+    const std::byte* x = step().input(0)->data();
+    std::byte* y = step().output()->data();
+    pool_.parallel_for(tasks_, [&](size_t task, size_t /*worker*/) {
+      const size_t end = count * (task + 1) / tasks_;
+      size_t next = count * task / tasks_;
+      for (size_t row = next / per_row; next < end; ++row) {
+        const size_t length = std::min(end, (row + 1) * per_row) - next;
+        kernel_({all.offsets.subspan(next - row * per_row, length), all.unit_bytes, all.slice_bytes},
+                x + row * input_row_bytes_, y + next * all.slice_bytes);
+        next += length;
+      }
+    });
+  }
+
+ private:
+  OffsetTable table_;
+  Kernel kernel_;
+  size_t input_row_bytes_;
+  size_t tasks_;
+  ThreadPool& pool_;
+};
+
+// It stays on one thread, since updates to one place must keep their order.
+class ScatterCall final : public Call {
+ public:
+  ScatterCall(const PreparedStep& step, Indexing indexing, ScatterReduction reduction)
+      : Call(step, "scatter"),
+        table_(step, indexing, step.input(2)->size()),
+        kernel_(choose_kernel(reduction, table_.slice_bytes())),
+        bytes_(step.output()->bytes()) {}
+
+  void run(Scratch& scratch) override {
+    const std::byte* x = step().input(0)->data();
+    std::byte* y = step().output()->data();
+    if (y != x) std::memcpy(y, x, bytes_);
+    kernel_(table_.slices(scratch), step().input(2)->data(), y);
+  }
+
+  bool may_overwrite(const PreparedValue& input) const override {
+    return &input != step().input(1) && &input != step().input(2);
+  }
+
+ private:
+  static Kernel choose_kernel(ScatterReduction reduction, size_t slice_bytes) {
+    using enum ScatterReduction;
+    switch (reduction) {
+      case kAdd: return scatter<FloatJoiner<kAdd>>;
+      case kMul: return scatter<FloatJoiner<kMul>>;
+      case kMax: return scatter<FloatJoiner<kMax>>;
+      case kMin: return scatter<FloatJoiner<kMin>>;
+      default:
+        return with_run_copier(slice_bytes, []<class Copier>(Copier) -> Kernel { return scatter<Copier>; });
+    }
+  }
+
+  OffsetTable table_;
+  Kernel kernel_;
+  size_t bytes_;
+};
+
+}  // namespace
+
+CallPtr lower_gather(const PreparedStep& step, CpuContext& cpu) {
+  using enum Indexing::Names;
+  const auto call = [&](Indexing::Names names, int64_t axis) {
+    // The batch axes of slices may be all that there are.
+    const size_t first = names == kSlices ? axis : normalize_axis(axis, step.input(0)->rank());
+    return std::make_unique<GatherCall>(step, Indexing{names, first}, cpu.pool);
+  };
+  if (const auto* op = step.op<ops::Gather>()) return call(kPositions, op->axis);
+  if (const auto* op = step.op<ops::GatherElements>()) return call(kElements, op->axis);
+  if (const auto* op = step.op<ops::GatherND>()) return call(kSlices, op->batch_dims);
+  return nullptr;
+}
+
+CallPtr lower_scatter(const PreparedStep& step, CpuContext& /*cpu*/) {
+  using enum Indexing::Names;
+  const auto call = [&](Indexing indexing, ScatterReduction reduction) -> CallPtr {
+    const PreparedValue& updates = *step.input(2);
+    const bool has_kernel = reduction == ScatterReduction::kNone || updates.element == ElementType::kF32;
+    return has_kernel && updates.size() > 0 ? std::make_unique<ScatterCall>(step, indexing, reduction)
+                                            : nullptr;
+  };
+  if (const auto* op = step.op<ops::ScatterElements>()) {
+    return call({kElements, normalize_axis(op->axis, step.input(0)->rank())}, op->reduction);
+  }
+  if (const auto* op = step.op<ops::ScatterND>()) return call({kSlices, 0}, op->reduction);
+  return nullptr;
+}
+
+}  // namespace onnxplan::cpu
