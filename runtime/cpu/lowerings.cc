@@ -21,6 +21,8 @@ constexpr Lowering kLowerings[] = {
     lower_batch_norm,
     lower_softmax,
     lower_sum,
+    lower_reduce,
+    lower_search,
     lower_transpose,
     lower_attention,
     lower_fourier,

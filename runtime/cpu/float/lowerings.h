@@ -14,6 +14,8 @@ CallPtr lower_binary(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_batch_norm(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_softmax(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_sum(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_reduce(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_search(const PreparedStep& step, CpuContext& cpu);  // ArgExtreme and TopK.
 CallPtr lower_transpose(const PreparedStep& step, CpuContext& cpu);
 
 // A change to channels-last, and a convolution of few channels that can read the planes instead.

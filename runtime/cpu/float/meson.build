@@ -11,6 +11,8 @@ runtime_sources += files(
   'layer.cc',
   'matmul.cc',
   'pool.cc',
+  'reduce.cc',
+  'search.cc',
   'separable.cc',
   'transpose.cc',
   'winograd.cc',

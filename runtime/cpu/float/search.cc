@@ -1,0 +1,128 @@
+// ArgMax, ArgMin and TopK.
+
+#include <bit>
+#include <cmath>
+
+#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/float/lowerings.h"
+#include "runtime/ops/indexing/top_k.h"
+#include "runtime/tensor/strides.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+// The kernels count in 32 bits, up to a vector past the end.
+constexpr int64_t kLongestAxis = int64_t{1} << 30;
+
+class ArgExtremeCall final : public FloatCall {
+ public:
+  ArgExtremeCall(const PreparedStep& step, kernels::Extreme wanted, const AxisSplit& split, CpuContext& cpu)
+      : FloatCall(step, "search", cpu), wanted_(wanted), along_rows_(split.inner == 1) {
+    const size_t outer = split.outer;
+    const size_t length = split.length;
+    grid_ = along_rows_ ? element_grid(1, {outer, length}, Whole::kRows)
+                        : element_grid(outer, {length, static_cast<size_t>(split.inner)}, Whole::kColumns);
+  }
+
+  void run(Scratch& /*scratch*/) override {
+    const auto search = along_rows_ ? machine_.kernels.search_rows : machine_.kernels.search_columns;
+    const Extent matrix = grid_.extent;
+    const Source x{step().input(0)->data<float>(), matrix.columns};
+    auto* y = step().output()->data<int64_t>();
+    for_each_block(machine_.pool, grid_, kElementCost, [&](const Block& block) {
+      search(wanted_, block.extent(), from(from(x, block.matrix * matrix.rows), block),
+             y + (along_rows_ ? block.rows.first : block.matrix * matrix.columns + block.columns.first));
+    });
+  }
+
+ private:
+  kernels::Extreme wanted_;
+  bool along_rows_;
+  Grid grid_;
+};
+
+// A number's rank above its index: the smaller, the better.
+uint64_t candidate(float x, size_t index, bool largest) {
+  constexpr uint32_t kZero = 1U << 31;
+  const auto magnitude = std::bit_cast<uint32_t>(std::abs(x));
+  const uint32_t ascending = std::isnan(x) ? UINT32_MAX : x < 0 ? kZero - magnitude : kZero + magnitude;
+  return uint64_t{largest ? ~ascending : ascending} << 32 | index;
+}
+
+class TopKCall final : public Call {
+ public:
+  TopKCall(const PreparedStep& step, bool largest, const AxisSplit& split, int64_t k, ThreadPool& pool)
+      : Call(step, "select"),
+        largest_(largest),
+        lines_(split.outer * split.inner),
+        length_(split.length),
+        stride_(split.inner),
+        k_(k),
+        room_(std::min(2 * k_ + 16, length_ + 1)),
+        pool_(pool) {}
+
+  void run(Scratch& scratch) override {
+    const PerWorker<uint64_t> candidates(scratch, pool_, room_);
+    const double cost = static_cast<double>(lines_ * length_) * 8 * kElementCost;
+    for_each_range(pool_, lines_, cost, [&](Range lines, size_t worker) {
+      for (size_t line = lines.first; line < lines.end(); ++line) run_line(line, candidates[worker]);
+    });
+  }
+
+ private:
+  // Collects whatever beats the k-th best so far, and thins the collection out whenever it is full. Most
+  // numbers then cost one comparison.
+  void select(const float* x, uint64_t* best) const {
+    const float sign = largest_ ? 1 : -1;
+    float bar = NAN;
+    size_t count = 0;
+    for (size_t index = 0; index < length_; ++index) {
+      if (sign * x[index * stride_] <= bar) continue;
+      best[count++] = candidate(x[index * stride_], index, largest_);
+      if (count < room_) continue;
+      std::nth_element(best, best + k_ - 1, best + count);
+      count = k_;
+      bar = sign * x[static_cast<uint32_t>(best[k_ - 1]) * stride_];
+    }
+    std::nth_element(best, best + k_ - 1, best + count);
+    std::sort(best, best + k_);
+  }
+
+  void run_line(size_t line, uint64_t* best) const {
+    const auto start = [&](size_t length) { return line / stride_ * length * stride_ + line % stride_; };
+    const float* x = step().input(0)->data<float>() + start(length_);
+    float* values = step().output(0)->data<float>() + start(k_);
+    int64_t* indices = step().output(1)->data<int64_t>() + start(k_);
+    select(x, best);
+    for (size_t at = 0; at < k_; ++at) {
+      const auto index = static_cast<uint32_t>(best[at]);
+      values[at * stride_] = x[index * stride_];
+      indices[at * stride_] = index;
+    }
+  }
+
+  bool largest_;
+  size_t lines_;
+  size_t length_;
+  size_t stride_;
+  size_t k_;
+  size_t room_;
+  ThreadPool& pool_;
+};
+
+}  // namespace
+
+CallPtr lower_search(const PreparedStep& step, CpuContext& cpu) {
+  const auto* extreme = step.op<ops::ArgExtreme>();
+  const auto* top = step.op<ops::TopK>();
+  if ((!extreme && !top) || !is_float(*step.input(0))) return nullptr;
+  const size_t axis = normalize_axis(top ? top->axis : extreme->axis, step.input(0)->rank());
+  const AxisSplit split = split_at(step.input(0)->extents, axis);
+  if (split.length > kLongestAxis) return nullptr;
+  if (top)
+    return std::make_unique<TopKCall>(step, top->largest, split, step.output()->extents[axis], cpu.pool);
+  return std::make_unique<ArgExtremeCall>(step, kernels::Extreme{extreme->largest, extreme->last_of_equals},
+                                          split, cpu);
+}
+
+}  // namespace onnxplan::cpu
