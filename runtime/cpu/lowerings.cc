@@ -10,6 +10,7 @@ namespace {
 constexpr Fusion kFusions[] = {
     fuse_planar_conv,
     fuse_separable_conv,
+    fuse_gated_conv,
 };
 constexpr Lowering kLowerings[] = {
     lower_parts,  // First: a copy that may cost nothing beats any kernel.

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/windows/conv.h"
@@ -93,6 +94,19 @@ TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
                    {x, trial.constant({kWide, 1, taps, taps})});
     if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({3, kWide, 1, 1}), kNoValue, residual});
     trial.check(fuse_separable_conv, "separable");
+  }
+}
+
+TEST_CASE("a gate on the channels moves into the weights that follow") {
+  for (const bool gate_first : {false, true}) {
+    Trial trial;
+    const int image = trial.input({2, 11, 12, 90});
+    const int gate = trial.input({2, 1, 1, 90});
+    const int gated = trial.step(ops::Binary{kernels::BinaryFunction::kMul},
+                                 {gate_first ? gate : image, gate_first ? image : gate});
+    trial.step(Conv{{}, 1, kLast, kRelu},
+               {gated, trial.constant({35, 90, 1, 1}), trial.constant({35}), trial.input({2, 11, 12, 35})});
+    trial.check(fuse_gated_conv, "gated gemm");
   }
 }
 

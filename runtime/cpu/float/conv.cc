@@ -30,8 +30,7 @@ class LayerCall final : public FloatCall {
     return layer_.accepts_pitch(value) && (method_.run != run_staged_planes || &value != step().input(0));
   }
   bool may_overwrite(const PreparedValue& input) const override {
-    const auto& inputs = steps().back().inputs;
-    return &input == layer_.residual() && std::count(inputs.begin(), inputs.end(), &input) == 1;
+    return layer_.may_overwrite(input) && &input != step().input(0);
   }
   double operations() const override { return layer_.operations(); }
 
@@ -69,13 +68,9 @@ CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
 }
 
 CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
-  if (upcoming.size() < 2 || !moves_channels_last(upcoming[0]) || upcoming[1].op<ops::Conv>() == nullptr ||
-      !only_feeds(*upcoming[0].output(), upcoming[1])) {
-    return nullptr;
-  }
-  const std::optional<Layer> layer = Layer::of(upcoming[1], cpu);
-  if (!layer || layer->layout() != ops::Layout::kChannelsLast || !suits_staging(layer->shape()))
-    return nullptr;
+  if (!moves_channels_last(upcoming[0])) return nullptr;
+  const std::optional<Layer> layer = Layer::in_chain(upcoming, 1, cpu);
+  if (!layer || !suits_staging(layer->shape())) return nullptr;
   return std::make_unique<LayerCall>(upcoming.first(2), *layer,
                                      ConvMethod{"staged planes", run_staged_planes}, cpu);
 }

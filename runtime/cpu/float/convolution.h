@@ -29,6 +29,7 @@ struct Convolution {
   }
 
   bool is_pointwise() const;
+  bool is_plain_product() const { return groups == 1 && is_pointwise(); }
   bool is_depthwise() const { return groups > 1 && inputs == 1 && columns == 1; }
 
   // The product for some pixels and columns of one group, less its left side.

@@ -34,6 +34,15 @@ std::optional<Layer> Layer::of(const PreparedStep& step, const CpuContext& cpu) 
   return layer;
 }
 
+std::optional<Layer> Layer::in_chain(std::span<const PreparedStep> steps, size_t index,
+                                     const CpuContext& cpu) {
+  if (index >= steps.size()) return std::nullopt;
+  const auto* conv = steps[index].op<ops::Conv>();
+  if (conv == nullptr || conv->layout != ops::Layout::kChannelsLast) return std::nullopt;
+  if (index != 0 && !only_feeds(*steps[index - 1].output(), steps[index])) return std::nullopt;
+  return of(steps[index], cpu);
+}
+
 const PreparedValue* Layer::residual() const { return step_->input(ops::kResidual); }
 
 double Layer::operations() const {
@@ -69,6 +78,10 @@ Convolution Layer::with_weights(Scratch& scratch) const {
 bool Layer::accepts_pitch(const PreparedValue& value) const {
   return layout_ == ops::Layout::kChannelsLast && &value != step_->input(ops::kWeights) &&
          &value != step_->input(ops::kBias);
+}
+
+bool Layer::may_overwrite(const PreparedValue& input) const {
+  return &input == residual() && std::count(step_->inputs.begin(), step_->inputs.end(), &input) == 1;
 }
 
 }  // namespace onnxplan::cpu

@@ -11,6 +11,9 @@ class Layer {
  public:
   // Nothing for any other step, or one that the fp32 kernels do not serve.
   static std::optional<Layer> of(const PreparedStep& step, const CpuContext& cpu);
+  // The layer at `index`, if it is a channels-last Conv, and the only reader of any step just before it.
+  static std::optional<Layer> in_chain(std::span<const PreparedStep> steps, size_t index,
+                                       const CpuContext& cpu);
 
   const Convolution& shape() const { return shape_; }
   ops::Layout layout() const { return layout_; }
@@ -24,6 +27,8 @@ class Layer {
 
   // Images may have any pitch if they are channels-last. Weights and biases are dense.
   bool accepts_pitch(const PreparedValue& value) const;
+  // The output may replace a residual that the layer reads as nothing else.
+  bool may_overwrite(const PreparedValue& input) const;
 
  private:
   explicit Layer(const PreparedStep& step) : step_(&step) {}

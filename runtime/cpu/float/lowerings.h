@@ -20,6 +20,8 @@ CallPtr lower_transpose(const PreparedStep& step, CpuContext& cpu);
 
 // A change to channels-last, and a convolution of few channels that can read the planes instead.
 CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
+// A factor for each channel, and a pointwise convolution whose weights can take it instead.
+CallPtr fuse_gated_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
 // A depthwise convolution with the pointwise ones before and after it, a few rows at a time.
 CallPtr fuse_separable_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
 

@@ -7,6 +7,7 @@ runtime_sources += files(
   'depthwise.cc',
   'elementwise.cc',
   'float_call.cc',
+  'gated.cc',
   'images.cc',
   'layer.cc',
   'matmul.cc',

@@ -6,7 +6,6 @@
 
 #include "runtime/cpu/float/layer.h"
 #include "runtime/cpu/float/lowerings.h"
-#include "runtime/ops/windows/conv.h"
 
 namespace onnxplan::cpu {
 namespace {
@@ -156,27 +155,14 @@ class SeparableCall final : public FloatCall {
   Chain<Layer> layers_;
 };
 
-// The layer at `index`, if it is a channels-last Conv that alone reads the step before it.
-std::optional<Layer> link_at(std::span<const PreparedStep> steps, size_t index, const CpuContext& cpu) {
-  if (index >= steps.size()) return std::nullopt;
-  const auto* conv = steps[index].op<ops::Conv>();
-  if (conv == nullptr || conv->layout != ops::Layout::kChannelsLast) return std::nullopt;
-  if (index != 0 && !only_feeds(*steps[index - 1].output(), steps[index])) return std::nullopt;
-  return Layer::of(steps[index], cpu);
-}
-
-bool is_plain_product(const std::optional<Layer>& layer) {
-  return layer && layer->shape().is_pointwise() && layer->shape().groups == 1;
-}
-
 }  // namespace
 
 CallPtr fuse_separable_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
-  std::optional<Layer> expand = link_at(upcoming, 0, cpu);
-  if (!is_plain_product(expand) || expand->residual() != nullptr) expand.reset();
+  std::optional<Layer> expand = Layer::in_chain(upcoming, 0, cpu);
+  if (!expand || !expand->shape().is_plain_product() || expand->residual() != nullptr) expand.reset();
   size_t count = expand ? 1 : 0;
 
-  const std::optional<Layer> depthwise = link_at(upcoming, count++, cpu);
+  const std::optional<Layer> depthwise = Layer::in_chain(upcoming, count++, cpu);
   if (!depthwise || depthwise->residual() != nullptr) return nullptr;
   const Convolution& shape = depthwise->shape();
   if (!shape.is_depthwise() || !is_flat(shape.window) ||
@@ -185,8 +171,8 @@ CallPtr fuse_separable_conv(std::span<const PreparedStep> upcoming, CpuContext& 
     return nullptr;
   }
 
-  std::optional<Layer> project = link_at(upcoming, count, cpu);
-  if (!is_plain_product(project)) project.reset();
+  std::optional<Layer> project = Layer::in_chain(upcoming, count, cpu);
+  if (project && !project->shape().is_plain_product()) project.reset();
   if (project) ++count;
   if (count == 1) return nullptr;
   return std::make_unique<SeparableCall>(upcoming.first(count), Chain<Layer>{expand, *depthwise, project},
