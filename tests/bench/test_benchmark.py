@@ -1,0 +1,62 @@
+"""The benchmark's own logic, on the sample model. Nothing here asserts a speed."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from bench import report
+from bench.timing import OURS, Result, Row
+from harness.cases import Case, DataSet
+from harness.commands import BUILD, ROOT
+from harness.oracle import Oracle
+
+
+def sample_case(folder, scale):
+    case = Case(folder)
+    folder.mkdir()
+    shutil.copyfile(ROOT / "samples/fashion/model.onnx", case.model)
+    inputs = [np.random.default_rng(0).random((1, 1, 28, 28), np.float32)]
+    case.write_data_set(0, DataSet(inputs, [scale * output for output in Oracle(case.model).run(inputs)]))
+    return folder
+
+
+def benchmark(folder, *arguments):
+    command = [ROOT / "tests/bench/run", *arguments, "--threads", "1", "--rounds", "2", "--turn-ms", "1"]
+    environment = {**os.environ, "ONNXPLAN_BUILD": str(BUILD)}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+
+
+def test_right_answers_are_timed_and_wrong_ones_are_not(tmp_path):
+    right, wrong = sample_case(tmp_path / "right", 1), sample_case(tmp_path / "wrong", 2)
+
+    finished = benchmark(tmp_path, right, wrong, "--json", "results.json")
+
+    assert finished.returncode == 1, finished.stderr
+    assert "| wrong | 1 | failed | failed |" in finished.stdout
+    timed, refused = json.loads((tmp_path / "results.json").read_text())["rows"]
+    ours, theirs = timed["results"][OURS], timed["results"]["onnxruntime"]
+    assert len(ours["turns_ms"]) == len(theirs["turns_ms"]) == 2
+    assert timed["speedup"]["onnxruntime"] == pytest.approx(theirs["median_ms"] / ours["median_ms"])
+    assert "output 0" in refused["results"][OURS]["failure"]
+
+
+def test_an_unknown_model_lists_the_known_ones(tmp_path):
+    finished = benchmark(tmp_path, "resnet19")
+
+    assert finished.returncode == 2
+    assert "resnet19" in finished.stderr
+    assert "resnet18" in finished.stderr
+
+
+def test_the_mean_is_geometric_and_counts_only_the_rows_that_have_a_ratio():
+    rows = [
+        Row("a", 1, {OURS: Result([1]), "peer": Result([2])}),
+        Row("b", 1, {OURS: Result([1]), "peer": Result([7, 8, 100])}),
+        Row("c", 1, {OURS: Result([1]), "peer": Result(failure="refused")}),
+        Row("a", 2, {OURS: Result([1]), "peer": Result([50])}),
+    ]
+    assert report.mean_line(rows, 1, ["peer"]) == "| geometric mean | 1 |  | 2 models | 4.00 |"
