@@ -8,3 +8,4 @@ doctest_dep = declare_dependency(
 
 subdir('kernels')
 subdir('cpu')
+subdir('runtime')

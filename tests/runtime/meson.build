@@ -1,0 +1,15 @@
+runtime_tests = executable(
+  'runtime_tests',
+  files(
+    'control_flow_test.cc',
+    'dim_test.cc',
+    'element_type_test.cc',
+    'executor_test.cc',
+    'memory_test.cc',
+    'program_sketch.cc',
+    'thread_pool_test.cc',
+  ),
+  dependencies: [doctest_dep, runtime_dep],
+  override_options: test_options,
+)
+test('runtime', runtime_tests, timeout: 300)
