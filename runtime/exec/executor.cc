@@ -134,6 +134,7 @@ void Executor::bind_output(size_t index, std::span<std::byte> memory) {
   require(reinterpret_cast<uintptr_t>(memory.data()) % size_of(element) == 0,
           "the buffer for output '{}' is not aligned for {}", state_->program.output_names[index], element);
   destination.fixed = memory;
+  destination.name = state_->program.output_names[index];
 }
 
 bool Executor::prepare() {

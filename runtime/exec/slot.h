@@ -11,11 +11,12 @@ namespace onnxplan {
 struct Destination {
   std::span<std::byte> fixed;
   Buffer own;
+  std::string_view name;
 
   void* reserve(size_t bytes) {
     if (fixed.data() == nullptr) return own.reserve(bytes);
-    require(bytes <= fixed.size(), "an output takes {} bytes, but the buffer bound to it has {}", bytes,
-            fixed.size());
+    require(bytes <= fixed.size(), "output '{}' takes {} bytes, but the buffer bound to it has {}", name,
+            bytes, fixed.size());
     return fixed.data();
   }
 };
@@ -28,6 +29,7 @@ struct Slot {
   bool is_shape_arithmetic = false;
   Destination* destination = nullptr;
   Buffer own;
+  std::string_view name;
 
   MutableTensor allocate(ElementType element, const Extents& extents, size_t bytes) {
     void* memory = destination != nullptr ? destination->reserve(bytes) : own.reserve(bytes);
