@@ -23,6 +23,9 @@ if get_option('compiler')
   subdir('onnx_import')
 endif
 subdir('tools')
+if get_option('compiler')
+  subdir('samples')
+endif
 if get_option('tests')
   subdir('tests')
 endif

@@ -34,3 +34,4 @@ runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schem
                                  dependencies: [kernels_dep, runtime_system_deps])
 # The commands and tests use the runtime's own headers; apps see only the API.
 runtime_dep = declare_dependency(link_with: runtime_library, dependencies: [kernels_dep, runtime_system_deps])
+subdir('api')

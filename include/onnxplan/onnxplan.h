@@ -1,0 +1,200 @@
+// The C API of the onnxplan runtime, and its stable ABI. onnxplan_cpp.h wraps it for C++.
+//
+// The library never aborts, exits, prints or throws. A function that can fail returns a status; after a
+// failure it has made no new handle, and the old ones still work.
+//
+// Later releases only add: functions, constants, and fields at the end of the option structs and of
+// onnxplan_port. In an option struct, zero is every field's default and NULL stands for all the defaults:
+//
+//   onnxplan_executor_options options = {.struct_size = sizeof options, .threads = 2};
+#ifndef ONNXPLAN_ONNXPLAN_H
+#define ONNXPLAN_ONNXPLAN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ONNXPLAN_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The release of the library that is running, such as "0.1.0".
+ONNXPLAN_API const char* onnxplan_version(void);
+
+// Errors
+
+typedef int32_t onnxplan_status;
+enum {
+  ONNXPLAN_OK = 0,
+  ONNXPLAN_INVALID = 1,      // An argument, the plan or an input is wrong.
+  ONNXPLAN_UNSUPPORTED = 2,  // It may be right, but this release or machine cannot run it.
+  ONNXPLAN_LIMIT = 3,        // It is past one of the stated limits.
+  ONNXPLAN_SYSTEM = 4,       // The operating system refused: a missing file, or no memory.
+  ONNXPLAN_INTERNAL = 5,     // A bug in the library.
+};
+
+// Names the cause of this thread's last failure. Never NULL; valid until the thread's next failure.
+ONNXPLAN_API const char* onnxplan_last_error(void);
+
+// Tensors
+
+// The numbers are ONNX's.
+typedef int32_t onnxplan_type;
+enum {
+  ONNXPLAN_F32 = 1,
+  ONNXPLAN_U8 = 2,
+  ONNXPLAN_I8 = 3,
+  ONNXPLAN_U16 = 4,
+  ONNXPLAN_I16 = 5,
+  ONNXPLAN_I32 = 6,
+  ONNXPLAN_I64 = 7,
+  ONNXPLAN_BOOL = 9,  // One byte.
+  ONNXPLAN_F16 = 10,
+  ONNXPLAN_F64 = 11,
+  ONNXPLAN_U32 = 12,
+  ONNXPLAN_U64 = 13,
+  ONNXPLAN_BF16 = 16,
+};
+
+// A view of dense, row-major elements. It owns nothing, and will never gain a field.
+typedef struct onnxplan_tensor {
+  onnxplan_type type;
+  int32_t rank;
+  const int64_t* shape;  // `rank` sizes.
+  const void* data;      // Aligned for the type. It may be NULL if there are no elements.
+  size_t bytes;          // The size of `data`: exactly what the type and the shape call for.
+} onnxplan_tensor;
+
+// A size or a rank that may differ from run to run.
+enum { ONNXPLAN_DYNAMIC = -1 };
+
+// What a plan says of one of its inputs or outputs. It belongs to the plan.
+typedef struct onnxplan_port {
+  const char* name;    // Followed by a zero byte.
+  size_t name_length;  // A name may hold any bytes, zeros too.
+  onnxplan_type type;
+  int32_t rank;          // Or ONNXPLAN_DYNAMIC.
+  const int64_t* shape;  // `rank` sizes, each of which may be ONNXPLAN_DYNAMIC.
+} onnxplan_port;
+
+// Plans
+
+// A compiled model, checked as it is opened. It is immutable, so threads may share it.
+typedef struct onnxplan_plan onnxplan_plan;
+
+typedef struct onnxplan_plan_options {
+  size_t struct_size;
+  uint64_t flags;  // ONNXPLAN_PLAN_ constants, joined with |.
+} onnxplan_plan_options;
+enum {
+  ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM = 1,  // Opens without reading the weights. Every other check remains.
+};
+
+// Maps the file. While the plan lives, the file may be replaced or deleted, but not changed in place.
+ONNXPLAN_API onnxplan_status onnxplan_plan_open(const char* path, const onnxplan_plan_options* options,
+                                                onnxplan_plan** plan);
+// Copies nothing: `data` must be aligned to 16 bytes, and stay as it is until the plan is closed and all of
+// its executors are destroyed. Alignment to 64 is fastest.
+ONNXPLAN_API onnxplan_status onnxplan_plan_from_memory(const void* data, size_t bytes,
+                                                       const onnxplan_plan_options* options,
+                                                       onnxplan_plan** plan);
+// Accepts NULL. The plan's executors go on working.
+ONNXPLAN_API void onnxplan_plan_close(onnxplan_plan* plan);
+
+// Inputs and outputs are numbered in the model's order.
+ONNXPLAN_API size_t onnxplan_plan_input_count(const onnxplan_plan* plan);
+ONNXPLAN_API size_t onnxplan_plan_output_count(const onnxplan_plan* plan);
+// NULL past the last; otherwise valid until the plan is closed.
+ONNXPLAN_API const onnxplan_port* onnxplan_plan_input(const onnxplan_plan* plan, size_t index);
+ONNXPLAN_API const onnxplan_port* onnxplan_plan_output(const onnxplan_plan* plan, size_t index);
+ONNXPLAN_API onnxplan_status onnxplan_plan_find_input(const onnxplan_plan* plan, const char* name,
+                                                      size_t* index);
+ONNXPLAN_API onnxplan_status onnxplan_plan_find_output(const onnxplan_plan* plan, const char* name,
+                                                       size_t* index);
+
+// Executors
+
+// The working memory and the threads that run a plan. One thread at a time may use an executor, and any
+// number of executors may run one plan at once.
+typedef struct onnxplan_executor onnxplan_executor;
+
+typedef int32_t onnxplan_target;
+enum {
+  ONNXPLAN_TARGET_CPU = 0,  // The host's best.
+  ONNXPLAN_TARGET_NEON = 1,
+  ONNXPLAN_TARGET_CL = 2,
+  ONNXPLAN_TARGET_GLES = 3,
+};
+
+typedef int32_t onnxplan_isa;
+enum {
+  ONNXPLAN_ISA_BEST = 0,
+  ONNXPLAN_ISA_SCALAR = 1,
+  ONNXPLAN_ISA_AVX2 = 2,
+  ONNXPLAN_ISA_AVX512 = 3,
+  ONNXPLAN_ISA_VNNI = 4,
+  ONNXPLAN_ISA_NEON = 5,
+  ONNXPLAN_ISA_DOT = 6,
+  ONNXPLAN_ISA_I8MM = 7,
+};
+
+typedef int32_t onnxplan_log_level;
+enum { ONNXPLAN_LOG_DEBUG = 0, ONNXPLAN_LOG_WARNING = 1 };
+
+// Called on the thread that is using the executor, which it must not use itself. `message` lasts for the
+// call.
+typedef void (*onnxplan_log_callback)(void* user, onnxplan_log_level level, const char* message);
+
+typedef struct onnxplan_executor_options {
+  size_t struct_size;
+  uint64_t flags;  // ONNXPLAN_EXECUTOR_ constants, joined with |.
+  onnxplan_target target;
+  onnxplan_isa isa;  // A cap on the kernels.
+  size_t threads;    // With the calling thread. 0 is one for each big core that the process may use.
+  onnxplan_log_callback log;
+  void* log_user;  // Must outlive the executor.
+} onnxplan_executor_options;
+enum {
+  ONNXPLAN_EXECUTOR_NO_FALLBACK =
+      1,                          // Fail if the machine lacks the target, rather than warn and use the CPU.
+  ONNXPLAN_EXECUTOR_VERBOSE = 2,  // Also log each step as it is prepared.
+};
+
+ONNXPLAN_API onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan,
+                                                      const onnxplan_executor_options* options,
+                                                      onnxplan_executor** executor);
+// Accepts NULL.
+ONNXPLAN_API void onnxplan_executor_destroy(onnxplan_executor* executor);
+
+// Copies the shape, and borrows the elements: every later prepare and run reads them where they are, until
+// the input is set again. They may be changed between runs, and no run writes to them.
+ONNXPLAN_API onnxplan_status onnxplan_executor_set_input(onnxplan_executor* executor, size_t index,
+                                                         const onnxplan_tensor* tensor);
+// Later runs write this output straight into `data`, and fail if `capacity` bytes are too few. The memory
+// must be aligned for the type and overlap no input or other output. NULL returns to the executor's own
+// memory.
+ONNXPLAN_API onnxplan_status onnxplan_executor_bind_output(onnxplan_executor* executor, size_t index,
+                                                           void* data, size_t capacity);
+
+// Optional: plans memory and picks kernels now, which the first run with these shapes would otherwise do.
+// Inputs with a dynamic shape must be set first.
+ONNXPLAN_API onnxplan_status onnxplan_executor_prepare(onnxplan_executor* executor);
+// Once the executor is warm for these shapes, a run allocates nothing.
+ONNXPLAN_API onnxplan_status onnxplan_executor_run(onnxplan_executor* executor);
+// An output of the last run. Its shape and elements are valid until the next prepare or run.
+ONNXPLAN_API onnxplan_status onnxplan_executor_output(onnxplan_executor* executor, size_t index,
+                                                      onnxplan_tensor* tensor);
+
+// What the executor really uses.
+ONNXPLAN_API onnxplan_target onnxplan_executor_target(const onnxplan_executor* executor);
+ONNXPLAN_API onnxplan_isa onnxplan_executor_isa(const onnxplan_executor* executor);
+ONNXPLAN_API size_t onnxplan_executor_threads(const onnxplan_executor* executor);
+// The working memory of the largest shapes prepared so far.
+ONNXPLAN_API size_t onnxplan_executor_arena_bytes(const onnxplan_executor* executor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,172 @@
+// The C++ API: ownership and results over onnxplan.h, whose comments state the lifetimes. It needs C++17, and
+// neither exceptions nor RTTI.
+#pragma once
+
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "onnxplan/onnxplan.h"
+
+namespace onnxplan {
+inline namespace v1 {
+
+// True for success.
+class [[nodiscard]] Status {
+ public:
+  // Keeps the message of a call that has just failed.
+  explicit Status(onnxplan_status code) : code_(code) {
+    if (code != ONNXPLAN_OK) message_ = onnxplan_last_error();
+  }
+
+  explicit operator bool() const { return code_ == ONNXPLAN_OK; }
+  onnxplan_status code() const { return code_; }
+  const std::string& message() const { return message_; }
+
+ private:
+  onnxplan_status code_;
+  std::string message_;
+};
+
+// A status with a value, which may be used only after success.
+template <class T>
+class [[nodiscard]] Result : public Status {
+ public:
+  Result(onnxplan_status code, T value) : Status(code), value_(std::move(value)) {}
+
+  T& operator*() & { return value_; }
+  const T& operator*() const& { return value_; }
+  T operator*() && { return std::move(value_); }
+  T* operator->() { return &value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  T value_;
+};
+
+// f16 and bf16 have no C++ type: describe those with an onnxplan_tensor.
+template <class T>
+constexpr onnxplan_type type_of() {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "this is no element type");
+  if (std::is_same_v<T, bool>) return ONNXPLAN_BOOL;
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? ONNXPLAN_F32 : ONNXPLAN_F64;
+  switch (sizeof(T)) {
+    case 1: return std::is_signed_v<T> ? ONNXPLAN_I8 : ONNXPLAN_U8;
+    case 2: return std::is_signed_v<T> ? ONNXPLAN_I16 : ONNXPLAN_U16;
+    case 4: return std::is_signed_v<T> ? ONNXPLAN_I32 : ONNXPLAN_U32;
+    default: return std::is_signed_v<T> ? ONNXPLAN_I64 : ONNXPLAN_U64;
+  }
+}
+
+struct Tensor : onnxplan_tensor {
+  // The number of elements.
+  size_t size() const {
+    size_t count = 1;
+    for (int32_t axis = 0; axis < rank; ++axis) count *= static_cast<size_t>(shape[axis]);
+    return count;
+  }
+
+  // Null unless T is the element type.
+  template <class T>
+  const T* values() const {
+    return type == type_of<T>() ? static_cast<const T*>(data) : nullptr;
+  }
+};
+
+using Port = onnxplan_port;
+
+struct PlanOptions : onnxplan_plan_options {
+  PlanOptions() : onnxplan_plan_options() { struct_size = sizeof(onnxplan_plan_options); }
+};
+
+struct ExecutorOptions : onnxplan_executor_options {
+  ExecutorOptions() : onnxplan_executor_options() { struct_size = sizeof(onnxplan_executor_options); }
+};
+
+class Plan {
+ public:
+  static Result<Plan> open(const std::string& path, const PlanOptions& options = {}) {
+    onnxplan_plan* plan = nullptr;
+    const onnxplan_status code = onnxplan_plan_open(path.c_str(), &options, &plan);
+    return {code, Plan(plan)};
+  }
+  static Result<Plan> from_memory(const void* data, size_t bytes, const PlanOptions& options = {}) {
+    onnxplan_plan* plan = nullptr;
+    const onnxplan_status code = onnxplan_plan_from_memory(data, bytes, &options, &plan);
+    return {code, Plan(plan)};
+  }
+
+  size_t input_count() const { return onnxplan_plan_input_count(handle()); }
+  size_t output_count() const { return onnxplan_plan_output_count(handle()); }
+  // Null past the last.
+  const Port* input(size_t index) const { return onnxplan_plan_input(handle(), index); }
+  const Port* output(size_t index) const { return onnxplan_plan_output(handle(), index); }
+
+  Result<size_t> find_input(const std::string& name) const { return find(onnxplan_plan_find_input, name); }
+  Result<size_t> find_output(const std::string& name) const { return find(onnxplan_plan_find_output, name); }
+
+  onnxplan_plan* handle() const { return handle_.get(); }
+
+ private:
+  explicit Plan(onnxplan_plan* plan) : handle_(plan, onnxplan_plan_close) {}
+
+  Result<size_t> find(decltype(&onnxplan_plan_find_input) search, const std::string& name) const {
+    size_t index = 0;
+    const onnxplan_status code = search(handle(), name.c_str(), &index);
+    return {code, index};
+  }
+
+  std::unique_ptr<onnxplan_plan, void (*)(onnxplan_plan*)> handle_;
+};
+
+class Executor {
+ public:
+  // The executor keeps what it needs of the plan.
+  static Result<Executor> create(const Plan& plan, const ExecutorOptions& options = {}) {
+    onnxplan_executor* executor = nullptr;
+    const onnxplan_status code = onnxplan_executor_create(plan.handle(), &options, &executor);
+    return {code, Executor(executor)};
+  }
+
+  Status set_input(size_t index, const onnxplan_tensor& tensor) {
+    return Status(onnxplan_executor_set_input(handle(), index, &tensor));
+  }
+  // Borrows the elements of a vector, an array or a span.
+  template <class Elements>
+  Status set_input(size_t index, Elements& elements, std::initializer_list<int64_t> shape) {
+    using T = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(elements))>>;
+    return set_input(index, {type_of<T>(), static_cast<int32_t>(shape.size()), shape.begin(),
+                             std::data(elements), std::size(elements) * sizeof(T)});
+  }
+
+  Status bind_output(size_t index, void* data, size_t capacity) {
+    return Status(onnxplan_executor_bind_output(handle(), index, data, capacity));
+  }
+
+  Status prepare() { return Status(onnxplan_executor_prepare(handle())); }
+  Status run() { return Status(onnxplan_executor_run(handle())); }
+
+  Result<Tensor> output(size_t index) {
+    Tensor tensor{};
+    const onnxplan_status code = onnxplan_executor_output(handle(), index, &tensor);
+    return {code, tensor};
+  }
+
+  onnxplan_target target() const { return onnxplan_executor_target(handle()); }
+  onnxplan_isa isa() const { return onnxplan_executor_isa(handle()); }
+  size_t threads() const { return onnxplan_executor_threads(handle()); }
+  size_t arena_bytes() const { return onnxplan_executor_arena_bytes(handle()); }
+
+  onnxplan_executor* handle() const { return handle_.get(); }
+
+ private:
+  explicit Executor(onnxplan_executor* executor) : handle_(executor, onnxplan_executor_destroy) {}
+
+  std::unique_ptr<onnxplan_executor, void (*)(onnxplan_executor*)> handle_;
+};
+
+}  // namespace v1
+}  // namespace onnxplan

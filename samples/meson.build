@@ -1,0 +1,2 @@
+classify = executable('classify', 'classify.cc', dependencies: [onnxplan_dep, dependency('stb')],
+                      override_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false'])
