@@ -9,3 +9,4 @@ doctest_dep = declare_dependency(
 subdir('kernels')
 subdir('cpu')
 subdir('runtime')
+subdir('api')

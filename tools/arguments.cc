@@ -164,7 +164,7 @@ RunArguments parse_run_arguments(int argc, char** argv) {
   add_target_flags(app, arguments.executor);
   add_data_flags(app, arguments);
   add_report_flags(app, arguments);
-  app.option_defaults()->group("Options");
+  app.option_defaults()->group("Options");  // For --version.
   parse(app, argc, argv);
   arguments.executor.log = console_log(verbose);
   return arguments;

@@ -1,0 +1,92 @@
+#include <array>
+#include <cstdlib>
+#include <thread>
+
+#include "tests/api/allocations.h"
+#include "tests/api/fixtures.h"
+
+using namespace onnxplan;
+
+namespace {
+
+constexpr size_t kPixels = 28 * 28;
+
+// `round` sets inputs and runs, and tells whether all went well. It uses no test macro, since those allocate.
+void check_no_allocation_once_warm(const std::string& plan, const auto& round) {
+  for (const size_t threads : {1, 2, 5}) {
+    CAPTURE(threads);
+    Executor executor = executor_for(plan, threads);
+    bool worked = true;
+    const auto counted_round = [&] { return count_allocations([&] { worked &= round(executor); }); };
+    CHECK(counted_round() > 0);
+    for (int warm = 0; warm < 3; ++warm) CHECK(counted_round() == 0);
+    CHECK_MESSAGE(worked, onnxplan_last_error());
+  }
+}
+
+// Keeps the compiler from dropping an allocation that nothing uses.
+template <class T>
+T* kept(T* memory) {
+  T* volatile copy = memory;
+  return copy;
+}
+
+bool classify(Executor& executor, const Floats& pictures) {
+  const auto batch = static_cast<int64_t>(pictures.size() / kPixels);
+  return executor.set_input(0, pictures, {batch, 1, 28, 28}) && executor.run() && executor.output(0);
+}
+
+}  // namespace
+
+TEST_CASE("the counter sees every kind of allocation, on any thread and in the library") {
+  struct alignas(128) Aligned {};
+  CHECK(count_allocations([&] { std::free(kept(std::malloc(8))); }) == 1);
+  CHECK(count_allocations([&] { delete kept(new int); }) == 1);
+  CHECK(count_allocations([&] { delete kept(new Aligned); }) == 1);
+  CHECK(count_allocations([] { onnxplan_executor_run(nullptr); }) > 0);
+  const auto allocate_often = [&] {
+    for (int count = 0; count < 100; ++count) std::free(kept(std::malloc(8)));
+  };
+  CHECK(count_allocations([&] { std::jthread worker(allocate_often); }) >= 100);
+}
+
+TEST_CASE("a warm run of a static plan allocates nothing") {
+  const Floats pictures(4 * kPixels, 0.5F);
+  check_no_allocation_once_warm(plans::static_sample(),
+                                [&](Executor& executor) { return classify(executor, pictures); });
+}
+
+TEST_CASE("a warm run allocates nothing when its buffers move") {
+  const std::array<Floats, 2> pictures{Floats(4 * kPixels, 0.5F), Floats(4 * kPixels, 0.25F)};
+  std::array<std::array<float, 40>, 2> scores{};
+  size_t turn = 0;
+  check_no_allocation_once_warm(plans::static_sample(), [&](Executor& executor) {
+    turn = 1 - turn;
+    return executor.bind_output(0, scores[turn].data(), sizeof scores[turn]) &&
+           classify(executor, pictures[turn]);
+  });
+}
+
+TEST_CASE("warm runs of a dynamic plan allocate nothing as they change between known shapes") {
+  const Floats one(kPixels, 0.5F), five(5 * kPixels, 0.5F), two(2 * kPixels, 0.5F);
+  check_no_allocation_once_warm(plans::dynamic_sample(), [&](Executor& executor) {
+    return classify(executor, one) && classify(executor, five) && classify(executor, two);
+  });
+}
+
+TEST_CASE("warm runs of loops and branches allocate nothing") {
+  const Floats x(3, 1);
+  const auto gives = [&](Executor& executor, int64_t trip_count, bool adds, float expected) {
+    const std::array trips{trip_count};
+    const std::array add{adds};
+    if (!executor.set_input(0, trips, {}) || !executor.set_input(1, add, {}) ||
+        !executor.set_input(2, x, {3}) || !executor.run()) {
+      return false;
+    }
+    const Result<Tensor> y = executor.output(0);
+    return y && y->values<float>()[2] == expected;
+  };
+  check_no_allocation_once_warm(plans::loop_with_branch(), [&](Executor& executor) {
+    return gives(executor, 5, true, 6) && gives(executor, 4, false, 16) && gives(executor, 0, true, 1);
+  });
+}

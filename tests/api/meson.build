@@ -1,0 +1,26 @@
+executable(
+  'player',
+  files('allocations.cc', 'player.cc'),
+  dependencies: [onnxplan_dep, files_dep],
+  override_options: test_options,
+)
+
+if get_option('compiler')
+  api_tests = executable(
+    'api_tests',
+    files(
+      'allocation_test.cc',
+      'allocations.cc',
+      'executor_test.cc',
+      'options_test.cc',
+      'plain_c.c',
+      'plan_test.cc',
+      'plans.cc',
+    ),
+    c_args: '-Wpedantic',
+    cpp_args: '-DSAMPLE_MODEL="@0@"'.format(meson.project_source_root() / 'samples/fashion/model.onnx'),
+    dependencies: [doctest_dep, onnxplan_dep, import_dep],
+    override_options: test_options,
+  )
+  test('api', api_tests)
+endif

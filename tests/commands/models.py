@@ -1,0 +1,43 @@
+"""Small models for the commands' tests."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+from numpy.typing import DTypeLike
+from onnx import helper
+
+from harness.commands import ROOT
+
+FASHION = ROOT / "samples/fashion"
+SAMPLE = FASHION / "model.onnx"
+
+Shape = Sequence[int | str] | None
+
+
+def parse(graph: str) -> onnx.ModelProto:
+    """Takes a graph in ONNX's text syntax."""
+    return onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17, "custom": 1]> {graph}')
+
+
+def echo(shape: Shape, dtype: DTypeLike = np.float32, names: Sequence[str] = ("x",)) -> onnx.ModelProto:
+    """Copies each input NAME to an output NAME.out."""
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    graph = helper.make_graph(
+        [helper.make_node("Identity", [name], [f"{name}.out"]) for name in names],
+        "echo",
+        [helper.make_tensor_value_info(name, element, shape) for name in names],
+        [helper.make_tensor_value_info(f"{name}.out", element, shape) for name in names],
+    )
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def loop() -> onnx.ModelProto:
+    """Takes the sine of x, `trips` times over."""
+    return parse("""
+        g (int64 trips, float[4] x) => (float[4] y) {
+            y = Loop (trips, "", x) <body = b (int64 i, bool c, float[4] v) => (bool d, float[4] w) {
+                d = Identity (c)
+                w = Sin (v)
+            }>
+        }""")

@@ -1,0 +1,66 @@
+"""Wrong usage exits 2, a refusal 1, and only results reach stdout."""
+
+import pytest
+
+from commands.models import SAMPLE
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("", "MODEL"),
+        ("m.onnx", "--output"),
+        ("m.onnx -o p --frobnicate", "--frobnicate"),
+        ("m.onnx -o p --type f8", "f32"),
+        ("m.onnx -o p -O7", "0, 1"),
+        ("m.onnx -o p --shape 1x3", "NAME=1x3x224x224"),
+        ("m.onnx -o p --shape x=1xtwo", "'two'"),
+        ("m.onnx -o p --shape x=1x", "whole number"),
+        ("m.onnx -o p --dim n=-1", "'-1'"),
+        ("m.onnx -o p --dim n=1 --dim n=2", "twice"),
+    ],
+)
+def test_onnxc_explains_wrong_usage(commands, arguments, words):
+    finished = commands.onnxc(*arguments.split(), status=2)
+    assert words in finished.stderr
+    assert finished.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("", "PLAN"),
+        ("p second", "second"),
+        ("p --target tpu", "cpu, neon, cl, gles"),
+        ("p --isa sse", "scalar, avx2, avx512, vnni, neon, dot, i8mm"),
+        ("p --threads 0", "--threads"),
+        ("p --threads 100000", "1024"),
+        ("p --runs -1", "--runs"),
+        ("p --bench --profile", "--bench"),
+        ("p --info --bench", "--info"),
+        ("p -i", "--input"),
+    ],
+)
+def test_onnxrun_explains_wrong_usage(commands, arguments, words):
+    finished = commands.onnxrun(*arguments.split(), status=2)
+    assert words in finished.stderr
+    assert finished.stdout == ""
+
+
+@pytest.mark.parametrize("name", ["onnxc", "onnxrun"])
+def test_help_and_version_are_results(commands, name):
+    command = getattr(commands, name)
+    assert "Examples:" in command("--help").stdout
+    assert command("--version").stdout.startswith(f"{name} 0.")
+
+
+def test_values_ignore_letter_case(commands):
+    plan = commands.compile(SAMPLE, "--type", "F32", "--shape", "picture=2X1X28X28")
+    info = commands.info(plan, "--target", "CPU", "--isa", "Scalar")
+    assert (info["target"], info["isa"], info["inputs"][0]["shape"]) == ("cpu", "scalar", [2, 1, 28, 28])
+
+
+def test_a_missing_or_foreign_file_is_a_refusal(commands, tmp_path):
+    assert "absent.onnx" in commands.onnxc("absent.onnx", "-o", tmp_path / "p", status=1).stderr
+    assert "absent.plan" in commands.onnxrun("absent.plan", status=1).stderr
+    assert "model.onnx" in commands.onnxrun(SAMPLE, status=1).stderr
