@@ -29,6 +29,10 @@ constinit const FloatKernels kFloatKernels = {
     .reduce_columns = reduce_columns,
     .search_rows = search_rows,
     .search_columns = search_columns,
+    .row_moments = row_moments,
+    .column_moments = column_moments,
+    .normalize_rows = normalize_rows,
+    .blend = blend,
     .transpose = transpose,
 };
 

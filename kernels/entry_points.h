@@ -31,6 +31,10 @@ void reduce_rows(Reduction reduction, Extent extent, Source in, float* out);
 void reduce_columns(Reduction reduction, Extent extent, Source in, float* out);
 void search_rows(Extreme wanted, Extent extent, Source in, int64_t* out);
 void search_columns(Extreme wanted, Extent extent, Source in, int64_t* out);
+void row_moments(Extent extent, Source in, float* means, float* variances);
+void column_moments(Extent extent, Source in, float* means, float* variances);
+void normalize_rows(const RowNorm& job);
+void blend(const Blend& job);
 void transpose(Extent extent, Source in, Destination out);
 
 extern const FloatKernels kFloatKernels;

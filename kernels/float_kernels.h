@@ -9,6 +9,8 @@
 #include "kernels/matrix.h"
 #include "kernels/recurrent/cell.h"
 #include "kernels/reduction.h"
+#include "kernels/rows/blend.h"
+#include "kernels/rows/normalize.h"
 #include "kernels/window/window.h"
 
 namespace onnxplan::kernels {
@@ -52,6 +54,12 @@ struct FloatKernels {
   void (*reduce_columns)(Reduction reduction, Extent extent, Source in, float* out);
   void (*search_rows)(Extreme wanted, Extent extent, Source in, int64_t* out);
   void (*search_columns)(Extreme wanted, Extent extent, Source in, int64_t* out);
+
+  // The mean and the variance of each row, or of each column.
+  void (*row_moments)(Extent extent, Source in, float* means, float* variances);
+  void (*column_moments)(Extent extent, Source in, float* means, float* variances);
+  void (*normalize_rows)(const RowNorm& job);
+  void (*blend)(const Blend& job);
 
   // `extent` is the input's. It moves bits, so it serves any element of four bytes.
   void (*transpose)(Extent extent, Source in, Destination out);

@@ -9,6 +9,8 @@ vector_sources = files(
   'rows/binary.cc',
   'rows/reductions.cc',
   'rows/search.cc',
+  'rows/blend.cc',
+  'rows/normalize.cc',
   'rows/softmax.cc',
   'rows/sums.cc',
   'rows/transpose.cc',
@@ -42,7 +44,7 @@ endforeach
 
 kernels_library = static_library(
   'onnxplan_kernels',
-  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'window/window.cc'),
+  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
   include_directories: root_include,
   link_whole: all_vector_libraries,
 )

@@ -93,10 +93,11 @@ Lowered skip_layer_norm(OnnxNode& node) {
   Value* sum = build.binary(kAdd, node.input(0), node.input(1));
   if (Value* bias = node.optional_input(4)) sum = build.binary(kAdd, sum, bias);
   const ops::LayerNorm op{.epsilon = node.real("epsilon").value_or(1e-12F)};
-  const size_t outputs = std::min(node.output_count(), ops::LayerNorm::kSignature.max_outputs);
-  Lowered results = build.add_node(op, {sum, node.input(2), node.optional_input(3)}, outputs).outputs;
-  results.push_back(sum);
-  return results;
+  Value* y = build.add(op, {sum, node.input(2), node.optional_input(3)});
+  if (node.output_count() == 1) return {y};
+  // The statistics are seldom read, and a node of their own is then swept away.
+  const Lowered statistics = build.add_node(op, {sum}, 3).outputs;
+  return {y, statistics[1], statistics[2], sum};
 }
 
 Lowered instance_norm(OnnxNode& node) {

@@ -10,6 +10,7 @@ std::span<const Lowering> lowerings();
 
 CallPtr lower_to_reference(const PreparedStep& step, CpuContext& cpu);
 
+CallPtr lower_loop(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_to_boxes(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_gather(const PreparedStep& step, CpuContext& cpu);

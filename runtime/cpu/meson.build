@@ -1,6 +1,7 @@
 runtime_sources += files(
   'cpu_backend.cc',
   'derived_weights.cc',
+  'loop_call.cc',
   'lowerings.cc',
   'movement/box_calls.cc',
   'movement/box_copy.cc',

@@ -50,13 +50,13 @@ void GridSample::infer(Operands in, Results out) const {
   out[0].shape = image.in_order(Layout::kChannelsFirst);
 }
 
-void GridSample::locate(const double* point, const Extents& spatial, Stencil& stencil) const {
+void GridSample::locate(const float* point, const Extents& spatial, Stencil& stencil) const {
   const size_t count = mode == Mode::kNearest ? 1 : mode == Mode::kLinear ? 2 : 4;
   stencil.reset();
   for (size_t axis = 0; axis < spatial.size(); ++axis) {
     const int64_t length = spatial[axis];
-    const double coordinate = pixel_coordinate(*this, static_cast<float>(point[spatial.size() - 1 - axis]),
-                                               static_cast<float>(length));
+    const double coordinate =
+        pixel_coordinate(*this, point[spatial.size() - 1 - axis], static_cast<float>(length));
     auto index =
         static_cast<int64_t>(mode == Mode::kNearest ? std::nearbyint(coordinate) : std::floor(coordinate));
     if (mode == Mode::kCubic) --index;
@@ -74,14 +74,14 @@ void GridSample::locate(const double* point, const Extents& spatial, Stencil& st
 void GridSample::run(Inputs in, Outputs out, Scratch& scratch) const {
   const Extents spatial = ImageAxes(in[0].extents, Layout::kChannelsFirst).spatial;
   const WideImage x(in[0].extents, Layout::kChannelsFirst, scratch);
-  const WideImage grid(in[1].extents, Layout::kChannelsLast, scratch);
   const WideImage y(out[0].extents, Layout::kChannelsFirst, scratch);
+  const std::span<float> grid = scratch.take<float>(y.pixels() * spatial.size());
   Stencil stencil;
   for (int64_t image = 0; image < out[0].extents[0]; ++image) {
     x.load(in[0], image);
-    grid.load(in[1], image);
+    in[1].read(image * grid.size(), grid);
     for (int64_t pixel = 0; pixel < y.pixels(); ++pixel) {
-      locate(&grid.at(0, pixel), spatial, stencil);
+      locate(&grid[pixel * spatial.size()], spatial, stencil);
       for (int64_t channel = 0; channel < y.channels(); ++channel)
         y.at(channel, pixel) = stencil.read(x, channel);
     }

@@ -21,7 +21,7 @@ struct GridSample {
   void run(Inputs in, Outputs out, Scratch& scratch) const;
 
   // `point` has a coordinate for each of the image's spatial axes.
-  void locate(const double* point, const Extents& spatial, Stencil& stencil) const;
+  void locate(const float* point, const Extents& spatial, Stencil& stencil) const;
 };
 
 // Inputs: matrices of [batch, axes, axes + 1], and the shape of the image that the grid is for.

@@ -21,9 +21,9 @@ void Stencil::add_axis(int64_t length, std::span<const Tap> taps) {
   }
   // From the back, so that no entry is overwritten before it has been spread.
   for (size_t old = count_; old-- > 0;) {
-    for (size_t at = count; at-- > 0;) {
-      pixels_[old * count + at] = pixels_[old] * length + inside[at].index;
-      weights_[old * count + at] = weights_[old] * inside[at].weight;
+    const Tap outer = taps_[old];
+    for (size_t at = 0; at < count; ++at) {
+      taps_[old * count + at] = {outer.index * length + inside[at].index, outer.weight * inside[at].weight};
     }
   }
   count_ *= count;

@@ -22,28 +22,28 @@ class Stencil {
  public:
   static constexpr size_t kMaxAxes = 3;
   static constexpr size_t kMaxTapsPerAxis = 4;
+  static constexpr size_t kMaxTaps = kMaxTapsPerAxis * kMaxTapsPerAxis * kMaxTapsPerAxis;
 
   // Takes the axes in order, from the outermost. Taps outside [0, length) count as zeros.
   void add_axis(int64_t length, std::span<const Tap> taps);
   // Interpolates linearly.
   void add_axis(int64_t length, double coordinate);
 
+  std::span<const Tap> taps() const { return {taps_.data(), count_}; }
+
   double read(const WideImage& image, int64_t channel) const {
     double sum = 0;
-    for (size_t at = 0; at < count_; ++at) sum += weights_[at] * image.at(channel, pixels_[at]);
+    for (const Tap& tap : taps()) sum += tap.weight * image.at(channel, tap.index);
     return sum;
   }
 
   void reset() {
     count_ = 1;
-    pixels_[0] = 0;
-    weights_[0] = 1;
+    taps_[0] = {0, 1};
   }
 
  private:
-  static constexpr size_t kMaxTaps = kMaxTapsPerAxis * kMaxTapsPerAxis * kMaxTapsPerAxis;
-  std::array<int64_t, kMaxTaps> pixels_{};
-  std::array<double, kMaxTaps> weights_{1};
+  std::array<Tap, kMaxTaps> taps_{Tap{0, 1}};
   size_t count_ = 1;
 };
 
