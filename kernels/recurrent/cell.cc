@@ -15,7 +15,7 @@ namespace {
 }
 
 ONNXPLAN_INLINE inline Vector apply(const Activation& function, Vector x) {
-  if (function.function == UnaryFunction::kSigmoid) return gated(splat(1), x);
+  if (function.function == UnaryFunction::kSigmoid) return 1.0F / (exp_of_normal_range(-x) + 1.0F);
   if (function.function == UnaryFunction::kTanh && function.alpha == 0) return tanh(x);
   return apply_unusual(function, x);
 }

@@ -108,13 +108,14 @@ class Einsum {
 
   // With the two axes flattened into one, the diagonal is every (n + 1)th element.
   Term diagonal(Term term, char label) const {
-    constexpr char kTwin = '\'';
-    term.labels[term.labels.rfind(label)] = kTwin;
-    const std::string rest = without(term.labels, std::string{label, kTwin});
-    term = arranged(term, rest + label + kTwin);
-    Value* flat = reshaped(term.value, {build_.shape_of(term.value, 0, std::ssize(rest)),
-                                        size_of(term, std::string{label, label})});
-    Value* step = build_.binary(BinaryFunction::kAdd, size_of(term, label), build_.integers({1}));
+    const std::string square = "<>";  // No equation has these labels.
+    for (const char mark : square) term.labels[term.labels.find(label)] = mark;
+    const std::string rest = without(term.labels, square);
+    term = arranged(term, rest + square);
+    Value* side = size_of(term, square[0]);
+    Value* area = build_.binary(BinaryFunction::kMul, side, side);
+    Value* flat = reshaped(term.value, {build_.shape_of(term.value, 0, std::ssize(rest)), area});
+    Value* step = build_.binary(BinaryFunction::kAdd, side, build_.integers({1}));
     Value* picked = build_.add(ops::Slice{}, {flat, build_.integers({0}), build_.integers({INT64_MAX}),
                                               build_.integers({-1}), step});
     return {picked, rest + label};
