@@ -12,6 +12,8 @@ constexpr Mutator kCommonNodes{"share-common-nodes", kIr, share_common_nodes};
 constexpr Mutator kFoldConstants{"fold-constants", kIr, fold_constants};
 constexpr Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
 constexpr Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
+constexpr Mutator kNormalizations{"recognize-normalizations", kIr, recognize_normalizations};
+constexpr Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
 
 constexpr Mutator kOptimizations[] = {
     // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
@@ -19,14 +21,15 @@ constexpr Mutator kOptimizations[] = {
     {"widen-halves", kIr, widen_halves},
     kFoldConstants,
     kNoOps,
+    {"simplify-algebra", kIr, simplify_algebra},
     kCommonNodes,
 
     // Recognize compounds before their parts are folded into the neighbours.
     {"recognize-activations", kIr, recognize_activations},
+    kNormalizations,
     {"lower-batch-norms", kIr, lower_batch_norms},
-    {"make-linear-layers", kIr, make_linear_layers},
-    // Layers that shared their weights still do.
-    kCommonNodes,
+    kLinearLayers,
+    kCommonNodes,  // Layers that shared their weights still do.
     kFoldConstants,
 
     // The layout comes before fusion: it also removes a channels-last model's own transposes, which stand
@@ -37,11 +40,21 @@ constexpr Mutator kOptimizations[] = {
     kCommonNodes,
     kFoldConstants,
 
+    // Transposes now stand next to the products, and a norm over the channels is one over the last axis.
+    {"simplify-products", kIr, simplify_products},
+    {"recognize-attention", kIr, recognize_attention},
+    kNormalizations,
+    kReshapes,
+    kFoldConstants,
+
     // A layer takes what follows it in the order in which it computes: scale and bias, residual, activation.
     {"fold-pads", kIr, fold_pads},
     {"fold-channel-arithmetic", kIr, fold_channel_arithmetic},
+    kLinearLayers,  // With its bias taken in, a Gemm stands directly between its reshapes.
     {"fuse-residuals-and-activations", kIr, fuse_residuals_and_activations},
     {"regroup-convolutions", kBackend, regroup_convolutions},
+    kCommonNodes,
+    kFoldConstants,
 
     // Marks come last, since a rewrite does not carry them over.
     {"mark-sub-tensors", kBackend, mark_sub_tensors},

@@ -17,7 +17,8 @@ using kernels::UnaryFunction;
 template <class T>
 class NodeView {
  public:
-  explicit NodeView(const Node* node = nullptr) : node_(node), op_(node ? node->op.as<T>() : nullptr) {}
+  NodeView() = default;
+  explicit NodeView(const Node* node) : node_(node), op_(node ? node->op.as<T>() : nullptr) {}
 
   explicit operator bool() const { return op_ != nullptr; }
   const T* operator->() const { return op_; }
@@ -27,8 +28,8 @@ class NodeView {
   Value* output() const { return node_->output(); }
 
  private:
-  const Node* node_;
-  const T* op_;
+  const Node* node_ = nullptr;
+  const T* op_ = nullptr;
 };
 
 template <class T>

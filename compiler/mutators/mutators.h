@@ -17,7 +17,11 @@ void make_linear_layers(Graph& graph);
 void lower_batch_norms(Graph& graph);
 void fold_channel_arithmetic(Graph& graph);
 void fold_pads(Graph& graph);
+void simplify_algebra(Graph& graph);
+void simplify_products(Graph& graph);
 void recognize_activations(Graph& graph);
+void recognize_normalizations(Graph& graph);
+void recognize_attention(Graph& graph);
 void fuse_residuals_and_activations(Graph& graph);
 
 // Backend mutators, in backend/.

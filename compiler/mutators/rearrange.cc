@@ -11,6 +11,12 @@ Permutation identity_permutation(size_t rank) {
   return perm;
 }
 
+Permutation swap_last_two(size_t rank) {
+  Permutation perm = identity_permutation(rank);
+  std::swap(perm[rank - 2], perm[rank - 1]);
+  return perm;
+}
+
 Permutation inverse(const Permutation& perm) {
   Permutation result(perm.size());
   for (size_t axis = 0; axis < perm.size(); ++axis) result[perm[axis]] = static_cast<int64_t>(axis);

@@ -9,6 +9,7 @@ namespace onnxplan::compiler {
 using Permutation = PerAxis<int64_t>;
 
 Permutation identity_permutation(size_t rank);
+Permutation swap_last_two(size_t rank);
 Permutation inverse(const Permutation& perm);
 // The one permutation that does `first` and then `second`.
 Permutation compose(const Permutation& first, const Permutation& second);

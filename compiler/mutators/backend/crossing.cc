@@ -9,6 +9,7 @@
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/normalization/softmax.h"
+#include "runtime/ops/quantization/quantize.h"
 #include "runtime/ops/reductions/reduce.h"
 
 namespace onnxplan::compiler {
@@ -123,6 +124,11 @@ Op crossed_op(const Op& op, const Permutation& perm) {
   return op;
 }
 
+bool quantizes_whole_tensor(const Node& node) {
+  return (node.op.as<ops::Quantize>() || node.op.as<ops::Dequantize>()) && node.input(1)->type.rank() <= 1 &&
+         element_count(node.input(1)->type.dims()) == 1 && node.input(0)->type.rank() > 1;
+}
+
 // Old models normalize over all later axes too, which is the same if those have length 1.
 bool normalizes_one_axis(const ops::Softmax& softmax, const Shape& shape) {
   const size_t axis = normalize_axis(softmax.axis, shape.size());
@@ -145,7 +151,7 @@ std::optional<Crossing> find_crossing(const Node& node, const Permutation& perm)
   }
   if (!node.input(0)->type.has_rank(rank)) return std::nullopt;
   if (op.signature().role == Role::kReshapes) return cross_reshape(node, perm);
-  if (op.as<ops::Split>()) return crossing(1, perm);
+  if (op.as<ops::Split>() || quantizes_whole_tensor(node)) return crossing(1, perm);
   if ((op.as<ops::Slice>() || op.as<ops::Pad>()) && is_absent_or_known(node.input(kAxesInput))) {
     return crossing(1, perm);
   }

@@ -7,7 +7,9 @@
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rewrite.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/movement/reshape.h"
+#include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/normalization/softmax.h"
 
@@ -18,12 +20,15 @@ namespace {
 constexpr size_t kLookahead = 96;
 constexpr int64_t kAssumedDynamicSize = 32;
 
-// In elements moved, to make a tensor of this shape from its source by `perm`.
-double cost_of(const Shape& shape, const Permutation& perm) {
-  if (keeps_order(shape, inverse(perm))) return 0;
+double size_of(const Shape& shape) {
   double count = 1;
   for (const Dim size : shape) count *= static_cast<double>(size.number_or(kAssumedDynamicSize));
   return count;
+}
+
+// In elements moved, to make a tensor of this shape from its source by `perm`.
+double cost_of(const Shape& shape, const Permutation& perm) {
+  return keeps_order(shape, inverse(perm)) ? 0 : size_of(shape);
 }
 
 // With the leading axes that broadcasting implies.
@@ -80,13 +85,26 @@ bool is_read_only_by(const Value* value, const Node& node) {
          });
 }
 
+// Whether the readers only take parts, which cost no more to transpose than the whole.
+bool is_only_divided(const Value* value) {
+  double parts = 0;
+  for (const Use& use : value->uses) {
+    if (!use.node || value->uses.size() > kLookahead) return false;
+    if (use.node->op.as<ops::ShapeOf>()) continue;
+    if (!use.node->op.as<ops::Slice>() && !use.node->op.as<ops::Gather>()) return false;
+    parts += size_of(use.node->output()->type.dims());
+  }
+  return parts <= size_of(value->type.dims());
+}
+
 // How many more elements are transposed once `input` is wanted without `perm`.
 double added_cost(Value* input, const Node& node, const Permutation& perm) {
   if (input->is_known()) return 0;
   const Shape shape = padded_to(perm.size(), input->type.dims());
   const Transposed now(input);
   if (now.perm.size() != perm.size()) return cost_of(shape, perm);
-  const double removed = is_read_only_by(input, node) ? cost_of(shape, now.perm) : 0;
+  const double removed =
+      is_read_only_by(input, node) || is_only_divided(input) ? cost_of(shape, now.perm) : 0;
   return cost_of(permuted(shape, inverse(perm)), compose(now.perm, inverse(perm))) - removed;
 }
 

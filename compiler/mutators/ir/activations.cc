@@ -32,8 +32,6 @@ struct Product {
     } else if (pair.a) {
       add(pair.a, depth - 1);
       add(pair.b, depth - 1);
-    } else if (const WithScalar power = with_scalar(value, kPow); power.scalar == 2 || power.scalar == 3) {
-      for (int times = 0; times < power.scalar; ++times) add(power.x, depth - 1);
     } else {
       factors.push_back(value);
     }
@@ -132,42 +130,10 @@ Replacement hard_sigmoid(NodeView<ops::Binary> last, Builder& build) {
   return x ? build.unary({kHardSigmoid, 1.0F / 6, 0.5F}, x) : nullptr;
 }
 
-// max(x, c) and min(x, c) are clips, and PRelu with one slope is LeakyRelu.
-Replacement bound_by_scalar(NodeView<ops::Binary> binary, Builder& build) {
-  const auto [x, scalar] = with_scalar(binary.output(), binary->function);
-  if (!x || x->element() != ElementType::kF32 || std::isnan(scalar)) return no_match();
-  const auto number = static_cast<float>(scalar);
-  switch (binary->function) {
-    case kMax: return build.unary(number == 0 ? Activation{kRelu} : Activation{kClip, number, INFINITY}, x);
-    case kMin: return build.unary({kClip, -INFINITY, number}, x);
-    case kPRelu: return build.unary({kLeakyRelu, number}, x);
-    default: return no_match();
-  }
-}
-
-std::optional<Activation> as_clip(NodeView<ops::Unary> unary) {
-  if (unary && unary->function.function == kRelu) return Activation{kClip, 0, INFINITY};
-  if (unary && unary->function.function == kClip) return unary->function;
-  return std::nullopt;
-}
-
-Replacement merge_clips(NodeView<ops::Unary> second, Builder& build) {
-  const auto first = producer<ops::Unary>(second.input());
-  const auto inner = as_clip(first);
-  const auto outer = as_clip(second);
-  if (!inner || !outer || second.input()->element() != ElementType::kF32) return no_match();
-  const float low = std::max(inner->alpha, outer->alpha);
-  const float high = std::min(inner->beta, outer->beta);
-  if (!(low <= high)) return no_match();
-  return build.unary(low == 0 && high == INFINITY ? Activation{kRelu} : Activation{kClip, low, high},
-                     first.input());
-}
-
 }  // namespace
 
 void recognize_activations(Graph& graph) {
-  rewrite_graph(graph,
-                {rule<gated_activation>, rule<hard_sigmoid>, rule<bound_by_scalar>, rule<merge_clips>});
+  rewrite_graph(graph, {rule<gated_activation>, rule<hard_sigmoid>});
 }
 
 }  // namespace onnxplan::compiler

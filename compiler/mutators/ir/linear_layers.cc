@@ -22,11 +22,7 @@ Replacement product_to_linear(NodeView<ops::MatMul> product, Builder& build) {
     if (element_count(extents.slice(0, rank - 2)) != 1 || x->type.rank() < rank) return no_match();
     weights = build.reshape(weights, {extents[rank - 2], extents[rank - 1]});
   }
-  if (product->lhs_transposed && x->type.rank() >= 2) {
-    Permutation swap = identity_permutation(x->type.rank());
-    std::swap(swap[swap.size() - 2], swap.back());
-    x = transposed(build, x, swap);
-  }
+  if (product->lhs_transposed && x->type.rank() >= 2) x = transposed(build, x, swap_last_two(x->type.rank()));
   if (!product->rhs_transposed) weights = build.transpose(weights, {1, 0});
   if (product->scale != 1) {
     weights = build.binary(BinaryFunction::kMul, weights, build.scalar(ElementType::kF32, product->scale));

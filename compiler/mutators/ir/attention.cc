@@ -1,0 +1,165 @@
+// Recognizes softmax(queries * keys^T + mask) * values, whose scores then never reach memory, and takes the
+// transposes that split and merge the heads with it. simplify_products() has already absorbed the scales.
+
+#include "runtime/ops/attention/attention.h"
+
+#include <algorithm>
+
+#include "compiler/mutators/mutators.h"
+#include "compiler/mutators/rearrange.h"
+#include "compiler/mutators/rewrite.h"
+#include "runtime/ops/movement/transpose.h"
+#include "runtime/ops/normalization/softmax.h"
+#include "runtime/ops/products/matmul.h"
+
+namespace onnxplan::compiler {
+namespace {
+
+using ops::Attention;
+using ops::MatMul;
+
+const Permutation kSwapHeadsAndRows{0, 2, 1, 3};
+
+// One step between the product and the softmax: adding `bias`, or replacing some scores with it.
+struct Masking {
+  Value* bias = nullptr;
+  Value* condition = nullptr;
+  bool keeps_where_true = false;
+};
+
+struct Scores {
+  NodeView<MatMul> product;
+  std::vector<Masking> maskings;
+};
+
+// So far below any score that adding it is the same as replacing the score with it.
+bool swamps_scores(const Value* value) { return scalar_of(value).value_or(0) < -1e20; }
+
+Scores scores_of(const Value* value, int most_maskings = 3) {
+  if (const auto product = sole_producer<MatMul>(value)) return {product};
+  if (!sole_producer(value) || most_maskings == 0) return {};
+  const auto through = [&](const Value* earlier, const Masking& masking) {
+    Scores scores = scores_of(earlier, most_maskings - 1);
+    scores.maskings.push_back(masking);
+    return scores;
+  };
+  if (const auto where = producer<ops::Where>(value)) {
+    const bool keeps_where_true = swamps_scores(where.input(2));
+    if (!keeps_where_true && !swamps_scores(where.input(1))) return {};
+    Scores scores = through(where.input(keeps_where_true ? 1 : 2),
+                            {where.input(keeps_where_true ? 2 : 1), where.input(0), keeps_where_true});
+    // Replacing would also wipe out an earlier mask.
+    return scores.maskings.size() == 1 ? scores : Scores{};
+  }
+  for (const auto [earlier, bias] : operands_of(value, BinaryFunction::kAdd).either_way()) {
+    if (Scores scores = through(earlier, {bias}); scores.product) return scores;
+  }
+  return {};
+}
+
+Value* add_mask(Builder& build, const std::vector<Masking>& maskings) {
+  Value* mask = nullptr;
+  for (auto [bias, condition, keeps_where_true] : maskings) {
+    if (condition) {
+      Value* zero = build.scalar(bias->element(), 0);
+      bias = build.add(ops::Where{},
+                       {condition, keeps_where_true ? zero : bias, keeps_where_true ? bias : zero});
+    }
+    mask = mask ? build.binary(BinaryFunction::kAdd, mask, bias) : bias;
+  }
+  return mask;
+}
+
+// PyTorch zeroes the rows in which everything was masked: where(isnan(p), 0, p). Returns p, or null.
+Value* guarded_against_nan(const Value* value) {
+  const auto where = sole_producer<ops::Where>(value);
+  Value* tested = argument_of(where.input(0), UnaryFunction::kIsNan);
+  const bool fits =
+      tested && tested == where.input(2) && scalar_of(where.input(1)) == 0 && same_type(tested, value);
+  return fits && tested->uses.size() == 2 ? tested : nullptr;
+}
+
+// A mask must not make the scores larger. Where both sizes are dynamic, a run checks that.
+bool keeps_shape(const Shape& product, const Shape& masked) {
+  return std::equal(product.begin(), product.end(), masked.begin(), masked.end(),
+                    [](Dim before, Dim after) { return before == after || before != 1; });
+}
+
+// Rank 3 has the heads within the batch.
+bool suit_attention(const Shape& queries, const Shape& keys, const Shape& values) {
+  const size_t rank = queries.size();
+  if (keys.size() != rank || values.size() != rank) return false;
+  return rank == 3 || (rank == 4 && keys[1] == values[1] && (keys[1] == queries[1] || keys[1] == 1));
+}
+
+Replacement recognize(NodeView<MatMul> last, Builder& build) {
+  if (last->lhs_transposed || last->scale != 1 || last.output()->element() != ElementType::kF32)
+    return no_match();
+  const Value* guarded = guarded_against_nan(last.input());
+  const auto softmax = guarded ? producer<ops::Softmax>(guarded) : sole_producer<ops::Softmax>(last.input());
+  if (!softmax || softmax->kind != ops::Softmax::Kind::kSoftmax) return no_match();
+  const size_t rank = softmax.output()->type.rank();
+  const auto [product, maskings] = scores_of(softmax.input());
+  if (!product || product->scale == 0 || normalize_axis(softmax->axis, rank) != rank - 1 ||
+      !keeps_shape(product.output()->type.dims(), softmax.output()->type.dims()) ||
+      !suit_attention(product.input(0)->type.dims(), product.input(1)->type.dims(),
+                      last.input(1)->type.dims())) {
+    return no_match();
+  }
+
+  const auto rows_of = [&](Value* operand, bool swap) {
+    return swap ? transposed(build, operand, swap_last_two(rank)) : operand;
+  };
+  Value* mask = add_mask(build, maskings);
+  if (mask && rank == 3 && mask->type.rank() == 3) mask = build.unsqueeze(mask, {1});
+  std::vector<Value*> inputs{rows_of(product.input(0), product->lhs_transposed),
+                             rows_of(product.input(1), !product->rhs_transposed),
+                             rows_of(last.input(1), last->rhs_transposed), mask};
+  const Attention attention{.scale = product->scale, .heads = rank == 3 ? 1 : 0, .merged_output = rank == 3};
+  Value* result = revise(build, last.node(), attention, inputs).output();
+  if (!guarded || !mask) return result;
+  Value* is_nan = build.unary({UnaryFunction::kIsNan}, result);
+  return build.add(ops::Where{}, {is_nan, build.scalar(ElementType::kF32, 0), result});
+}
+
+// [batch, heads, rows, size] as [batch, rows, heads * size], if it was transposed from that order.
+Value* merged_heads(Builder& build, Value* split) {
+  const Transposed heads(split);
+  if (heads.source == split || heads.perm.size() != 4) return nullptr;
+  const Shape& shape = split->type.dims();
+  const bool fits = keeps_order(heads.source->type.dims(), compose(heads.perm, kSwapHeadsAndRows));
+  if (!fits || shape[1].number_or(0) < 1) return nullptr;
+  return reshaped(build, heads.source, {shape[0], shape[2], shape[1] * shape[3]});
+}
+
+Replacement read_merged_heads(NodeView<Attention> attention, Builder& build) {
+  for (const size_t operand : {Attention::kQueries, Attention::kKeys, Attention::kValues}) {
+    std::vector<Value*> inputs = attention.node().inputs;
+    inputs[operand] = merged_heads(build, inputs[operand]);
+    if (!inputs[operand]) continue;
+    Attention direct = attention.op();
+    (operand == Attention::kQueries ? direct.heads : direct.key_heads) =
+        attention.input(operand)->type.dims()[1].number();
+    return build.add(direct, inputs);
+  }
+  return no_match();
+}
+
+Replacement write_merged_heads(NodeView<ops::Transpose> transpose, Builder& build) {
+  const auto attention = sole_producer<Attention>(transpose.input());
+  if (!attention || attention->merged_output) return no_match();
+  const Shape rows_first = permuted(attention.output()->type.dims(), kSwapHeadsAndRows);
+  if (!keeps_order(rows_first, compose(kSwapHeadsAndRows, transpose->permutation(4)))) return no_match();
+  Attention direct = attention.op();
+  direct.merged_output = true;
+  Value* merged = revise(build, attention.node(), direct, attention.node().inputs).output();
+  return reshaped(build, merged, transpose.output()->type.dims());
+}
+
+}  // namespace
+
+void recognize_attention(Graph& graph) {
+  rewrite_graph(graph, {rule<recognize>, rule<read_merged_heads>, rule<write_merged_heads>});
+}
+
+}  // namespace onnxplan::compiler
