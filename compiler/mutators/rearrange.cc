@@ -17,6 +17,13 @@ Permutation swap_last_two(size_t rank) {
   return perm;
 }
 
+Permutation channels_to_the_end(size_t rank) {
+  Permutation perm = identity_permutation(rank);
+  perm.erase(1);
+  perm.push_back(1);
+  return perm;
+}
+
 Permutation inverse(const Permutation& perm) {
   Permutation result(perm.size());
   for (size_t axis = 0; axis < perm.size(); ++axis) result[perm[axis]] = static_cast<int64_t>(axis);
@@ -53,6 +60,7 @@ Transposed::Transposed(Value* value) : source(value), perm(identity_permutation(
 }
 
 Value* transposed(Builder& build, Value* x, const Permutation& perm) {
+  if (perm == identity_permutation(perm.size())) return x;
   const Transposed earlier(x);
   require(earlier.perm.size() == perm.size(), "{} cannot be transposed by {}", x->type, perm);
   const Permutation both = compose(earlier.perm, perm);

@@ -10,6 +10,7 @@ using Permutation = PerAxis<int64_t>;
 
 Permutation identity_permutation(size_t rank);
 Permutation swap_last_two(size_t rank);
+Permutation channels_to_the_end(size_t rank);  // [0, 2, 3, 1] for an image.
 Permutation inverse(const Permutation& perm);
 // The one permutation that does `first` and then `second`.
 Permutation compose(const Permutation& first, const Permutation& second);

@@ -110,7 +110,6 @@ void rewrite_graph(Graph& graph, std::initializer_list<Rule> rules, Revisit revi
 }
 
 Node& revise(Builder& build, const Node& original, Op op, std::vector<Value*> inputs) {
-  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
   Node& revised = build.add_node(std::move(op), std::move(inputs), original.outputs.size());
   revised.name = original.name;
   return revised;

@@ -12,14 +12,6 @@ namespace {
 
 using ops::Layout;
 
-// [0, 2, 3, 1] for an image.
-Permutation channels_to_the_end(size_t rank) {
-  Permutation perm = identity_permutation(rank);
-  perm.erase(1);
-  perm.push_back(1);
-  return perm;
-}
-
 // The input's own rank may be unknown.
 Value* transpose(Builder& build, Value* x, const Permutation& perm) {
   return x->type.shape ? transposed(build, x, perm) : build.transpose(x, {perm.begin(), perm.end()});

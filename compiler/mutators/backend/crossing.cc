@@ -8,9 +8,13 @@
 #include "runtime/ops/movement/lists.h"
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/slice.h"
+#include "runtime/ops/normalization/batch_norm.h"
+#include "runtime/ops/normalization/group_norm.h"
+#include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/quantization/quantize.h"
 #include "runtime/ops/reductions/reduce.h"
+#include "runtime/ops/sampling/resize.h"
 
 namespace onnxplan::compiler {
 namespace {
@@ -112,7 +116,24 @@ Op with_moved_axis(T op, const Permutation& perm) {
   return op;
 }
 
+template <class T, class... Others>
+std::optional<Op> first_with_channels_last(const Op& op) {
+  if (const T* found = op.as<T>(); found && found->layout == ops::Layout::kChannelsFirst) {
+    T changed = *found;
+    changed.layout = ops::Layout::kChannelsLast;
+    return changed;
+  }
+  if constexpr (sizeof...(Others) > 0) return first_with_channels_last<Others...>(op);
+  return std::nullopt;
+}
+
+// For the operators that know two layouts and are content with either.
+std::optional<Op> with_channels_last(const Op& op) {
+  return first_with_channels_last<ops::Resize, ops::BatchNorm, ops::GroupNorm, ops::Lrn>(op);
+}
+
 Op crossed_op(const Op& op, const Permutation& perm) {
+  if (const std::optional<Op> changed = with_channels_last(op)) return *changed;
   if (const auto* concat = op.as<ops::Concat>()) return with_moved_axis(*concat, perm);
   if (const auto* split = op.as<ops::Split>()) return with_moved_axis(*split, perm);
   if (const auto* gather = op.as<ops::Gather>()) return with_moved_axis(*gather, perm);
@@ -152,6 +173,7 @@ std::optional<Crossing> find_crossing(const Node& node, const Permutation& perm)
   if (!node.input(0)->type.has_rank(rank)) return std::nullopt;
   if (op.signature().role == Role::kReshapes) return cross_reshape(node, perm);
   if (op.as<ops::Split>() || quantizes_whole_tensor(node)) return crossing(1, perm);
+  if (rank >= 3 && inverse(perm) == channels_to_the_end(rank) && with_channels_last(op)) return crossing(1, perm);
   if ((op.as<ops::Slice>() || op.as<ops::Pad>()) && is_absent_or_known(node.input(kAxesInput))) {
     return crossing(1, perm);
   }

@@ -72,7 +72,8 @@ class AttentionCall final : public FloatCall {
 
   Source head_of(Attention::Input input, Attention::Steps steps, int64_t item, int64_t head) const {
     const PreparedValue& value = *step().input(input);
-    if (value.rank() == 3) steps = {value.extents[1] * value.pitch, steps.head, value.pitch};
+    if (value.rank() == 3)
+      steps = {steps.batch == 0 ? 0 : value.extents[1] * value.pitch, steps.head, value.pitch};
     return {value.data<float>() + steps.at(item, head, 0), static_cast<size_t>(steps.row)};
   }
 

@@ -19,11 +19,16 @@ HeadShape head_shape(const Shape& shape, Dim merged_heads, std::string_view what
   return {shape[0], merged_heads, shape[1], divide_exactly(shape[2], merged_heads, "the hidden size")};
 }
 
+Dim common_batch(const HeadShape& queries, const HeadShape& keys, const HeadShape& values) {
+  return broadcast(broadcast({queries.batch}, {keys.batch}), {values.batch})[0];
+}
+
 Attention::Steps steps_of(const HeadShape& shape, bool merged) {
   const int64_t heads = shape.heads.number();
   const int64_t rows = shape.rows.number();
   const int64_t size = shape.size.number();
-  return {heads * rows * size, merged ? size : rows * size, merged ? heads * size : size};
+  return {shape.batch == 1 ? 0 : heads * rows * size, merged ? size : rows * size,
+          merged ? heads * size : size};
 }
 
 double dot(const Tensor& a, int64_t a_first, const Tensor& b, int64_t b_first, int64_t length) {
@@ -59,7 +64,7 @@ void Attention::infer(Operands in, Results out) const {
   const HeadShape q = head_shape(in[kQueries].dims(), heads, "queries");
   const HeadShape k = head_shape(in[kKeys].dims(), key_heads != 0 ? key_heads : q.heads, "keys");
   const HeadShape v = head_shape(in[kValues].dims(), k.heads, "values");
-  const Dim batch = unify(unify(q.batch, k.batch, "batch sizes"), v.batch, "batch sizes");
+  const Dim batch = common_batch(q, k, v);
   const Dim keys = unify(k.rows, v.rows, "the lengths of keys and values");
   unify(q.size, k.size, "the head sizes of queries and keys");
   require(!below(unify(k.heads, v.heads, "the heads of keys and values"), 1), "the keys have no heads");
@@ -82,7 +87,7 @@ Attention::Geometry Attention::geometry(const Extents& queries, const Extents& k
   const HeadShape q = head_shape(Shape::from(queries), heads, "queries");
   const HeadShape k = head_shape(Shape::from(keys), key_heads != 0 ? key_heads : q.heads, "keys");
   const HeadShape v = head_shape(Shape::from(values), k.heads, "values");
-  Geometry g{.batch = q.batch.number(),
+  Geometry g{.batch = common_batch(q, k, v).number(),
              .heads = q.heads.number(),
              .group = q.heads.number() / k.heads.number(),
              .queries = q.rows.number(),
@@ -92,7 +97,7 @@ Attention::Geometry Attention::geometry(const Extents& queries, const Extents& k
              .query = steps_of(q, queries.size() == 3),
              .key = steps_of(k, keys.size() == 3),
              .value = steps_of(v, values.size() == 3),
-             .output = steps_of({q.batch, q.heads, q.rows, v.size}, merged_output)};
+             .output = steps_of({common_batch(q, k, v), q.heads, q.rows, v.size}, merged_output)};
   g.scale = scale != 0 ? scale : 1 / std::sqrt(static_cast<float>(g.key_size));
   if (mask != nullptr) {
     const Strides strides = broadcast_strides(*mask, {g.batch, g.heads, g.queries, g.keys});
