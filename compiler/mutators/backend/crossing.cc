@@ -173,7 +173,8 @@ std::optional<Crossing> find_crossing(const Node& node, const Permutation& perm)
   if (!node.input(0)->type.has_rank(rank)) return std::nullopt;
   if (op.signature().role == Role::kReshapes) return cross_reshape(node, perm);
   if (op.as<ops::Split>() || quantizes_whole_tensor(node)) return crossing(1, perm);
-  if (rank >= 3 && inverse(perm) == channels_to_the_end(rank) && with_channels_last(op)) return crossing(1, perm);
+  if (rank >= 3 && inverse(perm) == channels_to_the_end(rank) && with_channels_last(op))
+    return crossing(1, perm);
   if ((op.as<ops::Slice>() || op.as<ops::Pad>()) && is_absent_or_known(node.input(kAxesInput))) {
     return crossing(1, perm);
   }
