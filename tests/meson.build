@@ -10,3 +10,6 @@ subdir('kernels')
 subdir('cpu')
 subdir('runtime')
 subdir('api')
+if get_option('compiler')
+  subdir('compiler')
+endif
