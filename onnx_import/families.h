@@ -24,6 +24,7 @@ std::span<const OnnxOperator> recurrent_operators();
 std::span<const OnnxOperator> reduction_operators();
 std::span<const OnnxOperator> sampling_operators();
 std::span<const OnnxOperator> signal_operators();
+std::span<const OnnxOperator> split_sequence_operators();
 std::span<const OnnxOperator> unary_operators();
 std::span<const OnnxOperator> window_operators();
 

@@ -26,6 +26,7 @@ constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     reduction_operators,
     sampling_operators,
     signal_operators,
+    split_sequence_operators,
     unary_operators,
     window_operators,
 };

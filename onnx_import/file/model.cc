@@ -7,6 +7,7 @@
 #include "onnx_import/file/constant_reader.h"
 #include "onnx_import/file/mistaken_file.h"
 #include "onnx_import/file/node_order.h"
+#include "onnx_import/file/split_sequences.h"
 
 namespace onnxplan::importer::file {
 namespace {
@@ -91,6 +92,7 @@ class ModelReader {
     for (const std::string& name : proto.input()) function.body.inputs.push_back({name});
     for (onnx::NodeProto& node : *proto.mutable_node()) function.body.nodes.push_back(read(node));
     function.body.outputs.assign(proto.output().begin(), proto.output().end());
+    bypass_split_sequences(function.body);
     order_nodes(function.body);
     for (const std::string& bytes : newer_field(proto.unknown_fields(), kFunctionDefaultsField)) {
       onnx::AttributeProto attribute;
@@ -113,6 +115,7 @@ class ModelReader {
     }
     for (onnx::NodeProto& node : *proto.mutable_node()) graph.nodes.push_back(read(node));
     for (const auto& output : proto.output()) graph.outputs.push_back(output.name());
+    bypass_split_sequences(graph);
     order_nodes(graph);
     return graph;
   }
