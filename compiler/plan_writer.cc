@@ -119,8 +119,8 @@ class TableWriter {
 std::span<const std::byte> stored_form(const PlanValue& constant, Buffer& staging) {
   const size_t bytes = stored_bytes(constant);
   if (constant.packing.is_plain()) return {static_cast<const std::byte*>(constant.data), bytes};
-  kernels::pack_panels(constant.packing.panel_shape(constant.type.extents()), size_of(constant.type.element),
-                       constant.data, staging.reserve(bytes));
+  constant.packing.pack(constant.type.element, constant.type.extents(), constant.data,
+                        staging.reserve(bytes));
   return {staging.data(), bytes};
 }
 

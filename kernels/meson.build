@@ -44,7 +44,7 @@ endforeach
 
 kernels_library = static_library(
   'onnxplan_kernels',
-  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
+  files('float_kernels.cc', 'fourier/fft.cc', 'integer/byte_panels.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
   include_directories: root_include,
   link_whole: all_vector_libraries,
 )

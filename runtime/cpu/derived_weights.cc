@@ -15,8 +15,7 @@ const void* DerivedWeights::plain(const PreparedValue& constant) {
   const PlanValue& stored = *constant.source;
   if (stored.packing.is_plain()) return stored.data;
   return derive(constant, "plain", constant.bytes(), [&](void* memory) {
-    kernels::unpack_panels(stored.packing.panel_shape(constant.extents), size_of(constant.element),
-                           stored.data, memory);
+    stored.packing.unpack(constant.element, constant.extents, stored.data, memory);
   });
 }
 
@@ -24,8 +23,7 @@ const void* DerivedWeights::packed(const PreparedValue& constant, Packing packin
   if (constant.source->packing == packing) return constant.source->data;
   const size_t bytes = packing.stored_bytes(constant.element, constant.extents);
   return derive(constant, text("panels {}", packing.groups), bytes, [&](void* memory) {
-    kernels::pack_panels(packing.panel_shape(constant.extents), size_of(constant.element), plain(constant),
-                         memory);
+    packing.pack(constant.element, constant.extents, plain(constant), memory);
   });
 }
 

@@ -19,6 +19,9 @@ struct Packing {
   // `weights` is [outputs, inputs, taps...].
   kernels::PanelShape panel_shape(const Extents& weights) const;
   size_t stored_bytes(ElementType element, const Extents& extents) const;
+  // 8-bit weights take the form of kernels/integer/byte_panels.h, and the rest that of kernels/panels.h.
+  void pack(ElementType element, const Extents& extents, const void* plain, void* packed) const;
+  void unpack(ElementType element, const Extents& extents, const void* packed, void* plain) const;
 
   friend bool operator==(const Packing&, const Packing&) = default;
 };
