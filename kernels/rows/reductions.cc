@@ -1,4 +1,5 @@
 #include "kernels/entry_points.h"
+#include "kernels/rows/row_groups.h"
 #include "kernels/simd/math.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
@@ -31,7 +32,7 @@ ONNXPLAN_INLINE inline Vector fold(size_t count, float identity, auto term, auto
   return combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
 }
 
-// Leaves the result in every lane. Batches keep a sum's rounding from growing with the row.
+// Leaves the lanes to be joined. Batches keep a sum's rounding from growing with the row.
 ONNXPLAN_INLINE inline Vector fold_row(size_t count, const float* row, float identity, auto term,
                                        auto combine) {
   constexpr size_t kBatch = 256;
@@ -43,7 +44,11 @@ ONNXPLAN_INLINE inline Vector fold_row(size_t count, const float* row, float ide
     const auto term_at = [&](size_t vector) { return term(load(row + (first + vector) * kLanes)); };
     total = combine(total, fold(smaller(kBatch, vectors - first), identity, term_at, combine));
   }
-  return across_lanes(total, combine);
+  return total;
+}
+
+ONNXPLAN_INLINE inline auto merging_by(auto combine) {
+  return [combine](Vector a, Vector b) { return combine(zip_low(a, b), zip_high(a, b)); };
 }
 
 // The largest number is taken out of the exponentials. If it is not finite, it is the answer.
@@ -55,15 +60,22 @@ Vector log_sum_exp(Vector largest, Vector sum) {
 
 void reduce_rows(Reduction reduction, Extent extent, Source in, float* out) {
   with_parts(reduction, [&](float identity, auto term, auto combine) {
-    for (size_t row = 0; row < extent.rows; ++row) {
-      out[row] = fold_row(extent.columns, in.data + row * in.pitch, identity, term, combine)[0];
-    }
+    for_each_row_group(
+        extent.rows,
+        [&](size_t row) {
+          return fold_row(extent.columns, in.data + row * in.pitch, identity, term, combine);
+        },
+        merging_by(combine),
+        [&](size_t first, size_t count, Vector results) { store(out + first, results, first_lanes(count)); });
   });
-  for (size_t row = 0; reduction == Reduction::kLogSumExp && row < extent.rows; ++row) {
-    const Vector largest = splat(out[row]);
-    const auto weight = [largest](Vector x) { return exp_of_normal_range(x - largest); };
-    out[row] = log_sum_exp(largest, fold_row(extent.columns, in.data + row * in.pitch, 0, weight, kAdd))[0];
-  }
+  if (reduction != Reduction::kLogSumExp) return;
+  const auto weights_of = [&](size_t row) {
+    const auto weight = [largest = out[row]](Vector x) { return exp_of_normal_range(x - largest); };
+    return fold_row(extent.columns, in.data + row * in.pitch, 0, weight, kAdd);
+  };
+  for_each_row_group(extent.rows, weights_of, merging_by(kAdd), [&](size_t first, size_t count, Vector sums) {
+    store(out + first, log_sum_exp(load(out + first, first_lanes(count)), sums), first_lanes(count));
+  });
 }
 
 void reduce_columns(Reduction reduction, Extent extent, Source in, float* out) {
