@@ -23,6 +23,8 @@ VALID = [
     SingleNode("Gather", [X, ints()], {"axis": 1}),
     SingleNode("Gather", [numbers(3, 9, dtype=np.int8), ints(2, 3, 4, 0, 1, 2)], {"axis": -1}),
     SingleNode("Gather", [numbers(5, 50, 100), indices(7, 19, length=50)], {"axis": 1}),
+    SingleNode("Gather", [numbers(300, 200, 2), np.array(1)], {"axis": -1}),
+    SingleNode("Gather", [numbers(90, 7), indices(999, length=7)], {"axis": 1}),
     SingleNode("GatherElements", [X, indices(2, 7, 3, length=4)], {"axis": 1}),
     SingleNode("GatherElements", [X.astype(np.float16), indices(3, 4, 9, length=5)], {"axis": -1}),
     SingleNode("GatherND", [X, indices(3, 6, 1, length=4)], {"batch_dims": 1}),
@@ -64,12 +66,13 @@ def test_it_matches_onnxruntime(commands, node):
 
 
 @pytest.mark.parametrize("largest", [0, 1])
-def test_top_k_sorts_nan_as_the_largest(commands, largest):
+@pytest.mark.parametrize("k", [5, 36])
+def test_top_k_sorts_nan_as_the_largest(commands, largest, k):
     x = numbers(100)
     x[::3] = np.nan
     rank = np.nan_to_num(x, nan=np.inf)
-    order = np.argsort(-rank if largest else rank, kind="stable")[:36]
-    SingleNode("TopK", [x, ints(36)], {"largest": largest}, outputs=2).check(commands, [x[order], order])
+    order = np.argsort(-rank if largest else rank, kind="stable")[:k]
+    SingleNode("TopK", [x, ints(k)], {"largest": largest}, outputs=2).check(commands, [x[order], order])
 
 
 @pytest.mark.parametrize(

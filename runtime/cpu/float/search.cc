@@ -70,9 +70,27 @@ class TopKCall final : public Call {
   }
 
  private:
-  // Collects whatever beats the k-th best so far, and thins the collection out whenever it is full. Most
-  // numbers then cost one comparison.
-  void select(const float* x, uint64_t* best) const {
+  static constexpr size_t kFew = 16;
+
+  // Inserts whatever beats the k-th best so far into a sorted list. Most numbers then cost one comparison.
+  void select_few(const float* x, uint64_t* best) const {
+    const float sign = largest_ ? 1 : -1;
+    float bar = NAN;
+    std::fill_n(best, k_, UINT64_MAX);
+    for (size_t index = 0; index < length_; ++index) {
+      if (sign * x[index * stride_] <= bar) continue;
+      uint64_t loser = candidate(x[index * stride_], index, largest_);
+      for (size_t at = 0; at < k_; ++at) {
+        const uint64_t held = best[at];
+        best[at] = std::min(held, loser);
+        loser = std::max(held, loser);
+      }
+      if (index + 1 >= k_) bar = sign * x[static_cast<uint32_t>(best[k_ - 1]) * stride_];
+    }
+  }
+
+  // The same with an unsorted collection, which is thinned out whenever it is full.
+  void select_many(const float* x, uint64_t* best) const {
     const float sign = largest_ ? 1 : -1;
     float bar = NAN;
     size_t count = 0;
@@ -93,7 +111,11 @@ class TopKCall final : public Call {
     const float* x = step().input(0)->data<float>() + start(length_);
     float* values = step().output(0)->data<float>() + start(k_);
     int64_t* indices = step().output(1)->data<int64_t>() + start(k_);
-    select(x, best);
+    if (k_ <= kFew) {
+      select_few(x, best);
+    } else {
+      select_many(x, best);
+    }
     for (size_t at = 0; at < k_; ++at) {
       const auto index = static_cast<uint32_t>(best[at]);
       values[at * stride_] = x[index * stride_];

@@ -7,6 +7,7 @@
 #include "runtime/cpu/lowerings.h"
 #include "runtime/cpu/movement/box_copy.h"
 #include "runtime/cpu/movement/run_copier.h"
+#include "runtime/cpu/work_split.h"
 #include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/indexing/indices.h"
 #include "runtime/ops/indexing/scatter.h"
@@ -22,13 +23,32 @@ struct Slices {
   size_t slice_bytes;
 };
 
-using Kernel = void (*)(Slices slices, const std::byte* from, std::byte* to);
+// A Gather applies its offsets to each of these, which are the product of the axes before its own.
+struct Rows {
+  size_t count;
+  size_t from_bytes;
+  size_t to_bytes;
+};
 
 template <class Copier>
-void gather(Slices slices, const std::byte* from, std::byte* to) {
-  for (const int64_t offset : slices.offsets) {
-    Copier::copy(to, from + offset * slices.unit_bytes, slices.slice_bytes);
-    to += slices.slice_bytes;
+void gather(Slices slices, Rows rows, const std::byte* from, std::byte* to) {
+  // A single index picks a column, and then the rows make the better inner loop.
+  if (slices.offsets.size() == 1) {
+    from += slices.offsets[0] * slices.unit_bytes;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < rows.count; ++row) {
+      Copier::copy(to + row * rows.to_bytes, from + row * rows.from_bytes, slices.slice_bytes);
+    }
+    return;
+  }
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* source = from + row * rows.from_bytes;
+    std::byte* next = to + row * rows.to_bytes;
+#pragma GCC unroll 4
+    for (const int64_t offset : slices.offsets) {
+      Copier::copy(next, source + offset * slices.unit_bytes, slices.slice_bytes);
+      next += slices.slice_bytes;
+    }
   }
 }
 
@@ -67,8 +87,6 @@ struct Indexing {
   size_t axis;  // For slices, the first that is indexed.
 };
 
-// A step's table. A Gather applies the same one to each of its `rows`, the product of the axes before its
-// own.
 class OffsetTable {
  public:
   // `list_size` counts the elements of all slices together, and is not 0.
@@ -129,34 +147,33 @@ class GatherCall final : public Call {
   GatherCall(const PreparedStep& step, Indexing indexing, ThreadPool& pool)
       : Call(step, "gather"),
         table_(step, indexing, step.output()->size()),
+        rows_{table_.rows(), step.input(0)->bytes() / table_.rows(), step.output()->bytes() / table_.rows()},
         kernel_(with_run_copier(table_.slice_bytes(),
                                 []<class Copier>(Copier) -> Kernel { return gather<Copier>; })),
-        input_row_bytes_(step.input(0)->bytes() / table_.rows()),
         tasks_(copy_tasks(pool, step.output()->bytes())),
         pool_(pool) {}
 
   void run(Scratch& scratch) override {
-    const Slices all = table_.slices(scratch);
-    const size_t per_row = all.offsets.size();
-    const size_t count = table_.rows() * per_row;
+    const Slices slices = table_.slices(scratch);
     const std::byte* x = step().input(0)->data();
     std::byte* y = step().output()->data();
+    const bool cuts_rows = rows_.count >= std::min(slices.offsets.size(), 4 * tasks_);
     pool_.parallel_for(tasks_, [&](size_t task, size_t /*worker*/) {
-      const size_t end = count * (task + 1) / tasks_;
-      size_t next = count * task / tasks_;
-      for (size_t row = next / per_row; next < end; ++row) {
-        const size_t length = std::min(end, (row + 1) * per_row) - next;
-        kernel_({all.offsets.subspan(next - row * per_row, length), all.unit_bytes, all.slice_bytes},
-                x + row * input_row_bytes_, y + next * all.slice_bytes);
-        next += length;
-      }
+      const Range rows = cuts_rows ? part_of(rows_.count, 1, task, tasks_) : Range{0, rows_.count};
+      const Range part =
+          cuts_rows ? Range{0, slices.offsets.size()} : part_of(slices.offsets.size(), 1, task, tasks_);
+      kernel_({slices.offsets.subspan(part.first, part.count), slices.unit_bytes, slices.slice_bytes},
+              {rows.count, rows_.from_bytes, rows_.to_bytes}, x + rows.first * rows_.from_bytes,
+              y + rows.first * rows_.to_bytes + part.first * slices.slice_bytes);
     });
   }
 
  private:
+  using Kernel = void (*)(Slices slices, Rows rows, const std::byte* from, std::byte* to);
+
   OffsetTable table_;
+  Rows rows_;
   Kernel kernel_;
-  size_t input_row_bytes_;
   size_t tasks_;
   ThreadPool& pool_;
 };
@@ -182,6 +199,8 @@ class ScatterCall final : public Call {
   }
 
  private:
+  using Kernel = void (*)(Slices slices, const std::byte* from, std::byte* to);
+
   static Kernel choose_kernel(ScatterReduction reduction, size_t slice_bytes) {
     using enum ScatterReduction;
     switch (reduction) {

@@ -16,14 +16,18 @@ enum UniqueOutput : uint8_t { kSlices, kFirstPlaces, kInverse, kCounts };
 
 // The row-major positions of the elements that are not zero.
 std::span<int64_t> true_positions(const Tensor& x, Scratch& scratch) {
-  const std::span<bool> truths = scratch.take<bool>(x.size());
-  if (!truths.empty()) x.read(0, truths);
-  // One spare place lets the loop below do without a branch.
-  const std::span<int64_t> positions = scratch.take<int64_t>(std::ranges::count(truths, true) + 1);
+  const size_t size = x.size();
+  const void* bools = x.data;
+  if (x.element != ElementType::kBool) {
+    void* converted = scratch.take_bytes(size);
+    convert(x.element, x.data, ElementType::kBool, converted, size);
+    bools = converted;
+  }
+  const std::span<int64_t> positions = scratch.take<int64_t>(size);
   size_t count = 0;
-  for (size_t at = 0; at < truths.size(); ++at) {
+  for (size_t at = 0; at < size; ++at) {
     positions[count] = static_cast<int64_t>(at);
-    count += truths[at] ? 1 : 0;
+    count += static_cast<const uint8_t*>(bools)[at] != 0 ? 1 : 0;
   }
   return positions.first(count);
 }
@@ -81,12 +85,13 @@ void NonZero::run(Inputs in, SizedOutputs& out, Scratch& scratch) const {
   const std::span<int64_t> positions = true_positions(x, scratch);
   const Extents extents{static_cast<int64_t>(x.rank()), std::ssize(positions)};
   const std::span<int64_t> indices = out.make(0, ElementType::kI64, extents).mutable_view<int64_t>();
-  for (size_t axis = x.rank(); axis-- > 0;) {
+  for (size_t axis = x.rank(); axis-- > 1;) {
     for (size_t at = 0; at < positions.size(); ++at) {
       indices[axis * positions.size() + at] = positions[at] % x.extents[axis];
       positions[at] /= x.extents[axis];
     }
   }
+  if (x.rank() > 0) std::ranges::copy(positions, indices.begin());
 }
 
 void Compress::attributes(Fields& field) { field.integer("axis", axis); }
