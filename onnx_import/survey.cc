@@ -65,6 +65,10 @@ class Survey {
     const auto imported = opsets.find(op.domain);
     require(imported != opsets.end() && imported->second >= 1,
             "the model names no opset, so it may be truncated or damaged");
+    // Other changes before opset 7 show in a node's attributes or inputs, which are checked as they are read.
+    if (op.name == "PRelu" && imported->second < 7) {
+      unsupported("PRelu is supported from opset 7 on, and the model uses {}", imported->second);
+    }
     if (imported->second > kLatestOpset) {
       unsupported("the model uses opset {}, and the latest supported is {}", imported->second, kLatestOpset);
     }

@@ -12,4 +12,5 @@ subdir('runtime')
 subdir('api')
 if get_option('compiler')
   subdir('compiler')
+  subdir('conformance')
 endif

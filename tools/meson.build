@@ -32,4 +32,5 @@ executable(
 
 if get_option('compiler')
   executable('onnxc', 'onnxc.cc', dependencies: import_dep, link_with: plumbing_library, install: true)
+  executable('operators-page', 'operators_page.cc', dependencies: import_dep)
 endif

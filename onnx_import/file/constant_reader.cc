@@ -106,10 +106,10 @@ Constant ConstantReader::read_sparse(onnx::SparseTensorProto& proto) {
 
   if (const int64_t count = element_count(values.extents); count > 0) {
     const Constant stored = read_dense(*proto.mutable_indices());
-    const Tensor indices{stored.element, stored.extents, stored.elements.get()};
+    const Tensor indices = stored.tensor();
     require(indices.extents == Extents{count} || indices.extents == Extents{count, std::ssize(extents)},
             "its sparse indices have the shape {}, for {} values", indices.extents, count);
-    const Tensor source{values.element, values.extents, values.elements.get()};
+    const Tensor source = values.tensor();
     for (size_t entry = 0; entry < source.size(); ++entry) {
       std::copy_n(source.address(entry), size_of(source.element),
                   dense.mutable_address(sparse_position(indices, entry, extents)));

@@ -19,6 +19,7 @@ struct Constant {
   compiler::Elements elements;
   std::exception_ptr problem;  // Why it could not be read, which matters only if it is used.
 
+  Tensor tensor() const { return {element, extents, elements.get()}; }
   compiler::Value* add_to(compiler::Graph& graph) const {
     if (problem) std::rethrow_exception(problem);
     return graph.add_constant(element, extents, elements);

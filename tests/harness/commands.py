@@ -87,6 +87,10 @@ class Commands:
         self.onnxc(self.save(model), "-o", plan, *flags)
         return plan
 
+    def refusal(self, model: Model, *flags: Argument) -> str:
+        """Requires that onnxc refuses the model, and returns its message."""
+        return self.onnxc(self.save(model), "-o", self._new_folder() / "model.plan", *flags, status=1).stderr
+
     def input_flags(self, inputs: Sequence[Array]) -> list[Argument]:
         """Saves the arrays, and returns the flags that bind them in the model's order."""
         folder = self._new_folder()

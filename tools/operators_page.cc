@@ -1,0 +1,41 @@
+// Prints docs/operators.md.
+
+#include <cstdio>
+
+#include "onnx_import/operator_table.h"
+#include "onnx_import/survey.h"
+
+namespace onnxplan::importer {
+namespace {
+
+constexpr std::string_view kIntroduction = R"(# Operators
+
+<!-- From the operator table: build/tools/operators-page > docs/operators.md -->
+
+`onnxc` reads ONNX files of IR version 3 and later, in opsets 7 to {}. Each operator has the meaning that it had in
+the model's opset. An older opset works where an operator's form is the same as in opset 7. Functions that a model
+defines are unfolded into it.
+
+Element types are f32, f16, bf16, f64, bool, and signed and unsigned integers of 8 to 64 bits. Strings, complex
+numbers, narrower types, sequences, maps and optionals are refused by name. So is every operator that is not listed
+here, all in one message, and any attribute that `onnxc` does not know.
+)";
+
+std::string page() {
+  std::string page = text(kIntroduction, kLatestOpset);
+  std::optional<std::string_view> domain;
+  for (const OnnxOperator& row : operator_table()) {
+    if (domain != row.domain) {
+      page += text("\n## {}\n\n", row.domain.empty() ? "The default domain" : row.domain);
+      page += "| operator | first opset | notes |\n| --- | --- | --- |\n";
+      domain = row.domain;
+    }
+    page += text("| {} | {} | {}{}|\n", row.name, row.since, row.note, row.note.empty() ? "" : " ");
+  }
+  return page;
+}
+
+}  // namespace
+}  // namespace onnxplan::importer
+
+int main() { return std::fputs(onnxplan::importer::page().c_str(), stdout) < 0 ? 1 : 0; }
