@@ -134,7 +134,8 @@ Loop binary_loop(BinaryFunction function, LoopType type) {
 
 Loop cast_loop(LoopType from, LoopType to) {
   switch (from) {
-    case LoopType::kBool: return cast_from<Mask>(to, [](Mask x) { return static_cast<Mask>(x != 0); });
+    // GCC vectorizes this carry, but not the conversion of a comparison's result.
+    case LoopType::kBool: return cast_from<Mask>(to, [](Mask x) { return (x + 255) >> 8; });
     case LoopType::kU8: return cast_number<uint8_t>(to);
     case LoopType::kI32: return cast_number<int32_t>(to);
     case LoopType::kI64: return cast_number<int64_t>(to);

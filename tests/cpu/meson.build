@@ -1,6 +1,6 @@
 cpu_tests = executable(
   'cpu_tests',
-  files('elements_test.cc', 'layers_test.cc', 'trial.cc'),
+  files('elements_test.cc', 'images_test.cc', 'layers_test.cc', 'trial.cc'),
   dependencies: [doctest_dep, runtime_dep],
   override_options: test_options,
 )

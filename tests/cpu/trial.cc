@@ -163,7 +163,7 @@ void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) con
       Placement placement(*this);
       const CallPtr call = fusion ? fusion(placement.steps, cpu) : lowering(placement.steps[0], cpu);
       REQUIRE(call.get() != nullptr);
-      CHECK(call->kernel() == kernel);
+      CHECK((call->kernel() == kernel || call->kernel() == method));  // A plain copy names no set.
       CHECK(call->steps().size() == steps_.size());
       const std::vector<float> found = placement.run(*call, threads == 2);
       if (threads == 1) {

@@ -69,7 +69,10 @@ float source_coordinate(Resize::Transform transform, const Axis& axis, float at)
   using enum Resize::Transform;
   switch (transform) {
     case kHalfPixel: return centred;
-    case kHalfPixelSymmetric: return input / 2 * (1 - output / (axis.scale * input)) + centred;
+    case kHalfPixelSymmetric: {
+      const float offset = input / 2 * (1 - output / (axis.scale * input));
+      return static_cast<float>(offset + (at + 0.5) / axis.scale - 0.5);
+    }
     case kPytorchHalfPixel: return axis.output > 1 ? centred : 0;
     case kAlignCorners: return axis.output > 1 ? at * (input - 1) / (output - 1) : 0;
     case kAsymmetric: return at / axis.scale;
@@ -83,8 +86,9 @@ float source_coordinate(Resize::Transform transform, const Axis& axis, float at)
 
 double nearest(Resize::Rounding rounding, double coordinate, float scale) {
   using enum Resize::Rounding;
-  if (rounding == kHalfDown) return std::ceil(coordinate - 0.5);
-  if (rounding == kHalfUp) return std::floor(coordinate + 0.5);
+  constexpr double kHalf = 0.5 + 1e-6;  // A tie stays a tie though its scale was rounded.
+  if (rounding == kHalfDown) return std::ceil(coordinate - kHalf);
+  if (rounding == kHalfUp) return std::floor(coordinate + kHalf);
   return rounding == kCeil || (rounding == kInward && scale < 1) ? std::ceil(coordinate)
                                                                  : std::floor(coordinate);
 }

@@ -1,0 +1,39 @@
+"""The operators that onnxruntime's optimizer leaves in files."""
+
+import pytest
+from onnx import helper
+
+from harness.single_node import SingleNode, numbers
+
+
+class MicrosoftNode(SingleNode):
+    def model(self, form):
+        model, inputs = super().model(form)
+        model.graph.node[0].domain = "com.microsoft"
+        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+        return model, inputs
+
+
+X = numbers(2, 3, 19) / 16
+ROW = numbers(19) / 16
+CONV = [numbers(1, 2, 5, 5) / 16, numbers(3, 2, 3, 3) / 16, numbers(3)]
+
+VALID = [
+    MicrosoftNode("Gelu", [X]),
+    MicrosoftNode("BiasGelu", [X, ROW]),
+    MicrosoftNode("FastGelu", [X, ROW]),
+    MicrosoftNode("QuickGelu", [X]),
+    MicrosoftNode("FusedConv", [*CONV, numbers(1, 3, 3, 3)], {"activation": "Relu"}),
+    MicrosoftNode("FusedConv", CONV, {"activation": "HardSigmoid", "activation_params": [0.02, 0.4]}),
+    MicrosoftNode(
+        "FusedGemm", [X[0], X[1]], {"transB": 1, "activation": "LeakyRelu", "activation_alpha": 0.2}
+    ),
+    MicrosoftNode("FusedMatMul", [X, X], {"transA": 1, "alpha": 0.5}),
+    MicrosoftNode("FusedMatMul", [X, numbers(5, 3, 19)], {"transBatchA": 1, "transBatchB": 1, "transB": 1}),
+    MicrosoftNode("SkipLayerNormalization", [X, X * X, ROW, -ROW, ROW * 2]),
+]
+
+
+@pytest.mark.parametrize("node", VALID, ids=str)
+def test_it_matches_onnxruntime(commands, node):
+    node.check(commands)
