@@ -13,9 +13,7 @@ void recurrent_cell(const RecurrentCell& job);
 
 bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width);
 void depthwise_rows(const DepthwiseRows& job);
-void depthwise_taps(const TableWindow& job);
-void max_taps(const TableWindow& job);
-void sum_taps(const TableWindow& job);
+void depthwise_taps(const DepthwiseTaps& job);
 
 bool has_unary(UnaryFunction function);
 void unary(const Activation& activation, Extent extent, Source in, Destination out);

@@ -28,9 +28,7 @@ struct FloatKernels {
 
   bool (*fits_depthwise_rows)(const WindowAxis& height, const WindowAxis& width);
   void (*depthwise_rows)(const DepthwiseRows& job);
-  void (*depthwise_taps)(const TableWindow& job);
-  void (*max_taps)(const TableWindow& job);
-  void (*sum_taps)(const TableWindow& job);
+  void (*depthwise_taps)(const DepthwiseTaps& job);
 
   // These may write over an input of the same extent and pitch. Every activation given to any kernel must
   // pass has_unary.

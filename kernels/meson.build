@@ -16,7 +16,7 @@ vector_sources = files(
   'rows/transpose.cc',
   'rows/unary.cc',
   'window/depthwise_rows.cc',
-  'window/table_window.cc',
+  'window/depthwise_taps.cc',
 )
 
 instruction_sets = {'scalar': []}

@@ -34,6 +34,10 @@ bool has_binary(BinaryFunction function) {
 }
 
 void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out) {
+  const auto is_dense = [&](const Operand& side) {
+    return side.pitch == (side.one_per_row ? 0 : extent.columns);
+  };
+  if (is_dense(a) && is_dense(b) && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
   with_function(function, [extent, a, b, out](auto combine) ONNXPLAN_INLINE {
     for (size_t row = 0; row < extent.rows; ++row) {
       const auto combine_row = [&](auto left, auto right) ONNXPLAN_INLINE {

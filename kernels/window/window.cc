@@ -5,11 +5,6 @@
 namespace onnxplan::kernels {
 namespace {
 
-// The input that a tap reads. One before the image wraps round, and so compares like one after it.
-size_t position(const WindowAxis& axis, size_t output, size_t tap) {
-  return output * axis.stride + tap * axis.dilation - axis.pad;
-}
-
 // Fills one tap's entries for `count` pixels of an output row, the first of which reads input `x`.
 void fill_run(const WindowAxis& width, size_t x, Source line, const float* padding, size_t count,
               const float** entries) {
@@ -28,6 +23,10 @@ void fill_run(const WindowAxis& width, size_t x, Source line, const float* paddi
 
 size_t tap_count(const Window& window) { return window.depth.taps * window.height.taps * window.width.taps; }
 
+size_t tapped_input(const WindowAxis& axis, size_t output, size_t tap) {
+  return output * axis.stride + tap * axis.dilation - axis.pad;
+}
+
 void fill_row_table(const Window& window, Source in, const float* padding, size_t first_pixel, size_t pixels,
                     const float** table) {
   const auto& [depth, height, width] = window;
@@ -38,14 +37,14 @@ void fill_row_table(const Window& window, Source in, const float* padding, size_
     const size_t plane = line / height.output;
     const float** entries = table + done;
     for (size_t tap_z = 0; tap_z < depth.taps; ++tap_z) {
-      const size_t z = position(depth, plane % depth.output, tap_z);
+      const size_t z = tapped_input(depth, plane % depth.output, tap_z);
       for (size_t tap_y = 0; tap_y < height.taps; ++tap_y) {
-        const size_t y = position(height, line % height.output, tap_y);
+        const size_t y = tapped_input(height, line % height.output, tap_y);
         const size_t pixel = ((plane / depth.output * depth.input + z) * height.input + y) * width.input;
         for (size_t tap_x = 0; tap_x < width.taps; ++tap_x, entries += pixels) {
           if (z < depth.input && y < height.input) {
-            fill_run(width, position(width, x, tap_x), {in.data + pixel * in.pitch, in.pitch}, padding, count,
-                     entries);
+            fill_run(width, tapped_input(width, x, tap_x), {in.data + pixel * in.pitch, in.pitch}, padding,
+                     count, entries);
           } else {
             std::fill_n(entries, count, padding);
           }

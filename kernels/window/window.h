@@ -26,22 +26,24 @@ struct Window {
 
 size_t tap_count(const Window& window);
 
+// The input that a tap reads. One before the image wraps round, and so compares like one after it.
+size_t tapped_input(const WindowAxis& axis, size_t output, size_t tap);
+
 // Fills `table`, [taps][pixels], with the input pixel that each tap of a run of output pixels reads, or with
 // `padding` where it falls outside the image.
 void fill_row_table(const Window& window, Source in, const float* padding, size_t first_pixel, size_t pixels,
                     const float** table);
 
-// A depthwise convolution or a pooling of any window, over the pixels of a row table.
-struct TableWindow {
+// A depthwise convolution of any window, over the pixels of a row table.
+struct DepthwiseTaps {
   Extent extent;  // Output pixels and channels.
   size_t taps = 0;
   const float* const* row_table = nullptr;
   Destination out;
 
-  const float* panels = nullptr;  // Depthwise only, as are the bias and the activation.
+  const float* panels = nullptr;
   const float* bias = nullptr;
   Activation activation;
-  const float* scales = nullptr;  // Sums only: a factor for each pixel.
 };
 
 // Some output rows of one image's depthwise convolution, for the windows that

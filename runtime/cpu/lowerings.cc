@@ -8,8 +8,8 @@ namespace {
 
 // clang-format off
 constexpr Fusion kFusions[] = {
+    fuse_bands,
     fuse_planar_conv,
-    fuse_separable_conv,
     fuse_gated_conv,
 };
 constexpr Lowering kLowerings[] = {

@@ -5,6 +5,7 @@
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/windows/conv.h"
+#include "runtime/ops/windows/pool.h"
 #include "tests/cpu/trial.h"
 
 namespace onnxplan::cpu::test {
@@ -85,7 +86,7 @@ TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
     constexpr int64_t kWide = 70;
     const int64_t pad = taps / 2;
     Trial trial;
-    int x = trial.input({2, 47, 21, expands ? 3 : kWide});
+    int x = trial.input({2, 47, 23, expands ? 3 : kWide});
     const int residual = stride == 1 ? x : kNoValue;
     if (expands)
       x = trial.step(Conv{{}, 1, kLast, kSwish},
@@ -93,7 +94,25 @@ TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
     x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kRelu},
                    {x, trial.constant({kWide, 1, taps, taps})});
     if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({3, kWide, 1, 1}), kNoValue, residual});
-    trial.check(fuse_separable_conv, "separable");
+    trial.check(fuse_bands, "bands");
+  }
+}
+
+TEST_CASE("a first convolution and the pooling after it run in bands") {
+  for (const auto kind : {ops::Pool::Kind::kMax, ops::Pool::Kind::kAverage}) {
+    const bool is_max = kind == ops::Pool::Kind::kMax;
+    Trial trial;
+    int x = is_max ? trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, 2, 45, 30})})
+                   : trial.input({2, 45, 30, 2});
+    x = trial.step(Conv{{{}, {}, {0, 1, 0, 0}}, 1, kLast, kRelu}, {x, trial.constant({70, 2, 2, 2})});
+    x = trial.step(ops::Pool{.kind = kind,
+                             .kernel = {3, 3},
+                             .window = {{2, 2}, {}, {1, 1, 1, 1}},
+                             .ceil_mode = true,
+                             .layout = kLast},
+                   {x});
+    if (is_max) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({5, 70, 1, 1})});
+    trial.check(fuse_bands, "bands");
   }
 }
 

@@ -2,12 +2,12 @@ kernel_tests = executable(
   'kernel_tests',
   files(
     'convolution_test.cc',
+    'depthwise_test.cc',
     'fixtures.cc',
     'gemm_test.cc',
     'reductions_test.cc',
     'rows_test.cc',
     'unary_test.cc',
-    'window_test.cc',
   ),
   dependencies: [doctest_dep, kernels_dep],
   override_options: test_options,

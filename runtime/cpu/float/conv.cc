@@ -3,7 +3,6 @@
 #include "runtime/ops/windows/conv.h"
 #include "runtime/cpu/float/layer.h"
 #include "runtime/cpu/float/lowerings.h"
-#include "runtime/ops/movement/transpose.h"
 
 namespace onnxplan::cpu {
 namespace {
@@ -48,15 +47,6 @@ ConvMethod method_for(const PreparedStep& step, const Convolution& conv) {
   const bool may_transform = hint == Hints::Method::kAny || hint == Hints::Method::kWinograd;
   if (may_transform && suits_winograd(conv)) return {"winograd", run_winograd};
   return {"indirect", run_indirect};
-}
-
-bool moves_channels_last(const PreparedStep& step) {
-  const auto* transpose = step.op<ops::Transpose>();
-  if (transpose == nullptr || step.input(0)->rank() < 3) return false;
-  PerAxis<int64_t> wanted{0};
-  for (size_t axis = 2; axis < step.input(0)->rank(); ++axis) wanted.push_back(static_cast<int64_t>(axis));
-  wanted.push_back(1);
-  return transpose->permutation(wanted.size()) == wanted;
 }
 
 }  // namespace

@@ -16,29 +16,14 @@ size_t staged_width(const kernels::WindowAxis& width) {
   return (width.output - 1) * width.stride + width.taps;
 }
 
-// copy(line, count, to) writes the first pixels of one line of the input.
-void stage_and_run(const Convolution& conv, const FloatMachine& machine, Scratch& scratch, const auto& copy) {
-  const kernels::WindowAxis& width = conv.window.width;
-  const size_t lines = conv.batch * conv.window.depth.input * conv.window.height.input;
-  const size_t line_floats = staged_width(width) * conv.inputs;
-  const size_t copied = std::min(width.input, staged_width(width) - width.pad);
-  float* staged = scratch.take<float>(lines * line_floats).data();
-  const double cost = static_cast<double>(lines * line_floats) * kElementCost;
-  for_each_range(machine.pool, lines, cost, [&](Range range, size_t /*worker*/) {
-    for (size_t line = range.first; line < range.end(); ++line) {
-      float* to = staged + line * line_floats;
-      std::fill_n(to, width.pad * conv.inputs, 0.0F);
-      copy(line, copied, Destination{to + width.pad * conv.inputs, conv.inputs});
-      std::fill(to + (width.pad + copied) * conv.inputs, to + line_floats, 0.0F);
-    }
-  });
-
-  // The panels order weights by tap and then by input, so they already suit these overlapping, wider pixels.
-  Convolution wide = conv;
-  wide.window.width = {.input = staged_width(width), .output = width.output, .stride = width.stride};
-  wide.inputs = conv.inputs * width.taps;
-  wide.in = {staged, conv.inputs};
-  run_indirect(wide, machine, scratch);
+// Writes the first pixels of one line of the input.
+void copy_line(const Convolution& conv, bool planar, const kernels::FloatKernels& kernels, size_t line,
+               size_t count, Destination to) {
+  const size_t pixel = line * conv.window.width.input;
+  if (!planar) return kernels.unary({}, {count, conv.inputs}, from(conv.in, pixel), to);
+  const size_t plane = input_pixels(conv.window);
+  kernels.transpose({conv.inputs, count},
+                    from(Source{conv.in.data, plane}, pixel / plane * conv.inputs, pixel % plane), to);
 }
 
 }  // namespace
@@ -101,19 +86,37 @@ bool suits_staging(const Convolution& conv) {
          width.pad < width.taps && staged_width(width) <= width.input + 2 * width.taps;
 }
 
-void run_staged(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
-  stage_and_run(conv, machine, scratch, [&](size_t line, size_t count, Destination to) {
-    machine.kernels.unary({}, {count, conv.inputs}, from(conv.in, line * conv.window.width.input), to);
+Convolution stage(const Convolution& conv, bool planar, const FloatMachine& machine, Scratch& scratch) {
+  const kernels::WindowAxis& width = conv.window.width;
+  const size_t lines = conv.batch * conv.window.depth.input * conv.window.height.input;
+  const size_t line_floats = staged_width(width) * conv.inputs;
+  const size_t copied = std::min(width.input, staged_width(width) - width.pad);
+  float* staged = scratch.take<float>(lines * line_floats).data();
+  const double cost = static_cast<double>(lines * line_floats) * kElementCost;
+  for_each_range(machine.pool, lines, cost, [&](Range range, size_t /*worker*/) {
+    for (size_t line = range.first; line < range.end(); ++line) {
+      float* to = staged + line * line_floats;
+      std::fill_n(to, width.pad * conv.inputs, 0.0F);
+      copy_line(conv, planar, machine.kernels, line, copied,
+                Destination{to + width.pad * conv.inputs, conv.inputs});
+      std::fill(to + (width.pad + copied) * conv.inputs, to + line_floats, 0.0F);
+    }
   });
+
+  // The panels order weights by tap and then by input, so they already suit these overlapping, wider pixels.
+  Convolution wide = conv;
+  wide.window.width = {.input = staged_width(width), .output = width.output, .stride = width.stride};
+  wide.inputs = conv.inputs * width.taps;
+  wide.in = {staged, conv.inputs};
+  return wide;
+}
+
+void run_staged(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
+  run_indirect(stage(conv, false, machine, scratch), machine, scratch);
 }
 
 void run_staged_planes(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
-  const size_t plane = input_pixels(conv.window);
-  stage_and_run(conv, machine, scratch, [&](size_t line, size_t count, Destination to) {
-    const size_t pixel = line * conv.window.width.input;
-    const Source planes = from(Source{conv.in.data, plane}, pixel / plane * conv.inputs, pixel % plane);
-    machine.kernels.transpose({conv.inputs, count}, planes, to);
-  });
+  run_indirect(stage(conv, true, machine, scratch), machine, scratch);
 }
 
 }  // namespace onnxplan::cpu

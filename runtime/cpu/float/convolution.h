@@ -50,8 +50,10 @@ void run_transposed(const Convolution& conv, const FloatMachine& machine, Scratc
 
 // With few channels, a padded copy of the input turns each row of taps into one run of numbers.
 bool suits_staging(const Convolution& conv);
+// Makes that copy, and returns the indirect convolution that reads it. With `planar`, the input is
+// channels-first.
+Convolution stage(const Convolution& conv, bool planar, const FloatMachine& machine, Scratch& scratch);
 void run_staged(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
-// The same, from a dense channels-first input.
 void run_staged_planes(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
 
 bool suits_winograd(const Convolution& conv);

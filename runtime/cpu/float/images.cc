@@ -1,5 +1,7 @@
 #include "runtime/cpu/float/images.h"
 
+#include "runtime/ops/movement/transpose.h"
+
 namespace onnxplan::cpu {
 namespace {
 
@@ -25,6 +27,15 @@ std::optional<kernels::Window> window_for(const ops::WindowGeometry& geometry) {
         static_cast<size_t>(axis.dilation), static_cast<size_t>(axis.pad_before)};
   }
   return window;
+}
+
+bool moves_channels_last(const PreparedStep& step) {
+  const auto* transpose = step.op<ops::Transpose>();
+  if (transpose == nullptr || step.input(0)->rank() < 3) return false;
+  PerAxis<int64_t> wanted{0};
+  for (size_t axis = 2; axis < step.input(0)->rank(); ++axis) wanted.push_back(static_cast<int64_t>(axis));
+  wanted.push_back(1);
+  return transpose->permutation(wanted.size()) == wanted;
 }
 
 // Large weights are read once for each table, so tables are long. Both limits hold whole tiles of any height.

@@ -23,6 +23,9 @@ inline bool is_flat(const kernels::Window& window) {
          window.depth.pad == 0;
 }
 
+// Whether a step is the Transpose from channels-first to channels-last.
+bool moves_channels_last(const PreparedStep& step);
+
 // How many pixels a row table should hold at a time.
 size_t table_pixels(const kernels::Window& window);
 

@@ -28,7 +28,7 @@ CallPtr lower_transpose(const PreparedStep& step, CpuContext& cpu);
 CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
 // A factor for each channel, and a pointwise convolution whose weights can take it instead.
 CallPtr fuse_gated_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
-// A depthwise convolution with the pointwise ones before and after it, a few rows at a time.
-CallPtr fuse_separable_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu);
+// A depthwise convolution or a pooling with the convolutions before and after it, a few rows at a time.
+CallPtr fuse_bands(std::span<const PreparedStep> upcoming, CpuContext& cpu);
 
 }  // namespace onnxplan::cpu

@@ -1,5 +1,7 @@
 runtime_sources += files(
   'along_axis.cc',
+  'band_walk.cc',
+  'banded.cc',
   'batch_norm.cc',
   'conv.cc',
   'conv_transpose.cc',
@@ -13,12 +15,11 @@ runtime_sources += files(
   'lrn.cc',
   'matmul.cc',
   'normalization.cc',
-  'pool.cc',
+  'pooling.cc',
   'reduce.cc',
   'resize.cc',
   'sampling.cc',
   'search.cc',
-  'separable.cc',
   'transpose.cc',
   'winograd.cc',
 )

@@ -1,37 +1,24 @@
 #include <doctest/doctest.h>
 
-#include <cmath>
-
 #include "tests/kernels/fixtures.h"
 
 namespace onnxplan::kernels::test {
 namespace {
 
-// For each output, folds the taps inside the image with add(total, input, channel, tap).
-std::vector<float> fold_plainly(const Window& window, const FencedMatrix& in, float start, auto add) {
-  const size_t channels = in.extent().columns;
-  std::vector<float> totals(output_pixels(window) * channels, start);
-  for (size_t pixel = 0; pixel < output_pixels(window); ++pixel) {
-    for (size_t tap = 0; tap < tap_count(window); ++tap) {
-      const long from = tapped_pixel(window, pixel, tap);
-      for (size_t channel = 0; from >= 0 && channel < channels; ++channel) {
-        float& total = totals[pixel * channels + channel];
-        total = add(total, in.at(from, channel), channel, tap);
-      }
-    }
-  }
-  return totals;
-}
-
 std::vector<float> depthwise_plainly(const Window& window, const FencedMatrix& in, const Weights& weights,
                                      const Activation& activation) {
-  std::vector<float> sums = fold_plainly(window, in, 0, [&](float sum, float x, size_t channel, size_t tap) {
-    return sum + x * weights.plain.at(channel, tap);
-  });
-  for (size_t index = 0; index < sums.size(); ++index) {
-    sums[index] = activate(activation, sums[index] + weights.bias.at(0, index % in.extent().columns));
+  std::vector<float> results;
+  for (size_t pixel = 0; pixel < output_pixels(window); ++pixel) {
+    std::vector<float> sums = weights.bias.values();
+    for (size_t tap = 0; tap < tap_count(window); ++tap) {
+      const long from = tapped_pixel(window, pixel, tap);
+      for (size_t channel = 0; from >= 0 && channel < sums.size(); ++channel) {
+        sums[channel] += in.at(from, channel) * weights.plain.at(channel, tap);
+      }
+    }
+    for (const float sum : sums) results.push_back(activate(activation, sum));
   }
-  return sums;
+  return results;
 }
 
 void check_depthwise_rows(const Window& window, size_t channels, const Activation& activation) {
@@ -73,13 +60,17 @@ TEST_CASE("blocked depthwise convolution is exact at every width") {
                             window_axis(3, shape.taps, shape.stride, 3),
                             window_axis(width, shape.taps, shape.stride, pad)};
         ++variant;
-        check_depthwise_rows(window, variant % 3 == 0 ? 19 : 2, some_activation(variant));
+        check_depthwise_rows(window,
+                             variant == 5       ? 147
+                             : variant % 3 == 0 ? 19
+                                                : 2,
+                             some_activation(variant));
       }
     }
   }
 }
 
-TEST_CASE("depthwise convolution and pooling are exact for any window") {
+TEST_CASE("depthwise convolution is exact for any window") {
   const Window windows[] = {
       {{}, window_axis(5, 3, 2, 1), window_axis(6, 3, 2, 1)},
       {{}, window_axis(4, 2, 1, 1, 2), window_axis(5, 4, 3, 3)},
@@ -92,27 +83,16 @@ TEST_CASE("depthwise convolution and pooling are exact for any window") {
     FencedMatrix in(input_pixels(window), channels, 1);
     in.fill_whole(1);
     const Weights weights(channels, 1, tap_count(window));
-    const std::vector<float> halves(pixels, 0.5F);
-
-    const auto run = [&](void (*kernel)(const TableWindow&), float padding) {
-      const std::vector<float> pad(channels, padding);
-      std::vector<const float*> table(tap_count(window) * pixels);
-      fill_row_table(window, in.source(), pad.data(), 0, pixels, table.data());
-      const FencedMatrix out(pixels, channels, 2);
-      kernel({out.extent(), tap_count(window), table.data(), out.destination(), weights.panels.data(),
-              weights.bias.data(), some_activation(variant), halves.data()});
-      CHECK(out.gaps_untouched());
-      return out.values();
-    };
+    const std::vector<float> zeros(channels);
+    std::vector<const float*> table(tap_count(window) * pixels);
+    fill_row_table(window, in.source(), zeros.data(), 0, pixels, table.data());
     for (const FloatKernels* kernels : runnable_kernels()) {
       INFO(doctest::String(kernels->name), ", variant ", variant);
-      CHECK(run(kernels->depthwise_taps, 0) ==
-            depthwise_plainly(window, in, weights, some_activation(variant)));
-      CHECK(run(kernels->max_taps, -INFINITY) ==
-            fold_plainly(window, in, -INFINITY,
-                         [](float most, float x, auto...) { return std::fmax(most, x); }));
-      CHECK(run(kernels->sum_taps, 0) ==
-            fold_plainly(window, in, 0, [](float sum, float x, auto...) { return sum + x / 2; }));
+      const FencedMatrix out(pixels, channels, 2);
+      kernels->depthwise_taps({out.extent(), tap_count(window), table.data(), out.destination(),
+                               weights.panels.data(), weights.bias.data(), some_activation(variant)});
+      CHECK(out.values() == depthwise_plainly(window, in, weights, some_activation(variant)));
+      CHECK(out.gaps_untouched());
     }
   }
 }
