@@ -38,8 +38,6 @@ std::optional<Layer> Layer::of(const Node* node) {
   return std::nullopt;
 }
 
-size_t Layer::channel_axis() const { return ops::channel_axis(layout, original->output()->type.rank()); }
-
 int64_t Layer::channels() const { return weights->type.dims()[0].number(); }
 
 int64_t Layer::groups() const {

@@ -13,7 +13,6 @@ struct Layer {
   // Nothing for any other node, or for null.
   static std::optional<Layer> of(const Node* node);
 
-  size_t channel_axis() const;
   int64_t channels() const;  // Of the output.
   int64_t groups() const;
 

@@ -1,5 +1,6 @@
 #include "compiler/mutators/match.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace onnxplan::compiler {
@@ -23,6 +24,13 @@ const Node* sole_producer(const Value* value) {
 }
 
 bool same_type(const Value* a, const Value* b) { return a && b && a->type.shape && a->type == b->type; }
+
+bool contradict(const TensorType& a, const TensorType& b) {
+  if (a.element != b.element) return true;
+  if (!a.shape || !b.shape) return false;
+  return !std::equal(a.shape->begin(), a.shape->end(), b.shape->begin(), b.shape->end(),
+                     [](Dim first, Dim second) { return !differ(first, second); });
+}
 
 bool is_known_f32(const Value* value) {
   return value && value->is_known() && value->element() == ElementType::kF32;

@@ -48,6 +48,8 @@ NodeView<T> sole_producer(const Value* value) {
 
 // Provably the same element type and shape.
 bool same_type(const Value* a, const Value* b);
+// Provably different in one or the other.
+bool contradict(const TensorType& a, const TensorType& b);
 bool is_known_f32(const Value* value);
 
 // The one element of a known tensor.

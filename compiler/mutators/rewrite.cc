@@ -29,13 +29,6 @@ bool is_unread(const Node& node) {
                      [](const Value* output) { return output->uses.empty(); });
 }
 
-bool contradict(const TensorType& a, const TensorType& b) {
-  if (a.element != b.element) return true;
-  if (!a.shape || !b.shape) return false;
-  return !std::equal(a.shape->begin(), a.shape->end(), b.shape->begin(), b.shape->end(),
-                     [](Dim first, Dim second) { return !differ(first, second); });
-}
-
 Replacement propose(Graph& graph, const Node& node, Rewriter& rewriter) {
   Builder build(graph, node.position, node.name);
   try {

@@ -129,7 +129,7 @@ TEST_CASE("Winograd is advised for wide 3x3 convolutions at stride 1") {
 TEST_CASE("memory hints go on the steps that can use them") {
   TestGraph g;
   Value* x = g.input({2, 3});
-  Value* flipped = g.transpose(g.concat({g.relu(x), x}, 0), {1, 0});
+  Value* flipped = g.transpose(g.concat({g.relu(g.of(UnaryFunction::kTanh, x)), x}, 0), {1, 0});
   g.output(flipped);
   g.after({"mark-sub-tensors", "mark-in-place"});
   for (const Node& node : g.graph().nodes()) {

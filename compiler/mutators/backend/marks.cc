@@ -7,7 +7,6 @@
 #include "compiler/mutators/rewrite.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/slice.h"
-#include "runtime/ops/normalization/softmax.h"
 
 namespace onnxplan::compiler {
 namespace {
@@ -51,12 +50,14 @@ void mark_sub_tensors(Graph& graph) {
   });
 }
 
-// These read each element of an input, or of the residual, before they write the same one of the output.
+// Whether a kernel can overwrite an input that fits is for the executor to say.
 void mark_in_place(Graph& graph) {
   for_each_node(graph, [](Graph& /*owner*/, Node& node) {
-    const std::optional<Layer> layer = Layer::of(&node);
-    node.hints.in_place = node.op.as<ops::Unary>() || node.op.as<ops::Binary>() ||
-                          node.op.as<ops::Softmax>() || (layer && layer->residual);
+    const auto fits = [&](const Value* input) {
+      return input && input->producer && !contradict(input->type, node.output()->type);
+    };
+    node.hints.in_place = node.op.signature().role == Role::kArithmetic &&
+                          std::any_of(node.inputs.begin(), node.inputs.end(), fits);
   });
 }
 

@@ -40,7 +40,7 @@ Shape padded_to(size_t rank, Shape shape) {
 // What lies ahead of a transpose that stands on some values.
 struct Prospect {
   bool vanishes = false;  // It merges with another, or comes to move only axes of length 1.
-  double saved = 0;       // The cost of those that it cancels.
+  double saved = 0;       // The cost of those that it cancels, less its own if a first reader needs it.
 };
 
 Prospect look_ahead(const std::vector<Value*>& values, const Permutation& perm) {
@@ -59,11 +59,13 @@ Prospect look_ahead(const std::vector<Value*>& values, const Permutation& perm) 
   for (size_t index = 0; index < reached.size(); ++index) {
     const auto [value, pending] = reached[index];
     if (!value->type.has_rank(pending.size())) continue;
+    bool is_needed = false;
     prospect.vanishes |= index > 0 && cost_of(value->type.dims(), pending) == 0;
     for (size_t at = 0; at < value->uses.size() && budget > 0; ++at, --budget) {
       const auto [reader, operand] = value->uses[at];
-      if (!reader) continue;
-      if (const auto* transpose = reader->op.as<ops::Transpose>()) {
+      if (!reader) {
+        is_needed = true;
+      } else if (const auto* transpose = reader->op.as<ops::Transpose>()) {
         const Permutation next = transpose->permutation(pending.size());
         const Shape& shape = reader->output()->type.dims();
         prospect.vanishes = true;
@@ -71,8 +73,11 @@ Prospect look_ahead(const std::vector<Value*>& values, const Permutation& perm) 
       } else if (const auto crossing = find_crossing(*reader, pending);
                  crossing && operand < crossing->data_inputs) {
         reach(reader->outputs, crossing->after);
+      } else {
+        is_needed |= !reader->op.as<ops::ShapeOf>();
       }
     }
+    if (is_needed && index < values.size()) prospect.saved -= cost_of(value->type.dims(), pending);
   }
   return prospect;
 }

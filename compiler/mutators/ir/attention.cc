@@ -79,17 +79,20 @@ Value* guarded_against_nan(const Value* value) {
   return fits && tested->uses.size() == 2 ? tested : nullptr;
 }
 
-// A mask must not make the scores larger. Where both sizes are dynamic, a run checks that.
+// Equal, or dynamic with no sign of broadcasting. The shape rule refuses a run in which they do differ.
+bool never_broadcast(Dim a, Dim b) { return a == b || (a != 1 && b != 1); }
+
+// A mask must not make the scores larger.
 bool keeps_shape(const Shape& product, const Shape& masked) {
-  return std::equal(product.begin(), product.end(), masked.begin(), masked.end(),
-                    [](Dim before, Dim after) { return before == after || before != 1; });
+  return std::equal(product.begin(), product.end(), masked.begin(), masked.end(), never_broadcast);
 }
 
-// Rank 3 has the heads within the batch.
+// Rank 3 has the heads within the batch. Their number is dynamic only where a reshape's -1 hides it.
 bool suit_attention(const Shape& queries, const Shape& keys, const Shape& values) {
   const size_t rank = queries.size();
   if (keys.size() != rank || values.size() != rank) return false;
-  return rank == 3 || (rank == 4 && keys[1] == values[1] && (keys[1] == queries[1] || keys[1] == 1));
+  return rank == 3 || (rank == 4 && never_broadcast(keys[1], values[1]) &&
+                       (never_broadcast(keys[1], queries[1]) || keys[1] == 1));
 }
 
 Replacement recognize(NodeView<MatMul> last, Builder& build) {

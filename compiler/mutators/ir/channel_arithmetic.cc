@@ -6,6 +6,7 @@
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
 #include "runtime/ops/normalization/batch_norm.h"
 
@@ -48,18 +49,19 @@ Replacement batch_norm_to_arithmetic(NodeView<ops::BatchNorm> norm, Builder& bui
   return build.binary(BinaryFunction::kAdd, product, constant(shift));
 }
 
-// The constant's number for each channel of the layer's output. Empty if it varies along any other axis.
-PerChannel per_channel(const Value* constant, const Layer& layer) {
+// The constant's number for each channel of x. Empty if it varies along any other axis.
+PerChannel per_channel(const Value* constant, const Value* x, ops::Layout layout) {
   if (!is_known_f32(constant)) return {};
   const Tensor tensor = constant->tensor();
-  const auto channels = static_cast<size_t>(layer.channels());
-  const size_t rank = layer.original->output()->type.rank();
-  if (tensor.rank() > rank) return {};
+  const size_t rank = x->type.rank();
+  if (rank == 0 || tensor.rank() > rank) return {};
+  const size_t axis = ops::channel_axis(layout, rank);
+  const int64_t channels = x->type.dims()[axis].number();
   if (tensor.size() == 1) return PerChannel(channels, tensor.get<float>(0));
 
-  const size_t from_end = rank - layer.channel_axis();
-  if (tensor.size() != channels || tensor.rank() < from_end) return {};
-  if (tensor.extents[tensor.rank() - from_end] != layer.channels()) return {};
+  const size_t from_end = rank - axis;
+  if (element_count(tensor.extents) != channels || tensor.rank() < from_end) return {};
+  if (tensor.extents[tensor.rank() - from_end] != channels) return {};
   return {tensor.view<float>().begin(), tensor.view<float>().end()};
 }
 
@@ -112,21 +114,64 @@ bool fold(Layer& layer, BinaryFunction function, PerChannel constant, bool const
   }
 }
 
-Replacement fold_into_layer(NodeView<ops::Binary> binary, Builder& build) {
-  const bool constant_first = binary.input(0)->is_known();
-  std::optional<Layer> layer = Layer::of(sole_producer(binary.input(constant_first ? 1 : 0)));
+// x `function` constant, or the other way round, and then an activation.
+struct Arithmetic {
+  Value* x = nullptr;
+  Value* constant = nullptr;
+  BinaryFunction function = BinaryFunction::kMul;
+  bool constant_first = false;
+  Activation activation;
+};
+
+Value* fold_into_producer(const Arithmetic& step, Builder& build) {
+  // A reshape that leaves the channels last may stand in between.
+  const Node* reshape = reshape_source(step.x) ? sole_producer(step.x) : nullptr;
+  std::optional<Layer> layer = Layer::of(sole_producer(reshape ? reshape->input(0) : step.x));
   if (!layer || !layer->activation.is_identity() || (layer->bias && !is_known_f32(layer->bias)))
-    return no_match();
-  const PerChannel constant = per_channel(binary.input(constant_first ? 0 : 1), *layer);
-  if (constant.empty() || !fold(*layer, binary->function, constant, constant_first, build)) return no_match();
-  layer->activation = binary->activation;
-  return layer->add_to(build);
+    return nullptr;
+  if (reshape && layer->layout != ops::Layout::kChannelsLast) return nullptr;
+
+  const PerChannel constant = per_channel(step.constant, step.x, layer->layout);
+  if (constant.empty() || std::ssize(constant) != layer->channels()) return nullptr;
+  if (!fold(*layer, step.function, constant, step.constant_first, build)) return nullptr;
+  layer->activation = step.activation;
+  Value* result = layer->add_to(build);
+  return reshape ? revise(build, *reshape, reshape->op, {result, reshape->input(1)}).output() : result;
+}
+
+Replacement fold_binary(NodeView<ops::Binary> binary, Builder& build) {
+  const bool constant_first = binary.input(0)->is_known();
+  return fold_into_producer({binary.input(constant_first ? 1 : 0), binary.input(constant_first ? 0 : 1),
+                             binary->function, constant_first, binary->activation},
+                            build);
+}
+
+Replacement fold_negation(NodeView<ops::Unary> unary, Builder& build) {
+  if (unary->function.function != UnaryFunction::kNeg) return no_match();
+  return fold_into_producer({unary.input(), build.scalar(ElementType::kF32, -1)}, build);
+}
+
+// A scale and shift that no layer took, as in networks that normalize before they convolve, are a depthwise
+// convolution of one tap. That makes one pass over the image, the activation included.
+Replacement scale_and_shift_to_depthwise(NodeView<ops::Binary> sum, Builder& build) {
+  constexpr size_t kFewestChannels = 16;
+  const auto [product, shift] = operands_of(sum.output(), BinaryFunction::kAdd);
+  const auto [x, scale] = operands_of(product, BinaryFunction::kMul);
+  if (!x || !sole_producer(product) || !x->type.has_rank(4)) return no_match();
+  const PerChannel scales = per_channel(scale, x, ops::Layout::kChannelsLast);
+  const PerChannel shifts = per_channel(shift, x, ops::Layout::kChannelsLast);
+  if (scales.size() < kFewestChannels || shifts.empty()) return no_match();
+  const ops::Conv depthwise{.groups = std::ssize(scales), .layout = ops::Layout::kChannelsLast};
+  Value* weights = build.copy_of({ElementType::kF32, {depthwise.groups, 1, 1, 1}, scales.data()});
+  return build.add(depthwise, {x, weights, build.reals(shifts)});
 }
 
 }  // namespace
 
 void lower_batch_norms(Graph& graph) { rewrite_graph(graph, {rule<batch_norm_to_arithmetic>}); }
 
-void fold_channel_arithmetic(Graph& graph) { rewrite_graph(graph, {rule<fold_into_layer>}); }
+void fold_channel_arithmetic(Graph& graph) {
+  rewrite_graph(graph, {rule<fold_binary>, rule<fold_negation>, rule<scale_and_shift_to_depthwise>});
+}
 
 }  // namespace onnxplan::compiler
