@@ -1,6 +1,7 @@
 #include "kernels/typed/loops.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <type_traits>
 
@@ -112,12 +113,37 @@ Loop cast_number(LoopType to) {
   return nullptr;
 }
 
+// A branch would keep a loop from being vectorized.
+template <class Bits>
+Bits choose(bool holds, Bits a, Bits b) {
+  return static_cast<Bits>(b ^ ((a ^ b) & (0 - static_cast<Bits>(holds))));
+}
+
+constexpr uint32_t kRebias = (127 - 15) << 23;  // Between the exponents of a float and a half.
+
+[[gnu::always_inline]] inline uint32_t widen_half(uint16_t half) {
+  const uint32_t size = half & 0x7fffU;
+  const uint32_t shifted = size << 13;
+  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(size)) * 0x1p-24F);
+  const uint32_t finite = choose(size < 0x400, subnormal, shifted + kRebias);
+  return (half & 0x8000U) << 16 | choose(size < 0x7c00, finite, shifted | 0x7f800000);
+}
+
+// Rounds to the nearest, and ties to even.
+[[gnu::always_inline]] inline uint32_t narrow_float(uint32_t bits) {
+  const uint32_t size = bits & 0x7fffffff;
+  const uint32_t normal = (size - kRebias + 0xfff + (size >> 13 & 1)) >> 13;
+  // Beside 0.5, a float's last place is a subnormal half's.
+  const uint32_t subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(size) + 0.5F) & 0x7ff;
+  const uint32_t finite = choose(size < std::bit_cast<uint32_t>(0x1p-14F), subnormal, normal);
+  const auto beyond = choose<uint32_t>(size > 0x7f800000, 0x7e00, 0x7c00);
+  return (bits >> 16 & 0x8000) | choose(size < std::bit_cast<uint32_t>(0x1p16F), finite, beyond);
+}
+
 template <class Bits>
 void where(size_t count, const LoopInput* in, void* out) {
-  const auto choose = [](Mask holds, Bits a, Bits b) {
-    return b ^ ((a ^ b) & (0 - static_cast<Bits>(holds != 0)));
-  };
-  map<Bits>(count, out, choose, Stream<Mask>(in[0]), Stream<Bits>(in[1]), Stream<Bits>(in[2]));
+  const auto pick = [](Mask holds, Bits a, Bits b) { return choose(holds != 0, a, b); };
+  map<Bits>(count, out, pick, Stream<Mask>(in[0]), Stream<Bits>(in[1]), Stream<Bits>(in[2]));
 }
 
 }  // namespace
@@ -139,7 +165,12 @@ Loop cast_loop(LoopType from, LoopType to) {
     case LoopType::kU8: return cast_number<uint8_t>(to);
     case LoopType::kI32: return cast_number<int32_t>(to);
     case LoopType::kI64: return cast_number<int64_t>(to);
-    default: return cast_number<float>(to);
+    case LoopType::kF16:
+      return to == LoopType::kF32 ? of_one<uint32_t, uint16_t>([](uint16_t x) { return widen_half(x); })
+                                  : nullptr;
+    default:
+      return to == LoopType::kF16 ? of_one<uint16_t, uint32_t>([](uint32_t x) { return narrow_float(x); })
+                                  : cast_number<float>(to);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Element-wise loops on integers and masks. Memory limits their speed, so one build with the processor
-// family's baseline vectors serves every instruction set.
+// Element-wise loops on integers, masks and halves. Memory limits their speed, so one build with the
+// processor family's baseline vectors serves every instruction set.
 
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace onnxplan::kernels {
 
-enum class LoopType : uint8_t { kBool, kU8, kI32, kI64, kF32 };
+enum class LoopType : uint8_t { kBool, kU8, kI32, kI64, kF16, kF32 };
 
 struct LoopInput {
   const void* data = nullptr;

@@ -58,6 +58,7 @@ std::optional<LoopType> loop_type(const PreparedValue* value) {
     case ElementType::kU8: return LoopType::kU8;
     case ElementType::kI32: return LoopType::kI32;
     case ElementType::kI64: return LoopType::kI64;
+    case ElementType::kF16: return LoopType::kF16;
     case ElementType::kF32: return LoopType::kF32;
     default: return std::nullopt;
   }

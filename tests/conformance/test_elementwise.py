@@ -40,6 +40,19 @@ def test_it_matches_onnxruntime(commands, node):
     node.check(commands)
 
 
+def test_casts_of_halves_are_exact(commands):
+    halves = np.arange(1 << 16).astype(np.uint16).view(np.float16)
+    [widened] = SingleNode("Cast", [halves], {"to": 1}).run(commands, "static")
+    np.testing.assert_array_equal(widened, halves.astype(np.float32))
+
+    finite = widened[:0x7C00]
+    ties = (finite + np.append(finite[1:], np.float32(65536))) / 2
+    floats = np.concatenate([widened, ties, np.nextafter(ties, np.inf), -np.nextafter(ties, 0), ties * 3])
+    [narrowed] = SingleNode("Cast", [floats], {"to": 10}).run(commands, "static")
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_equal(narrowed, floats.astype(np.float16))
+
+
 def test_integer_division_never_traps(commands):
     divisors = ints([0], [-1])
     SingleNode("Div", [EXTREMES, divisors]).check(commands, [np.stack([EXTREMES * 0, -EXTREMES])])

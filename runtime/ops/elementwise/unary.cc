@@ -23,7 +23,7 @@ double gelu_tanh(double x) {
   return x * sigmoid(2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x));
 }
 
-double evaluate(UnaryFunction function, double alpha, double beta, double x) {
+[[gnu::always_inline]] inline double evaluate(UnaryFunction function, double alpha, double beta, double x) {
   switch (function) {
     case kIdentity:
     case kBitwiseNot: return x;
@@ -117,12 +117,14 @@ void transform(const Tensor& x, const MutableTensor& y, auto&& change) {
 }  // namespace
 
 double apply(const Activation& activation, double x) {
-  return evaluate(activation.function, activation.alpha, activation.beta, x);
+  apply_to_all(activation, {&x, 1});
+  return x;
 }
 
 void apply_to_all(const Activation& activation, std::span<double> values) {
   if (activation.is_identity()) return;
-  for (double& value : values) value = apply(activation, value);
+  const auto [function, alpha, beta] = activation;
+  for (double& value : values) value = evaluate(function, alpha, beta, value);
 }
 
 void Unary::attributes(Fields& field) { field.activation("function", function); }
