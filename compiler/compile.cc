@@ -7,15 +7,15 @@ namespace {
 
 using enum Mutator::Type;
 
-constexpr Mutator kDeadNodes{"remove-dead-nodes", kIr, remove_dead_nodes};
-constexpr Mutator kCommonNodes{"share-common-nodes", kIr, share_common_nodes};
-constexpr Mutator kFoldConstants{"fold-constants", kIr, fold_constants};
-constexpr Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
-constexpr Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
-constexpr Mutator kNormalizations{"recognize-normalizations", kIr, recognize_normalizations};
-constexpr Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
+const Mutator kDeadNodes{"remove-dead-nodes", kIr, remove_dead_nodes};
+const Mutator kCommonNodes{"share-common-nodes", kIr, share_common_nodes};
+const Mutator kFoldConstants{"fold-constants", kIr, fold_constants};
+const Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
+const Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
+const Mutator kNormalizations{"recognize-normalizations", kIr, recognize_normalizations};
+const Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
 
-constexpr Mutator kOptimizations[] = {
+const Mutator kOptimizations[] = {
     // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
     kDeadNodes,
     {"widen-halves", kIr, widen_halves},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "compiler/mutators/pass_manager.h"
 
 namespace onnxplan::compiler {
@@ -8,10 +10,19 @@ struct CompileOptions {
   bool optimize = true;               // False leaves out every optional mutator.
   std::vector<std::string> disabled;  // Mutators to leave out, by name.
   Inspection inspection;
+  // Makes a float model an 8-bit one: synthetic_uint8(), or a mutator that calibrates and then calls
+  // insert_conversions(). It sees the optimized float graph, with residuals and activations not yet fused.
+  std::optional<Mutator> quantizer;
 };
 
 // The mutators that the options call for, in their order.
 PassManager passes_for(const CompileOptions& options);
+
+// Those of them that follow the quantizer, so that it can try its choices on a copy of the graph.
+PassManager passes_after_quantizer(const CompileOptions& options);
+
+// Gives every tensor a made-up quantization, for timing, and marks the graph as synthetic.
+Mutator synthetic_uint8();
 
 // Runs them all, which leaves the graph ready for the plan writer.
 void compile(Graph& graph, const CompileOptions& options);

@@ -25,7 +25,7 @@ size_t stored_bytes(const PlanValue& constant) {
 class TableWriter {
  public:
   explicit TableWriter(const Program& program) {
-    builder_.Finish(schema::CreatePlan(builder_, write_program(program)));
+    builder_.Finish(schema::CreatePlan(builder_, write_program(program), program.synthetic));
   }
 
   std::span<const std::byte> table() const {
@@ -74,8 +74,17 @@ class TableWriter {
       for (const Dim dim : *value.type.shape) dims.push_back(dim.number_or(-1));
       shape = schema::CreateShape(builder_, write_list(dims));
     }
+    std::vector<float> scales;
+    std::vector<int32_t> zero_points;
+    for (const Affine& entry : value.type.quantization.entries()) {
+      if (value.type.quantization.is_plain()) break;
+      scales.push_back(entry.scale);
+      zero_points.push_back(entry.zero_point);
+    }
+    const auto stored_scales = write_list(scales);
     return schema::CreateValue(builder_, name, static_cast<uint8_t>(value.type.element), shape,
-                               value.is_constant() ? place(value) : -1, value.packing.groups);
+                               value.is_constant() ? place(value) : -1, value.packing.groups, stored_scales,
+                               write_list(zero_points));
   }
 
   Offset<schema::Attribute> write_attribute(const Attribute& attribute) {

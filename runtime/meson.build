@@ -21,6 +21,7 @@ runtime_sources = files(
   'os/processor.cc',
   'tensor/dim.cc',
   'tensor/element_type.cc',
+  'tensor/quantization.cc',
   'tensor/size_limit.cc',
   'tensor/strides.cc',
   'tensor/tensor_type.cc',
@@ -30,7 +31,8 @@ subdir('plan')
 subdir('cpu')
 
 runtime_system_deps = [dependency('threads')]
-runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema,
+# Integer steps must round alike everywhere, so no multiply and add may become one instruction.
+runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema, cpp_args: '-ffp-contract=off',
                                  dependencies: [kernels_dep, runtime_system_deps])
 # The commands and tests use the runtime's own headers; apps see only the API.
 runtime_dep = declare_dependency(link_with: runtime_library, dependencies: [kernels_dep, runtime_system_deps])

@@ -27,8 +27,8 @@ Node& Builder::add_node(Op op, std::vector<Value*> inputs, size_t output_count,
   return graph_.insert(position_, std::move(op), std::move(inputs), output_count, name_, std::move(bodies));
 }
 
-Value* Builder::constant(const OwnedTensor& tensor) {
-  return graph_.add_constant(tensor.element, tensor.extents, tensor.elements);
+Value* Builder::constant(const OwnedTensor& tensor, Quantization quantization) {
+  return graph_.add_constant(tensor.element, tensor.extents, tensor.elements, std::move(quantization));
 }
 
 Value* Builder::copy_of(const Tensor& tensor) {
@@ -96,10 +96,7 @@ std::vector<Value*> Builder::inline_graph(const Graph& body, std::span<Value* co
     std::vector<Value*> result;
     for (const Value* value : values) {
       const auto [entry, is_new] = copies.try_emplace(value);
-      if (is_new) {
-        entry->second = graph_.add_constant(value->element(), value->type.extents(), value->elements);
-        entry->second->name = value->name;
-      }
+      if (is_new) entry->second = graph_.add_constant(*value);
       result.push_back(entry->second);
     }
     return result;

@@ -23,7 +23,7 @@ class Builder {
   Node& add_node(Op op, std::vector<Value*> inputs, size_t output_count,
                  std::vector<std::unique_ptr<Graph>> bodies = {});
 
-  Value* constant(const OwnedTensor& tensor);
+  Value* constant(const OwnedTensor& tensor, Quantization quantization = {});
   Value* copy_of(const Tensor& tensor);
   Value* scalar(ElementType element, double number);  // Rank 0.
   Value* integer(int64_t number);                     // Rank 0, i64.

@@ -41,11 +41,18 @@ Value* Graph::add_input(std::string name, const TensorType& type) {
   return value;
 }
 
-Value* Graph::add_constant(ElementType element, const Extents& extents, Elements elements) {
+Value* Graph::add_constant(ElementType element, const Extents& extents, Elements elements,
+                           Quantization quantization) {
   Value* value = new_value();
-  value->type = {element, Shape::from(extents)};
+  value->type = {element, Shape::from(extents), std::move(quantization)};
   check_size(value->type, limits_);
   value->elements = elements != nullptr ? std::move(elements) : OwnedTensor(element, {0}).elements;
+  return value;
+}
+
+Value* Graph::add_constant(const Value& known) {
+  Value* value = add_constant(known.element(), known.type.extents(), known.elements, known.type.quantization);
+  value->name = known.name;
   return value;
 }
 
@@ -146,9 +153,7 @@ void Graph::learn(Value& capture, const Value* outer) {
   capture.type = outer->type;
   capture.entries = outer->entries;
   if (outer->is_known() && !capture.uses.empty()) {
-    Value* constant = add_constant(outer->element(), outer->type.extents(), outer->elements);
-    constant->name = outer->name;
-    replace_uses(&capture, constant);
+    replace_uses(&capture, add_constant(*outer));
   }
 }
 

@@ -44,7 +44,9 @@ struct Value {
 
   bool is_constant() const { return producer == nullptr && elements != nullptr; }
   bool is_known() const { return elements != nullptr; }
-  Tensor tensor() const { return {type.element, type.extents(), elements.get()}; }  // If known.
+  Tensor tensor() const {
+    return {type.element, type.extents(), elements.get(), &type.quantization};
+  }  // If known.
   ElementType element() const { return type.element; }
 };
 
@@ -78,7 +80,10 @@ class Graph {
 
   // Unknown sizes become new symbols.
   Value* add_input(std::string name, const TensorType& type);
-  Value* add_constant(ElementType element, const Extents& extents, Elements elements);
+  Value* add_constant(ElementType element, const Extents& extents, Elements elements,
+                      Quantization quantization = {});
+  // Another value with the type and the elements of a known one, which may be of another graph.
+  Value* add_constant(const Value& known);
   void add_output(std::string name, Value* value);
   // Runs the shape rule. The inputs must exist before `position`.
   Node& insert(Position position, Op op, std::vector<Value*> inputs, size_t output_count, std::string name,
@@ -105,6 +110,9 @@ class Graph {
   const std::vector<std::string>& output_names() const { return output_names_; }
   const Limits& limits() const { return limits_; }
   bool is_speculative() const { return speculative_; }
+  // Its quantization is made up, so its outputs mean nothing.
+  bool is_synthetic() const { return synthetic_; }
+  void mark_synthetic() { synthetic_ = true; }
 
  private:
   Value* new_value();
@@ -115,6 +123,7 @@ class Graph {
 
   Limits limits_;
   bool speculative_;
+  bool synthetic_ = false;
   std::deque<Value> values_;
   std::list<Node> nodes_;
   std::vector<Value*> inputs_;

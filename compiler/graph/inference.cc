@@ -28,6 +28,7 @@ TensorType either(const TensorType& a, const TensorType& b) {
           b.element);
   if (!a.shape || !b.has_rank(a.rank())) return {a.element};
   TensorType type = a;
+  if (a.quantization != b.quantization) type.quantization = {};
   for (size_t axis = 0; axis < a.rank(); ++axis) {
     if (a.dims()[axis] != b.dims()[axis]) (*type.shape)[axis] = Dim::unknown();
   }

@@ -5,7 +5,7 @@
 namespace onnxplan::compiler {
 
 Program to_program(const Graph& graph, bool keep_packing_marks) {
-  Program program;
+  Program program{.synthetic = graph.is_synthetic()};
   std::unordered_map<const Value*, ValueId> ids = {{nullptr, kNoValue}};
   const auto ids_of = [&](const std::vector<Value*>& values) {
     std::vector<ValueId> result;

@@ -39,8 +39,8 @@ void PassManager::run_at(Graph& graph, size_t index) const {
 void PassManager::run_named(Graph& graph, std::string_view name) const { run_at(graph, index_of(name)); }
 
 void PassManager::disable(std::string_view name) {
-  const auto run = mutators_[index_of(name)].run;
-  std::erase_if(mutators_, [&](const Mutator& mutator) { return mutator.run == run; });
+  index_of(name);
+  std::erase_if(mutators_, [&](const Mutator& mutator) { return mutator.name == name; });
 }
 
 size_t PassManager::index_of(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ struct Mutator {
 
   std::string_view name;
   Type type = Type::kIr;
-  void (*run)(Graph& graph) = nullptr;
+  std::function<void(Graph&)> run;
 };
 
 std::string_view to_string(Mutator::Type type);

@@ -135,7 +135,8 @@ CallPtr lower_slice(const PreparedStep& step, CpuContext& cpu) {
 }  // namespace
 
 CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu) {
-  if (step.step->op.signature().role == Role::kReshapes) return lower_view(step, cpu);
+  const Role role = step.step->op.signature().role;
+  if (role == Role::kReshapes || role == Role::kReinterprets) return lower_view(step, cpu);
   if (step.op<ops::Expand>() != nullptr && step.input(0)->size() == step.output()->size())
     return lower_view(step, cpu);
   if (const auto* transpose = step.op<ops::Transpose>()) {

@@ -9,7 +9,8 @@ class ReferenceCall final : public Call {
     for (const PreparedValue* input : step.inputs) {
       std::optional<Tensor>& tensor = inputs_.emplace_back();
       if (input == nullptr) continue;
-      tensor = {input->element, input->extents, input->is_constant() ? cpu.weights.plain(*input) : nullptr};
+      tensor = {input->element, input->extents, input->is_constant() ? cpu.weights.plain(*input) : nullptr,
+                &input->quantization()};
     }
     for (const PreparedValue* output : step.outputs)
       outputs_.emplace_back(output->element, output->extents, nullptr);

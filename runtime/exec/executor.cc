@@ -79,6 +79,7 @@ struct Executor::State {
         inputs(program.inputs.size()),
         outputs(program.outputs.size()) {
     for (size_t index = 0; index < outputs.size(); ++index) runner.set_destination(index, &outputs[index]);
+    if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
   }
 
   const PlanValue& declared_input(size_t index) const {

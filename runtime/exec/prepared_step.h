@@ -37,8 +37,9 @@ struct PreparedValue {
   int64_t row_length() const { return extents.empty() ? 1 : extents.back(); }
   bool is_dense() const { return pitch == row_length(); }
   bool is_constant() const { return source->is_constant(); }
+  const Quantization& quantization() const { return source->type.quantization; }
 
-  Tensor known_tensor() const { return {element, extents, known}; }
+  Tensor known_tensor() const { return {element, extents, known, &quantization()}; }
   MutableTensor tensor() const { return {element, extents, data()}; }  // While running, if dense.
 };
 

@@ -29,6 +29,9 @@ class Resolver {
     size_t bytes = 0;
     for (size_t index = 0; index < results.size(); ++index) {
       check_size(results[index], environment_.limits);
+      const TensorType& declared = state_.program.value(step.outputs[index]).type;
+      require(results[index].quantization == declared.quantization, "it gives {}, but the plan says {}",
+              results[index], declared);
       prepared.outputs.push_back(
           create(step.outputs[index], results[index].element, results[index].extents()));
       bytes += prepared.outputs.back()->bytes();

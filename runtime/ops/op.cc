@@ -44,6 +44,9 @@ void Op::infer(Operands in, Results out) const {
     definition_->infer(attributes_.get(), in, out);
   } catch (const Unresolved&) {  // NOLINT(bugprone-empty-catch): the rest stays unknown until run time.
   }
+  if (form.role == Role::kReshapes || form.role == Role::kMoves) {
+    for (TensorType& result : out) keep_quantization(in[0], result);
+  }
 }
 
 void Op::run(Inputs in, Outputs out, Scratch& scratch) const {

@@ -11,14 +11,16 @@ namespace onnxplan {
 
 inline constexpr size_t kAnyNumber = SIZE_MAX;
 
-// How the compiler and the executor may treat an operator, beyond its shape rule.
+// How the compiler and the executor may treat an operator, beyond its shape rule. Reshapes and moves keep a
+// per-tensor quantization.
 enum class Role : uint8_t {
   kArithmetic,
-  kReshapes,     // The output is the first input's bytes.
-  kMoves,        // Outputs are copies of the first input's elements; other inputs only say which.
-  kReadsShape,   // The output depends on the input's shape alone.
-  kRandom,       // Two runs differ, so it is never folded or shared.
-  kControlFlow,  // Has bodies, which the executor runs.
+  kReshapes,      // The output is the first input's bytes.
+  kReinterprets,  // The same, and only the quantization changes.
+  kMoves,         // Outputs are copies of the first input's elements; other inputs only say which.
+  kReadsShape,    // The output depends on the input's shape alone.
+  kRandom,        // Two runs differ, so it is never folded or shared.
+  kControlFlow,   // Has bodies, which the executor runs.
 };
 
 struct Signature {

@@ -9,6 +9,9 @@
 #include "runtime/ops/indexing/scatter.h"
 #include "runtime/ops/indexing/selection.h"
 #include "runtime/ops/indexing/top_k.h"
+#include "runtime/ops/integer/elements.h"
+#include "runtime/ops/integer/layers.h"
+#include "runtime/ops/integer/neighbourhoods.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/rearrange.h"
@@ -62,14 +65,25 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::DynamicQuantize>,
     &kDefinitionOf<ops::Expand>,
     &kDefinitionOf<ops::Flatten>,
+    &kDefinitionOf<ops::FromFloat>,
     &kDefinitionOf<ops::Gather>,
     &kDefinitionOf<ops::GatherElements>,
     &kDefinitionOf<ops::GatherND>,
     &kDefinitionOf<ops::GridSample>,
     &kDefinitionOf<ops::GroupNorm>,
     &kDefinitionOf<ops::If>,
+    &kDefinitionOf<ops::IntegerAveragePool>,
+    &kDefinitionOf<ops::IntegerBinary>,
+    &kDefinitionOf<ops::IntegerConv>,
+    &kDefinitionOf<ops::IntegerConvTranspose>,
+    &kDefinitionOf<ops::IntegerLinear>,
+    &kDefinitionOf<ops::IntegerMatMul>,
+    &kDefinitionOf<ops::IntegerMean>,
+    &kDefinitionOf<ops::IntegerResize>,
+    &kDefinitionOf<ops::IntegerSoftmax>,
     &kDefinitionOf<ops::LayerNorm>,
     &kDefinitionOf<ops::Linear>,
+    &kDefinitionOf<ops::Lookup>,
     &kDefinitionOf<ops::Loop>,
     &kDefinitionOf<ops::Lrn>,
     &kDefinitionOf<ops::MatMul>,
@@ -88,6 +102,8 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Range>,
     &kDefinitionOf<ops::Recurrent>,
     &kDefinitionOf<ops::Reduce>,
+    &kDefinitionOf<ops::Reinterpret>,
+    &kDefinitionOf<ops::Requantize>,
     &kDefinitionOf<ops::Reshape>,
     &kDefinitionOf<ops::Resize>,
     &kDefinitionOf<ops::ReverseSequence>,
@@ -102,6 +118,7 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Stft>,
     &kDefinitionOf<ops::TensorScatter>,
     &kDefinitionOf<ops::Tile>,
+    &kDefinitionOf<ops::ToFloat>,
     &kDefinitionOf<ops::TopK>,
     &kDefinitionOf<ops::Transpose>,
     &kDefinitionOf<ops::Trilu>,

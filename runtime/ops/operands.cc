@@ -7,7 +7,7 @@ size_t Operand::size() const { return static_cast<size_t>(element_count(dims()).
 std::optional<Tensor> Operand::known() const {
   consulted_ = true;
   if (!type_->is_static() || (data_ == nullptr && size() != 0)) return std::nullopt;
-  return Tensor{element(), type_->extents(), data_};
+  return Tensor{element(), type_->extents(), data_, &type_->quantization};
 }
 
 Tensor Operand::tensor() const {
@@ -27,6 +27,11 @@ Dim Operand::entry(size_t index) const {
 const Operand& Operands::operator[](size_t index) const {
   static constexpr Operand kAbsent;
   return index < size() ? operands_[index] : kAbsent;
+}
+
+void keep_quantization(const Operand& operand, TensorType& result) {
+  const Quantization& quantization = operand.type().quantization;
+  if (!quantization.is_per_channel()) result.quantization = quantization;
 }
 
 void require_float(const Operand& operand, std::string_view what) {

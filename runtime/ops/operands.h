@@ -88,6 +88,9 @@ class SizedOutputs {
   virtual MutableTensor make(size_t index, ElementType element, const Extents& extents) = 0;
 };
 
+// For results that are copies of the operand's elements. One per channel is dropped, since channels move.
+void keep_quantization(const Operand& operand, TensorType& result);
+
 // Checks that shape rules share. `what` names the input in the message.
 void require_float(const Operand& operand, std::string_view what);
 void require_integer(const Operand& operand, std::string_view what);

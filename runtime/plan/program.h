@@ -65,9 +65,13 @@ struct Program {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;  // Any values, even inputs, constants or repeats.
   std::vector<std::string_view> output_names;
+  bool synthetic = false;  // Its quantization was made up, for timing. Not set in bodies.
 
   const PlanValue& value(ValueId id) const { return values[static_cast<size_t>(id)]; }
 };
+
+inline constexpr std::string_view kSyntheticWarning =
+    "this plan has synthetic quantization: it shows the speed of 8 bits, but its outputs mean nothing";
 
 // "Conv 'layer1.0'", for messages.
 std::string describe(const Op& op, std::string_view name);

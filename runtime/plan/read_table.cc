@@ -36,6 +36,25 @@ Attribute read_attribute(const schema::Attribute* stored) {
           .word = std::string(view_of(stored->word()))};
 }
 
+Quantization read_quantization(const schema::Value& stored, const PlanValue& value) {
+  const std::vector<float> scales = read_numbers(stored.scales());
+  const std::vector<int32_t> zero_points = read_numbers(stored.zero_points());
+  const std::optional<Shape>& shape = value.type.shape;
+  const bool is_per_channel =
+      stored.weights_offset() != -1 && shape && !shape->empty() && (*shape)[0] == std::ssize(scales);
+  require(scales.size() == zero_points.size() && (scales.size() <= 1 || is_per_channel),
+          "'{}' is {}, but has {} scales and {} zero points", value.name, value.type, scales.size(),
+          zero_points.size());
+  std::vector<Affine> entries;
+  for (size_t at = 0; at < scales.size(); ++at) {
+    entries.push_back({scales[at], zero_points[at]});
+    require(is_valid(value.type.element, entries.back()),
+            "'{}' is {}, which cannot have the scale {} and the zero point {}", value.name, value.type,
+            scales[at], zero_points[at]);
+  }
+  return Quantization::per_channel(std::move(entries));
+}
+
 class TableReader {
  public:
   TableReader(std::span<const std::byte> weights, const Limits& limits)
@@ -65,6 +84,7 @@ class TableReader {
         shape.push_back(dim == -1 ? Dim::unknown() : dim);
     }
     check_size(value.type, limits_);
+    value.type.quantization = read_quantization(stored, value);
     if (stored.weights_offset() == -1) return value;
 
     require(value.type.is_static(), "the constant '{}' has no fixed shape", value.name);
@@ -113,7 +133,10 @@ Program read_table(std::span<const std::byte> table, std::span<const std::byte> 
   flatbuffers::Verifier verifier(bytes, table.size(), max_depth, max_tables);
   require(schema::VerifyPlanBuffer(verifier),
           "the plan is damaged: its table is malformed or nested too deeply");
-  return TableReader(weights, limits).read_program(*schema::GetPlan(bytes)->program(), 0);
+  const schema::Plan& plan = *schema::GetPlan(bytes);
+  Program program = TableReader(weights, limits).read_program(*plan.program(), 0);
+  program.synthetic = plan.synthetic();
+  return program;
 }
 
 }  // namespace onnxplan

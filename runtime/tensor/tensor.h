@@ -11,11 +11,12 @@ struct Tensor {
   ElementType element = ElementType::kF32;
   Extents extents;
   const void* data = nullptr;
+  const Quantization* quantization = &kUnquantized;  // Never null.
 
   size_t rank() const { return extents.size(); }
   size_t size() const { return static_cast<size_t>(element_count(extents)); }
   size_t bytes() const { return byte_size(element, extents); }
-  TensorType type() const { return {element, Shape::from(extents)}; }
+  TensorType type() const { return {element, Shape::from(extents), *quantization}; }
 
   const std::byte* address(size_t index) const {
     return static_cast<const std::byte*>(data) + index * size_of(element);

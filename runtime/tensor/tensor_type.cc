@@ -22,7 +22,8 @@ bool TensorType::is_static() const {
 }
 
 std::string to_string(const TensorType& type) {
-  return type.shape ? text("{}{}", type.element, *type.shape) : text("{}[...]", type.element);
+  const std::string meaning = type.quantization.is_plain() ? "" : text(" ({})", type.quantization);
+  return text("{}{}{}", type.element, type.shape ? to_string(*type.shape) : "[...]", meaning);
 }
 
 Dim element_count(const Shape& shape) {

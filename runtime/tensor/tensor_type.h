@@ -5,6 +5,7 @@
 #include "runtime/base/per_axis.h"
 #include "runtime/tensor/dim.h"
 #include "runtime/tensor/element_type.h"
+#include "runtime/tensor/quantization.h"
 
 namespace onnxplan {
 
@@ -14,6 +15,7 @@ using Extents = PerAxis<int64_t>;  // A shape that is all numbers.
 struct TensorType {
   ElementType element = ElementType::kF32;
   std::optional<Shape> shape;  // Even the rank may be unknown until run time.
+  Quantization quantization;
 
   // These three throw Unresolved if they ask for more than is known.
   const Shape& dims() const;
@@ -27,7 +29,8 @@ struct TensorType {
   friend bool operator==(const TensorType&, const TensorType&) = default;
 };
 
-std::string to_string(const TensorType& type);  // "f32[?, 3, 224, 224]".
+// "f32[?, 3, 224, 224]", or "u8[10] (scale 0.5, zero point 128)".
+std::string to_string(const TensorType& type);
 
 // These fail on overflow.
 Dim element_count(const Shape& shape);

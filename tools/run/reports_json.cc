@@ -24,8 +24,13 @@ Json merged(Json object, const Json& more) {
 // A size or a rank that only a run can tell is null.
 Json encode_type(const TensorType& type) {
   const auto encode_dim = [](Dim dim) { return dim.is_number() ? Json(dim.number()) : Json(); };
-  return {{"type", to_string(type.element)},
-          {"shape", type.shape ? list_of(*type.shape, encode_dim) : Json()}};
+  Json json = {{"type", to_string(type.element)},
+               {"shape", type.shape ? list_of(*type.shape, encode_dim) : Json()}};
+  if (!type.quantization.is_plain()) {
+    json["quantization"] = {{"scale", type.quantization.scale()},
+                            {"zero_point", type.quantization.zero_point()}};
+  }
+  return json;
 }
 
 Json encode_port(const NamedType& port) { return merged({{"name", port.name}}, encode_type(port.type)); }

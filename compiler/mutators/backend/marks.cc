@@ -34,8 +34,7 @@ void pack_weights_of(Graph& graph, Node& node) {
 
   // Other readers keep the plain form, or get their own packing. The elements are shared.
   if (weights->uses.size() > 1) {
-    weights = graph.add_constant(weights->element(), weights->type.extents(), weights->elements);
-    weights->name = layer->weights->name;
+    weights = graph.add_constant(*weights);
     graph.set_input(node, ops::kWeights, weights);
   }
   weights->packing = packing_for(weights->type.extents(), layer->groups());

@@ -35,7 +35,7 @@ std::unique_ptr<Graph> copy_with_captures(const Node& node, const Graph& body,
       arguments.push_back(copy->add_input(input->name, input->type));
     } else if (const Value* outer = capture_in(node.inputs, index - first_capture, kept.size());
                outer->is_known()) {
-      arguments.push_back(copy->add_constant(outer->element(), outer->type.extents(), outer->elements));
+      arguments.push_back(copy->add_constant(*outer));
     } else {
       arguments.push_back(nullptr);
     }

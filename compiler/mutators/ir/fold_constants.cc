@@ -45,8 +45,7 @@ Replacement adopt_inferred_elements(const Node& node, Builder& build) {
   std::vector<Value*> constants;
   for (const Value* output : node.outputs) {
     if (!output->is_known()) return no_match();
-    constants.push_back(
-        build.graph().add_constant(output->element(), output->type.extents(), output->elements));
+    constants.push_back(build.graph().add_constant(*output));
   }
   return constants;
 }
@@ -55,7 +54,8 @@ Replacement adopt_inferred_elements(const Node& node, Builder& build) {
 Replacement reshape_constant(const Node& node, Builder& build) {
   if (node.op.signature().role != Role::kReshapes || !node.input(0)->is_known()) return no_match();
   const Value* output = node.output();
-  return build.graph().add_constant(output->element(), output->type.extents(), node.input(0)->elements);
+  return build.graph().add_constant(output->element(), output->type.extents(), node.input(0)->elements,
+                                    output->type.quantization);
 }
 
 Replacement run_reference_kernel(const Node& node, Builder& build) {
@@ -72,7 +72,7 @@ Replacement run_reference_kernel(const Node& node, Builder& build) {
   std::vector<Value*> constants;
   for (const OwnedTensor& result : evaluate(node)) {
     found.add(result.type());
-    constants.push_back(build.constant(result));
+    constants.push_back(build.constant(result, node.output(constants.size())->type.quantization));
   }
   return is_worth_storing(node, found, limits) ? Replacement(constants) : no_match();
 }

@@ -1,5 +1,6 @@
 #include "runtime/ops/movement/concat.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/ops/movement/lists.h"
@@ -19,6 +20,10 @@ Dim part_length(const Operand& lengths, Dim whole, size_t part, size_t parts) {
 void Concat::attributes(Fields& field) { field.integer("axis", axis); }
 
 void Concat::infer(Operands in, Results out) const {
+  const auto is_alike = [&](const Operand& part) {
+    return part.type().quantization == in[0].type().quantization;
+  };
+  if (std::all_of(in.begin(), in.end(), is_alike)) keep_quantization(in[0], out[0]);
   std::optional<Shape> shape;
   Dim length = 0;
   for (const Operand& part : in) {

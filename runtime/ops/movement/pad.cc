@@ -40,6 +40,7 @@ std::optional<int64_t> source_of(Pad::Mode mode, int64_t position, int64_t lengt
 void Pad::attributes(Fields& field) { field.choice("mode", mode, {"constant", "reflect", "edge", "wrap"}); }
 
 void Pad::infer(Operands in, Results out) const {
+  keep_quantization(in[kX], out[0]);
   if (in[kValue].present()) require_element(in[kValue], in[kX].element(), "the constant");
   Shape shape = in[kX].dims();
   out[0].shape = unknown_sizes(shape.size());

@@ -66,6 +66,7 @@ PerAxis<bool> Reduce::reduced_axes(size_t rank, const Tensor* axes) const {
 }
 
 void Reduce::infer(Operands in, Results out) const {
+  if (kind == Kind::kMax || kind == Kind::kMin) keep_quantization(in[0], out[0]);
   require(in[0].element() != ElementType::kBool || kind == Kind::kMax || kind == Kind::kMin,
           "the input is bool, expected numbers");
   if (!in[1].present() && when_no_axes == Axes::kAll && !keep_dims) out[0].shape = Shape();

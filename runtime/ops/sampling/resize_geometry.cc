@@ -119,6 +119,7 @@ bool is_given(const Operand& list, std::string_view what) {
 }  // namespace
 
 void Resize::infer(Operands in, Results out) const {
+  if (mode == Mode::kNearest) keep_quantization(in[kX], out[0]);
   require(mode == Mode::kNearest || in[kX].element() != ElementType::kBool, "bool cannot be interpolated");
   require_min_rank(in[kX], layout == Layout::kChannelsLast ? 2 : 1, "the input");
   Shape shape = in[kX].dims();

@@ -89,8 +89,11 @@ std::string_view Pool::label() const { return kNames[static_cast<size_t>(kind)];
 void Pool::infer(Operands in, Results out) const {
   if (out.size() > 1) out[1].element = ElementType::kI64;
   require(out.size() == 1 || kind == Kind::kMax, "only max pooling gives indices");
-  const bool is_byte = in[0].element() == ElementType::kU8 || in[0].element() == ElementType::kI8;
-  if (kind != Kind::kMax || !is_byte) require_float(in[0], "the input");
+  if (kind == Kind::kMax && is_byte(in[0].element())) {
+    keep_quantization(in[0], out[0]);
+  } else {
+    require_float(in[0], "the input");
+  }
   require(p >= 1, "p is {}, expected 1 or more", p);
   require(!kernel.empty(), "kernel_shape is missing");
   check_window_list("kernel_shape", kernel, kernel.size(), 1);
