@@ -9,6 +9,8 @@ project(
 
 cpp = meson.get_compiler('cpp')
 root_include = include_directories('.')
+# Meson takes this only as a path from the target's folder.
+standard_headers = 'scripts/pch/standard_headers.h'
 
 # One section a function lets the linker drop whatever an app never calls.
 add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hidden', '-fno-math-errno',

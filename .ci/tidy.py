@@ -54,7 +54,8 @@ class Unit:
 
     def flags(self) -> list[str]:
         """Meson's command is [ccache] COMPILER FLAG... -MD and then the names of its files."""
-        words = shlex.split(self.command.removeprefix("ccache "))
+        without_precompiled_header = re.sub(r"-fpch-preprocess -include \S+", "", self.command)
+        words = shlex.split(without_precompiled_header.removeprefix("ccache "))
         target = ["--target=aarch64-linux-gnu"] if self.build == ARM_BUILD else []
         return [*target, *words[1 : words.index("-MD")]]
 
@@ -69,7 +70,8 @@ def units_in(build: Path) -> list[Unit]:
     units = [
         Unit(build, Path(os.path.normpath(build / entry["file"])), entry["command"]) for entry in entries
     ]
-    return [unit for unit in units if not unit.source.is_relative_to(build) and unit.source.exists()]
+    ours = [unit for unit in units if not unit.source.is_relative_to(build) and unit.source.exists()]
+    return [unit for unit in ours if unit.source.suffix != ".h"]  # Less the precompiled header.
 
 
 def choose_units(files: list[Path]) -> list[Unit]:

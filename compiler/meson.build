@@ -14,5 +14,6 @@ compiler_sources = files(
 
 subdir('mutators')
 
-compiler_library = static_library('onnxplan_compiler', compiler_sources, plan_schema, dependencies: runtime_dep)
+compiler_library = static_library('onnxplan_compiler', compiler_sources, plan_schema, dependencies: runtime_dep,
+                                  cpp_pch: '..' / standard_headers)
 compiler_dep = declare_dependency(link_with: compiler_library, dependencies: runtime_dep)

@@ -42,5 +42,6 @@ onnx_dep = declare_dependency(
   dependencies: [cpp.find_library('onnx_proto'), dependency('protobuf')],
 )
 
-import_library = static_library('onnxplan_import', import_sources, dependencies: [compiler_dep, onnx_dep])
+import_library = static_library('onnxplan_import', import_sources, dependencies: [compiler_dep, onnx_dep],
+                                cpp_pch: '..' / standard_headers)
 import_dep = declare_dependency(link_with: import_library, dependencies: compiler_dep)

@@ -11,6 +11,8 @@ build_packages=(meson ninja-build pkg-config g++ libonnx-dev libprotobuf-dev lib
 
 # With paths relative to the checkout, a new clone reuses the objects of an earlier one.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# Without this, ccache passes over whatever uses a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 # Meson finds ccache by itself only for the native compiler.
 export PATH=/usr/lib/ccache:$PATH
 

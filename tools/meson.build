@@ -26,6 +26,7 @@ executable(
     'run/timing.cc',
   ),
   dependencies: files_dep,
+  cpp_pch: '..' / standard_headers,
   link_with: plumbing_library,
   install: true,
 )

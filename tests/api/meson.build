@@ -20,6 +20,7 @@ if get_option('compiler')
     c_args: '-Wpedantic',
     cpp_args: '-DSAMPLE_MODEL="@0@"'.format(meson.project_source_root() / 'samples/fashion/model.onnx'),
     dependencies: [doctest_dep, onnxplan_dep, import_dep],
+    cpp_pch: '../..' / standard_headers,
     override_options: test_options,
   )
   test('api', api_tests)

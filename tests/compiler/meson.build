@@ -14,6 +14,7 @@ compiler_tests = executable(
     'test_graph.cc',
   ),
   dependencies: [doctest_dep, compiler_dep],
+  cpp_pch: '../..' / standard_headers,
   override_options: test_options,
 )
 test('compiler', compiler_tests, timeout: 300)

@@ -10,6 +10,7 @@ runtime_tests = executable(
     'thread_pool_test.cc',
   ),
   dependencies: [doctest_dep, runtime_dep],
+  cpp_pch: '../..' / standard_headers,
   override_options: test_options,
 )
 test('runtime', runtime_tests, timeout: 300)
