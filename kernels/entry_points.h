@@ -10,6 +10,8 @@ void gemm(const Gemm& job);
 void winograd(const Winograd& job);
 size_t winograd_scratch(size_t tiles, size_t inputs);
 void recurrent_cell(const RecurrentCell& job);
+void dot_rows(Extent extent, Source in, const float* vector, float* out);
+void weigh_rows(Extent extent, Source in, const float* weights, float* out);
 
 bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width);
 void depthwise_rows(const DepthwiseRows& job);

@@ -25,6 +25,9 @@ struct FloatKernels {
   void (*winograd)(const Winograd& job);
   size_t (*winograd_scratch)(size_t tiles, size_t inputs);
   void (*recurrent_cell)(const RecurrentCell& job);
+  // The matrix times a vector, and a vector times the matrix.
+  void (*dot_rows)(Extent extent, Source in, const float* vector, float* out);
+  void (*weigh_rows)(Extent extent, Source in, const float* weights, float* out);
 
   bool (*fits_depthwise_rows)(const WindowAxis& height, const WindowAxis& width);
   void (*depthwise_rows)(const DepthwiseRows& job);

@@ -15,6 +15,7 @@ vector_sources = files(
   'rows/sums.cc',
   'rows/transpose.cc',
   'rows/unary.cc',
+  'rows/vector_products.cc',
   'window/depthwise_rows.cc',
   'window/depthwise_taps.cc',
 )

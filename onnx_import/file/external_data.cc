@@ -50,7 +50,9 @@ compiler::Elements ExternalData::read(const std::map<std::string, std::string>& 
           location, available, bytes, offset);
 
   const std::byte* start = mapped->bytes().data() + offset;
-  if (bytes > 0 && offset % size_of(element) == 0) return {mapped, start};
+  // A weight that has been folded or copied would otherwise stay resident for as long as its neighbours.
+  compiler::Elements in_place(start, [mapped, start, bytes](const void*) { mapped->evict({start, bytes}); });
+  if (bytes > 0 && offset % size_of(element) == 0) return in_place;
   const compiler::OwnedTensor aligned(element, extents);
   std::copy_n(start, bytes, aligned.mutable_address());
   return aligned.elements;

@@ -39,4 +39,9 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
 }
 
+void MappedFile::evict(std::span<const std::byte> part) const {
+  const auto into_page = static_cast<size_t>((part.data() - bytes_.data()) % sysconf(_SC_PAGESIZE));
+  madvise(const_cast<std::byte*>(part.data() - into_page), into_page + part.size(), MADV_DONTNEED);
+}
+
 }  // namespace onnxplan::os

@@ -15,6 +15,8 @@ class MappedFile {
   ~MappedFile();
 
   std::span<const std::byte> bytes() const { return bytes_; }
+  // Gives the memory behind a part back to the system. It stays readable.
+  void evict(std::span<const std::byte> part) const;
 
  private:
   std::span<const std::byte> bytes_;

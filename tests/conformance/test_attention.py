@@ -15,7 +15,7 @@ def operands(merged, queries=101, keys=70, heads=4, key_heads=2):
     return {
         "q": operand(heads, queries, 24),
         "k": operand(key_heads, keys, 24),
-        "v": operand(key_heads, keys, 19),
+        "v": operand(key_heads, keys, 83),
     }
 
 
@@ -34,7 +34,7 @@ def check(commands, inputs, opset=23, **options):
 @pytest.mark.parametrize("merged", [False, True])
 @pytest.mark.parametrize("causal", [0, 1])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("queries", "keys"), [(101, 70), (50, 97), (1, 1)])
+@pytest.mark.parametrize(("queries", "keys"), [(101, 70), (50, 97), (1, 1), (1, 71)])
 def test_blocks_of_queries(commands, merged, causal, dtype, queries, keys):
     inputs = {name: array.astype(dtype) for name, array in operands(merged, queries, keys).items()}
     check(commands, inputs, is_causal=causal)
@@ -54,7 +54,7 @@ def test_a_short_mask_hides_the_last_keys(commands):
     "options", [{"outputs": 3}, {"outputs": 4, "softcap": 2.0, "qk_matmul_output_mode": 3}]
 )
 def test_causal_with_a_cache(commands, past, options):
-    cache = {"mask": None, "past_k": noise(2, 2, past, 24), "past_v": noise(2, 2, past, 19)}
+    cache = {"mask": None, "past_k": noise(2, 2, past, 24), "past_v": noise(2, 2, past, 83)}
     check(commands, operands(merged=True, queries=3, keys=3) | cache, is_causal=1, **options)
 
 

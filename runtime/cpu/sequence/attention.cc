@@ -30,24 +30,17 @@ class AttentionCall final : public FloatCall {
 
   void run(Scratch& scratch) override {
     const size_t rows = std::min<size_t>(kBlockRows, geometry_.queries);
-    const PerWorker<float> keys(scratch, machine_.pool, padded_keys_ * key_size_);
-    const PerWorker<float> values(scratch, machine_.pool, keys_ * align_up(value_size_, kPanelWidth));
+    const size_t packed_keys = packs() ? padded_keys_ : 0;
+    const PerWorker<float> keys(scratch, machine_.pool, packed_keys * key_size_);
+    const PerWorker<float> values(scratch, machine_.pool, packed_keys * align_up(value_size_, kPanelWidth));
     const PerWorker<float> queries(scratch, machine_.pool, rows * key_size_);
     const PerWorker<float> scores(scratch, machine_.pool, rows * padded_keys_);
-    const auto packing =
-        static_cast<double>(step().input(1)->size() + step().input(2)->size()) * kElementCost;
-    for_each_range(machine_.pool, geometry_.batch * geometry_.heads * blocks_, operations() / 2 + packing,
-                   [&](Range tasks, size_t worker) {
-                     const Memory memory{keys[worker], values[worker], queries[worker], scores[worker]};
-                     for (size_t task = tasks.first; task < tasks.end(); ++task) {
-                       const auto head = static_cast<int64_t>(task / blocks_);
-                       if (task == tasks.first || task % (blocks_ * geometry_.group) == 0)
-                         pack(head / geometry_.heads, head % geometry_.heads / geometry_.group, memory);
-                       const size_t first = task % blocks_ * kBlockRows;
-                       attend(head / geometry_.heads, head % geometry_.heads,
-                              {first, std::min(kBlockRows, geometry_.queries - first)}, memory);
-                     }
-                   });
+    const auto elements = static_cast<double>(step().input(1)->size() + step().input(2)->size());
+    const auto work = [&](Range tasks, size_t worker) {
+      attend_blocks(tasks, {keys[worker], values[worker], queries[worker], scores[worker]});
+    };
+    for_each_range(machine_.pool, geometry_.batch * geometry_.heads * blocks_,
+                   operations() / 2 + elements * kElementCost, work);
   }
 
   // Queries, keys and values may then be slices of one product.
@@ -69,6 +62,9 @@ class AttentionCall final : public FloatCall {
     float* queries;
     float* scores;
   };
+
+  // A decoder's single query reads the keys and values where they lie.
+  bool packs() const { return geometry_.queries > 1; }
 
   Source head_of(Attention::Input input, Attention::Steps steps, int64_t item, int64_t head) const {
     const PreparedValue& value = *step().input(input);
@@ -94,46 +90,65 @@ class AttentionCall final : public FloatCall {
     }
   }
 
-  void attend(int64_t item, int64_t head, Range rows, const Memory& memory) const {
-    const auto first_row = static_cast<int64_t>(rows.first);
-    machine_.kernels.unary({kernels::UnaryFunction::kAffine, geometry_.scale, 0}, {rows.count, key_size_},
-                           from(head_of(Attention::kQueries, geometry_.query, item, head), rows.first),
-                           {memory.queries, key_size_});
+  void attend_blocks(Range tasks, const Memory& memory) const {
+    for (size_t task = tasks.first; task < tasks.end(); ++task) {
+      const int64_t item = static_cast<int64_t>(task / blocks_) / geometry_.heads;
+      const int64_t head = static_cast<int64_t>(task / blocks_) % geometry_.heads;
+      const bool is_new_key_head = task == tasks.first || task % (blocks_ * geometry_.group) == 0;
+      if (packs() && is_new_key_head) pack(item, head / geometry_.group, memory);
+      const size_t first = task % blocks_ * kBlockRows;
+      attend(item, head, {first, std::min(kBlockRows, geometry_.queries - first)}, memory);
+    }
+  }
 
-    const Extent extent{rows.count, op_.causal ? std::min(rows.end(), keys_) : keys_};
+  void attend(int64_t item, int64_t head, Range rows, const Memory& memory) const {
+    const kernels::FloatKernels& kernels = machine_.kernels;
+    const size_t visible = op_.causal ? std::min(rows.end(), keys_) : keys_;
+    const Extent extent{rows.count, visible};
     const Destination scores{memory.scores, padded_keys_};
-    const Source weights{memory.scores, padded_keys_};
-    Source mask;
+    const Source queries = from(head_of(Attention::kQueries, geometry_.query, item, head), rows.first);
+    kernels.unary({kernels::UnaryFunction::kAffine, geometry_.scale, 0}, {rows.count, key_size_}, queries,
+                  {memory.queries, key_size_});
+    if (packs()) {
+      kernels.gemm({.extent = extent,
+                    .depth = key_size_,
+                    .lhs = {memory.queries, key_size_},
+                    .panels = memory.keys,
+                    .panel_pitch = key_size_ * kPanelWidth,
+                    .out = scores});
+    } else {
+      const Source keys = head_of(Attention::kKeys, geometry_.key, item, head / geometry_.group);
+      kernels.dot_rows({visible, key_size_}, keys, memory.queries, scores.data);
+    }
+
+    hide_keys(item, head, rows.first, extent, scores);
+    kernels.softmax_rows(extent, {scores.data, scores.pitch}, scores);
+
+    float* out = step().output()->data<float>() + geometry_.output.at(item, head, 0);
+    if (packs()) {
+      kernels.gemm({.extent = {rows.count, value_size_},
+                    .depth = visible,
+                    .lhs = {scores.data, scores.pitch},
+                    .panels = memory.values,
+                    .panel_pitch = keys_ * kPanelWidth,
+                    .out = from(Destination{out, static_cast<size_t>(geometry_.output.row)}, rows.first)});
+    } else {
+      const Source values = head_of(Attention::kValues, geometry_.value, item, head / geometry_.group);
+      kernels.weigh_rows({visible, value_size_}, values, scores.data, out);
+    }
+  }
+
+  void hide_keys(int64_t item, int64_t head, size_t first_row, Extent extent, Destination scores) const {
     if (const PreparedValue* given = step().input(Attention::kMask)) {
-      mask = {given->data<float>() + geometry_.mask.at(item, head, first_row),
-              static_cast<size_t>(geometry_.mask.row)};
+      const kernels::Operand mask{given->data<float>() + geometry_.mask.at(item, head, 0),
+                                  static_cast<size_t>(geometry_.mask.row), geometry_.mask_column_step == 0};
+      machine_.kernels.binary(kernels::BinaryFunction::kAdd, extent, {scores.data, scores.pitch},
+                              from(mask, first_row), scores);
     }
-    const bool mask_has_columns = geometry_.mask_column_step != 0;
-    machine_.kernels.gemm({.extent = extent,
-                           .depth = key_size_,
-                           .lhs = {memory.queries, key_size_},
-                           .panels = memory.keys,
-                           .panel_pitch = key_size_ * kPanelWidth,
-                           .epilogue = {.residual = mask_has_columns ? mask : Source{}},
-                           .out = scores});
-    if (mask.data != nullptr && !mask_has_columns) {
-      machine_.kernels.binary(kernels::BinaryFunction::kAdd, extent, {weights.data, weights.pitch},
-                              {mask.data, mask.pitch, true}, scores);
-    }
-    for (size_t row = 0; op_.causal && rows.first + row + 1 < extent.columns; ++row) {
-      std::fill(from(scores, row, rows.first + row + 1).data, from(scores, row, extent.columns).data,
+    for (size_t row = 0; op_.causal && first_row + row + 1 < extent.columns; ++row) {
+      std::fill(from(scores, row, first_row + row + 1).data, from(scores, row, extent.columns).data,
                 -INFINITY);
     }
-
-    machine_.kernels.softmax_rows(extent, weights, scores);
-    machine_.kernels.gemm(
-        {.extent = {rows.count, value_size_},
-         .depth = extent.columns,
-         .lhs = weights,
-         .panels = memory.values,
-         .panel_pitch = keys_ * kPanelWidth,
-         .out = {step().output()->data<float>() + geometry_.output.at(item, head, first_row),
-                 static_cast<size_t>(geometry_.output.row)}});
   }
 
   const Attention& op_;

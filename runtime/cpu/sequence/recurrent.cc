@@ -117,6 +117,8 @@ class RecurrentCall final : public FloatCall {
 
  private:
   static constexpr size_t kCellCost = 64;  // Of one gate's function.
+  static constexpr size_t kPieceFloats = size_t{32} * 1024;
+  static constexpr size_t kPieceColumns = 8 * kPanelWidth;  // What a product of one row takes at once.
 
   double cost(size_t depth) const {
     return static_cast<double>(op_.directions() * steps_ * batch_ * width_) * static_cast<double>(depth);
@@ -135,10 +137,16 @@ class RecurrentCall final : public FloatCall {
     machine_.kernels.gemm(job);
   }
 
-  void multiply_step(const kernels::Gemm& job) const {
-    if (step_parts_ == 1) return machine_.kernels.gemm(job);
+  // Weights that outgrow the cache go in pieces, in the opposite order on every other step: each step then
+  // starts with those that the last one left there.
+  void multiply_step(const kernels::Gemm& job, size_t count) const {
+    const size_t pieces = divide_up(job.extent.columns * job.depth, kPieceFloats * step_parts_);
+    if (step_parts_ * pieces == 1) return machine_.kernels.gemm(job);
     machine_.pool.parallel_for(step_parts_, [&](size_t part, size_t /*worker*/) {
-      multiply(job, part_of(job.extent.columns, kPanelWidth, part, step_parts_));
+      for (size_t index = 0; index < pieces; ++index) {
+        const size_t piece = part * pieces + (count % 2 == 0 ? index : pieces - 1 - index);
+        multiply(job, part_of(job.extent.columns, kPieceColumns, piece, step_parts_ * pieces));
+      }
     });
   }
 
@@ -188,12 +196,12 @@ class RecurrentCall final : public FloatCall {
       cell.from_input = from(Source{from_input_, width_}, (direction * steps_ + time) * batch_ + items.first);
       cell.out = from(destination_of(step().output()), time * op_.directions() * batch_ + rows.first);
       const Source next{cell.out.data, units_};
-      multiply_step(r_.product(direction, items.count, cell.hidden, bias, sums));
+      multiply_step(r_.product(direction, items.count, cell.hidden, bias, sums), count);
       if (cell.kind == RecurrentCell::Kind::kGruAfterReset) {
         RecurrentCell reset = cell;
         reset.kind = RecurrentCell::Kind::kGruResetGate;
         machine_.kernels.recurrent_cell(reset);
-        multiply_step(r_after_reset_.product(direction, items.count, next, bias, sums));
+        multiply_step(r_after_reset_.product(direction, items.count, next, bias, sums), count);
       }
       machine_.kernels.recurrent_cell(cell);
       cell.hidden = next;
