@@ -33,8 +33,6 @@ subdir('cpu')
 runtime_system_deps = [dependency('threads')]
 # Integer steps must round alike everywhere, so no multiply and add may become one instruction.
 runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema, cpp_args: '-ffp-contract=off',
-                                 dependencies: [kernels_dep, runtime_system_deps])
-runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema,
                                  dependencies: [kernels_dep, runtime_system_deps],
                                  cpp_pch: '..' / standard_headers)
 # The commands and tests use the runtime's own headers; apps see only the API.
