@@ -56,8 +56,10 @@ Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent exten
     for (; tasks % factor == 0; tasks /= factor) {
       const bool rows_fit = grid.parts.rows * factor <= row_steps;
       const bool columns_fit = grid.parts.columns * factor <= tiles;
-      const bool is_tall = extent.rows / grid.parts.rows > extent.columns / grid.parts.columns;
-      if (rows_fit && (is_tall || !columns_fit)) {
+      const size_t rows = extent.rows / grid.parts.rows;
+      const size_t columns = extent.columns / grid.parts.columns;
+      const bool weights_are_less = depth * columns < rows * (depth + columns);
+      if (rows_fit && (weights_are_less || !columns_fit)) {
         grid.parts.rows *= factor;
       } else {
         grid.parts.columns = std::min(grid.parts.columns * factor, tiles);

@@ -62,8 +62,9 @@ struct Grid {
   Block block(size_t index) const;
 };
 
-// Blocks for a product's outputs, one a task. A cut between rows makes each task read all the weights, and a
-// cut between columns all the rows, so the longer side is cut.
+// Blocks for a product's outputs, one a task. A cut between rows makes each task read all the weights. A cut
+// between columns moves the inputs and outputs between cores, since other steps are cut by rows. The cut that
+// moves less is taken.
 Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent extent, size_t depth,
                   size_t row_step, size_t tile_columns);
 

@@ -63,7 +63,7 @@ class BandedCall final : public FloatCall {
   double operations_;
 };
 
-// Each of these takes the next steps if they fit.
+// Each of these three takes the next steps if they fit.
 
 void link_producer(std::span<const PreparedStep> upcoming, const CpuContext& cpu, Links& links) {
   const bool planar = moves_channels_last(upcoming[0]);
@@ -101,12 +101,21 @@ void link_consumer(std::span<const PreparedStep> upcoming, const CpuContext& cpu
   ++links.steps;
 }
 
+// Each thread produces the rows that it shares with its neighbours again, which must stay a small part.
+bool repeats_much(const Links& links, size_t threads) {
+  if (!links.producer) return false;
+  const kernels::WindowAxis& height =
+      links.pooling ? links.pooling->window.height : links.depthwise->shape().window.height;
+  const size_t shared_rows = height.taps - std::min(height.taps, height.stride);
+  return (threads - 1) * shared_rows * 6 > links.producer->shape().batch * height.input;
+}
+
 }  // namespace
 
 CallPtr fuse_bands(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
   Links links;
   link_producer(upcoming, cpu, links);
-  if (!link_filter(upcoming, cpu, links)) return nullptr;
+  if (!link_filter(upcoming, cpu, links) || repeats_much(links, cpu.pool.size())) return nullptr;
   link_consumer(upcoming, cpu, links);
   if (links.steps == 1) return nullptr;
   return std::make_unique<BandedCall>(upcoming, std::move(links), cpu);
