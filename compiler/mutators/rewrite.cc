@@ -56,22 +56,21 @@ void move_uses(Graph& graph, const Node& node, const Replacement& replacement) {
   }
 }
 
-// Returns where to go on.
-Graph::Position rewrite_node(Graph& graph, Node& node, Rewriter& rewriter, Revisit revisit) {
-  const auto first = graph.nodes().begin();
-  const auto following = std::next(node.position);
-  const auto preceding = node.position == first ? graph.nodes().end() : std::prev(node.position);
-
+// Returns where to go on, or nothing if the graph is as it was.
+std::optional<Graph::Position> rewrite_node(Graph& graph, Node& node, Rewriter& rewriter, Revisit revisit) {
+  std::list<Node>& nodes = graph.nodes();
+  const size_t count_before = nodes.size();
   const Replacement replacement = propose(graph, node, rewriter);
-  if (replacement.values.empty()) return following;
-  move_uses(graph, node, replacement);
+  const auto added = static_cast<ptrdiff_t>(nodes.size() - count_before);
+  if (replacement.values.empty() && added == 0) return std::nullopt;
 
   // Erasing may take any earlier node with it, so the new ones are told by their values' serial numbers.
-  const auto added = preceding == graph.nodes().end() ? graph.nodes().begin() : std::next(preceding);
-  const uint64_t first_new = added == node.position ? UINT64_MAX : added->output()->serial;
+  const uint64_t first_new = added == 0 ? UINT64_MAX : std::prev(node.position, added)->output()->serial;
+  auto resume = std::next(node.position);
+  if (replacement.values.empty()) return resume;
+  move_uses(graph, node, replacement);
   graph.erase_if_unused(node);
-  auto resume = following;
-  while (revisit == Revisit::kYes && resume != graph.nodes().begin() &&
+  while (revisit == Revisit::kYes && resume != nodes.begin() &&
          std::prev(resume)->output()->serial >= first_new) {
     --resume;
   }
@@ -81,20 +80,23 @@ Graph::Position rewrite_node(Graph& graph, Node& node, Rewriter& rewriter, Revis
 }  // namespace
 
 void rewrite_graph(Graph& graph, Rewriter& rewriter, Revisit revisit) {
+  bool changed = false;
   for (auto position = graph.nodes().begin(); position != graph.nodes().end();) {
-    Node& node = *position;
+    Node& node = *position++;
     if (is_unread(node)) {
-      ++position;
       graph.erase_if_unused(node);
       continue;
     }
     if (node.stale) graph.refresh(node);
     for (const auto& body : node.bodies) rewrite_graph(*body, rewriter, revisit);
     if (!node.bodies.empty()) graph.refresh(node);
-    position = rewrite_node(graph, node, rewriter, revisit);
+    if (const auto resume = rewrite_node(graph, node, rewriter, revisit)) {
+      position = *resume;
+      changed = true;
+    }
   }
-  // Also takes what a rewrite built before it declined.
-  graph.sweep();
+  // Frees replaced constants, and takes what a rewrite built before it declined.
+  if (changed) graph.sweep();
 }
 
 void rewrite_graph(Graph& graph, std::initializer_list<Rule> rules, Revisit revisit) {

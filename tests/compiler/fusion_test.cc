@@ -132,5 +132,18 @@ TEST_CASE_FIXTURE(Image, "a Gemm between reshapes reads the rows as they are") {
   CHECK_EQ(fused(plus(reshape(rows, {2, 6, 6, 6}), x)), "Linear+Add");
 }
 
+TEST_CASE_FIXTURE(Image, "a bias reaches its layer through a reshape that keeps the channels") {
+  const ops::Conv last{.layout = ops::Layout::kChannelsLast};
+  output(plus(reshape(add(last, {x, weights({6, 6, 1, 1})}), {2, 36, 6}), random({6})));
+  output(plus(reshape(add(last, {x, weights({6, 6, 1, 1})}), {2, 6, 36}), random({36})));
+  output(plus(reshape(conv(x, 6), {2, 36, 6}), random({6})));
+  CHECK_EQ(fused(), "Conv Reshape Conv Reshape Add Conv Reshape Add");
+}
+
+TEST_CASE_FIXTURE(Image, "a batchnorm that no layer takes is one pass, with its activation") {
+  output(conv(relu(batch_norm(relu(conv(x, 16)))), 4));
+  CHECK_EQ(compiled(), "Transpose Conv+Relu Conv+Relu Conv Transpose");
+}
+
 }  // namespace
 }  // namespace onnxplan::compiler

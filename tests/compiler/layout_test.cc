@@ -151,5 +151,14 @@ TEST_CASE("weights are packed for their layer, and stay plain for other readers"
   CHECK(packed->elements == shared->elements);
 }
 
+TEST_CASE("a cache that is an output keeps its layout") {
+  TestGraph g;
+  Value* latest = g.transpose(g.input({1, kColumns, 2, 4}), {0, 2, 1, 3});
+  Value* cache = g.concat({g.input({1, 2, kRows, 4}), latest}, 2);
+  g.output(cache);
+  g.output(g.transpose(cache, {0, 1, 3, 2}));
+  CHECK_EQ(g.after({"sink-transposes"}), "Transpose Concat Transpose");
+}
+
 }  // namespace
 }  // namespace onnxplan::compiler

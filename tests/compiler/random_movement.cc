@@ -79,6 +79,16 @@ Value* slice(RandomGraph& g, Value* x) {
                               g.integers({channels_or_any_axis(g, x)}), g.integers({step})});
 }
 
+// As queries, keys and values are taken from one product.
+Value* part_of_last_axis(RandomGraph& g, Value* x) {
+  Value* leading = g.shape_of(x, 0, -1);
+  if (x->type.dims().back().number() % 2 != 0) return nullptr;
+  Value* halves = g.add(ops::Reshape{}, {x, g.concat({leading, g.integers({2, -1})}, 0)});
+  const int64_t start = g.dice.between(0, 1);
+  Value* part = g.maybe_keep(g.slice(halves, g.dice.pick({-2, -2, -1}), start, start + 1));
+  return g.add(ops::Reshape{}, {part, g.concat({leading, g.integers({-1})}, 0)});
+}
+
 Value* pad(RandomGraph& g, Value* x) {
   using Mode = ops::Pad::Mode;
   Integers pads;
@@ -97,9 +107,9 @@ Value* expand(RandomGraph& g, Value* x) {
   return g.dice.one_in(2) ? g.plus(x, expanded) : expanded;
 }
 
-constexpr Growth kGrowths[] = {transpose, transpose, reshape, reshape, unit_axis, channel_shuffle,
-                               concat,    concat,    concat,  split,   split,     slice,
-                               slice,     pad,       gather,  expand};
+constexpr Growth kGrowths[] = {
+    transpose, transpose, reshape, reshape, unit_axis, channel_shuffle, concat, concat,           concat,
+    split,     split,     slice,   slice,   pad,       gather,          expand, part_of_last_axis};
 
 }  // namespace
 

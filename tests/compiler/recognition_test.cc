@@ -133,6 +133,7 @@ TEST_CASE_FIXTURE(Tokens, "attention still zeroes the rows that are all masked, 
   Value* shares = softmax(plus(scores(), mask));
   becomes(mixed(add(ops::Where{}, {of(kIsNan, shares), number(0), shares})));
   CHECK_EQ(count("Attention"), 1);
+  CHECK_EQ(count("Transpose"), 0);
 }
 
 TEST_CASE_FIXTURE(Tokens, "attention broadcasts keys and values over the batch") {

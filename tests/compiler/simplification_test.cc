@@ -162,5 +162,20 @@ TEST_CASE("an explicit cast to half precision still rounds") {
   CHECK_EQ(g.compiled(), "Cast Cast Relu");
 }
 
+TEST_CASE("sizes that are provably the same are worked out once") {
+  TestGraph g;
+  Value* x = g.input({kBatch, 4});
+  for (Value* measured : {x, g.relu(x), g.input({kBatch, 4})}) g.output(g.shape_of(measured));
+  CHECK_EQ(g.after({"share-common-nodes"}), "Shape Shape");
+}
+
+TEST_CASE("a part of the last axis is sliced without the reshapes around it") {
+  for (const int64_t axis : {1, 2}) {
+    TestGraph g;
+    g.output(g.reshape(g.slice(g.reshape(g.input({kBatch, 18}), {0, 3, 3, 2}), axis, 1, 2), {0, 6}));
+    CHECK_EQ(g.after({"simplify-reshapes"}), axis == 1 ? "Slice" : "Reshape Slice Reshape");
+  }
+}
+
 }  // namespace
 }  // namespace onnxplan::compiler

@@ -170,6 +170,7 @@ std::string first_difference(const Tensors& expected, const Tensors& actual, dou
     for (const double element : wanted)
       largest = std::max(largest, std::isfinite(element) ? std::abs(element) : 0);
     for (size_t at = 0; at < wanted.size(); ++at) {
+      if (std::isnan(wanted[at]) && std::isnan(found[at])) continue;  // The mean of an empty axis.
       if (wanted[at] == found[at] || std::abs(wanted[at] - found[at]) <= tolerance * largest) continue;
       return text("element {} of output {} is {}, expected {}", at, output, found[at], wanted[at]);
     }

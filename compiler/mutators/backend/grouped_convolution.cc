@@ -12,6 +12,9 @@ namespace {
 
 constexpr auto kPanelWidth = static_cast<int64_t>(kernels::kPanelWidth);
 
+// From four on, copying the channels costs more than merging the groups does.
+constexpr int64_t kMostRepeats = 3;
+
 Value* regrouped(Builder& build, NodeView<ops::Conv> conv, int64_t groups, Value* x, Value* weights) {
   ops::Conv changed = conv.op();
   changed.groups = groups;
@@ -19,15 +22,13 @@ Value* regrouped(Builder& build, NodeView<ops::Conv> conv, int64_t groups, Value
       .output();
 }
 
-// With each input channel repeated, a depthwise convolution with a multiplier is a plain one. The copy pays
-// while a group would leave most of a panel empty.
+// With each input channel repeated, a depthwise convolution with a multiplier is a plain one.
 Replacement repeat_depthwise_channels(NodeView<ops::Conv> conv, Builder& build) {
   Value* weights = conv.input(ops::kWeights);
   const size_t rank = conv.output()->type.rank();
   const Extents extents = weights->type.extents();
   const int64_t multiplier = extents[0] / conv->groups;
-  if (conv->groups == 1 || extents[1] != 1 || multiplier < 2 || multiplier > kPanelWidth / 4)
-    return no_match();
+  if (conv->groups == 1 || extents[1] != 1 || multiplier < 2 || multiplier > kMostRepeats) return no_match();
 
   std::vector<int64_t> sources;
   for (int64_t channel = 0; channel < extents[0]; ++channel) sources.push_back(channel / multiplier);

@@ -79,6 +79,10 @@ Value* guarded_against_nan(const Value* value) {
   return fits && tested->uses.size() == 2 ? tested : nullptr;
 }
 
+Value* with_nan_as_zero(Builder& build, Value* x) {
+  return build.add(ops::Where{}, {build.unary({UnaryFunction::kIsNan}, x), build.scalar(x->element(), 0), x});
+}
+
 // Equal, or dynamic with no sign of broadcasting. The shape rule refuses a run in which they do differ.
 bool never_broadcast(Dim a, Dim b) { return a == b || (a != 1 && b != 1); }
 
@@ -120,9 +124,7 @@ Replacement recognize(NodeView<MatMul> last, Builder& build) {
                              rows_of(last.input(1), last->rhs_transposed), mask};
   const Attention attention{.scale = product->scale, .heads = rank == 3 ? 1 : 0, .merged_output = rank == 3};
   Value* result = revise(build, last.node(), attention, inputs).output();
-  if (!guarded || !mask) return result;
-  Value* is_nan = build.unary({UnaryFunction::kIsNan}, result);
-  return build.add(ops::Where{}, {is_nan, build.scalar(ElementType::kF32, 0), result});
+  return guarded && mask ? with_nan_as_zero(build, result) : result;
 }
 
 // [batch, heads, rows, size] as [batch, rows, heads * size], if it was transposed from that order.
@@ -149,14 +151,15 @@ Replacement read_merged_heads(NodeView<Attention> attention, Builder& build) {
 }
 
 Replacement write_merged_heads(NodeView<ops::Transpose> transpose, Builder& build) {
-  const auto attention = sole_producer<Attention>(transpose.input());
+  const Value* guarded = guarded_against_nan(transpose.input());
+  const auto attention = guarded ? producer<Attention>(guarded) : sole_producer<Attention>(transpose.input());
   if (!attention || attention->merged_output) return no_match();
   const Shape rows_first = permuted(attention.output()->type.dims(), kSwapHeadsAndRows);
   if (!keeps_order(rows_first, compose(kSwapHeadsAndRows, transpose->permutation(4)))) return no_match();
   Attention direct = attention.op();
   direct.merged_output = true;
   Value* merged = revise(build, attention.node(), direct, attention.node().inputs).output();
-  return reshaped(build, merged, transpose.output()->type.dims());
+  return reshaped(build, guarded ? with_nan_as_zero(build, merged) : merged, transpose.output()->type.dims());
 }
 
 }  // namespace

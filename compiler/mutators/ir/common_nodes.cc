@@ -11,6 +11,8 @@ namespace {
 // Exporters repeat small constants at every use. Larger ones count as equal only if they share their
 // elements.
 constexpr size_t kMostBytesCompared = 1024;
+// The earliest and the latest. A bound keeps the pass linear.
+constexpr size_t kMostSizesCompared = 64;
 
 std::string identity_of(const Value* value) {
   if (!value || !value->is_constant()) return text("{};", static_cast<const void*>(value));
@@ -19,20 +21,46 @@ std::string identity_of(const Value* value) {
   return text("{}={};", value->type, std::string_view(static_cast<const char*>(tensor.data), tensor.bytes()));
 }
 
+// A node that was remembered may have lost its readers since, and been erased.
+bool still_exists(const Value* value) { return value->producer != nullptr; }
+
 class CommonNodes : public Rewriter {
  public:
   Replacement rewrite(const Node& node, Builder& build) override {
     const Role role = node.op.signature().role;
     if (role == Role::kRandom || role == Role::kControlFlow) return no_match();
-    std::string key =
-        text("{} {} {} ", static_cast<const void*>(&build.graph()), node.op, node.outputs.size());
+    Seen& seen = seen_[&build.graph()];
+    if (Value* sizes = same_sizes_as(node, seen.sizes)) return sizes;
+
+    std::string key = text("{} {} ", node.op, node.outputs.size());
     for (const Value* input : node.inputs) key += identity_of(input);
-    const auto [first, is_new] = outputs_.try_emplace(std::move(key), node.outputs);
-    return is_new ? no_match() : Replacement(first->second);
+    std::vector<Value*>& first = seen.outputs[std::move(key)];
+    if (!first.empty() && still_exists(first[0])) return first;
+    first = node.outputs;
+    return no_match();
   }
 
  private:
-  std::unordered_map<std::string, std::vector<Value*>> outputs_;
+  struct Seen {
+    std::unordered_map<std::string, std::vector<Value*>> outputs;
+    std::vector<Value*> sizes;
+  };
+
+  // Every layer of a dynamic model works out the same sizes again, each from its own tensors. Taking the
+  // first result also frees those tensors of a reader, which would keep them from being fused.
+  static Value* same_sizes_as(const Node& node, std::vector<Value*>& known) {
+    Value* value = node.output();
+    if (node.outputs.size() != 1 || value->entries.empty()) return nullptr;
+    for (Value* earlier : known) {
+      if (still_exists(earlier) && earlier->entries == value->entries && same_type(earlier, value))
+        return earlier;
+    }
+    if (known.size() == kMostSizesCompared) known.erase(known.begin() + kMostSizesCompared / 2);
+    known.push_back(value);
+    return nullptr;
+  }
+
+  std::unordered_map<const Graph*, Seen> seen_;
 };
 
 }  // namespace
@@ -46,10 +74,8 @@ void remove_dead_nodes(Graph& graph) {
 }
 
 void share_common_nodes(Graph& graph) {
-  // A dead node could be remembered, and then erased.
-  remove_dead_nodes(graph);
   CommonNodes common;
-  rewrite_graph(graph, common);
+  rewrite_graph(graph, common, Revisit::kNo);
 }
 
 }  // namespace onnxplan::compiler

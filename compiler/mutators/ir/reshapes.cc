@@ -4,7 +4,9 @@
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
+#include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/reshape.h"
+#include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
 
 namespace onnxplan::compiler {
@@ -20,6 +22,48 @@ Replacement merge_reshapes(const Node& node, Builder& build) {
 Replacement make_target_constant(NodeView<ops::Reshape> reshape, Builder& build) {
   if (reshape.input(1)->is_constant()) return no_match();
   return reshaped(build, reshape.input(), reshape.output()->type.dims());
+}
+
+// A run of positions along one axis.
+struct Part {
+  Value* whole = nullptr;
+  size_t axis = 0;
+  int64_t start = 0;
+};
+
+Part as_part(const Value* value) {
+  if (const auto split = producer<ops::Split>(value)) {
+    Part part{split.input(), normalize_axis(split->axis, value->type.rank())};
+    for (size_t index = 0; split.node().output(index) != value; ++index) {
+      part.start += split.node().output(index)->type.dims()[part.axis].number();
+    }
+    return part;
+  }
+  const auto slice = producer<ops::Slice>(value);
+  const std::optional<double> start = scalar_of(slice.input(1));
+  const std::optional<double> axis = scalar_of(slice.input(3));
+  if (!start || *start < 0 || *start > INT32_MAX || !axis ||
+      (slice.input(4) && scalar_of(slice.input(4)) != 1))
+    return {};
+  return {slice.input(), normalize_axis(static_cast<int64_t>(*axis), value->type.rank()),
+          static_cast<int64_t>(*start)};
+}
+
+// Reshape(Slice(Reshape(x)))  =>  a Slice of x's last axis, which can be a view. This is how queries, keys
+// and values come out of one product.
+Replacement slice_without_reshaping(const Node& node, Builder& build) {
+  const Value* taken = reshape_source(node.output());
+  const Part part = as_part(taken);
+  Value* x = reshape_source(part.whole);
+  if (!x || x->type.rank() == 0) return no_match();
+  const Shape& whole = part.whole->type.dims();
+  const int64_t inner = element_count(whole.slice(part.axis + 1, whole.size())).number();
+  const int64_t length = taken->type.dims()[part.axis].number();
+  Shape shape = x->type.dims();
+  if (length == 0 || shape.back() != whole[part.axis] * inner) return no_match();
+  shape.back() = length * inner;
+  if (shape != node.output()->type.dims()) return no_match();
+  return build.slice(x, -1, part.start * inner, (part.start + length) * inner);
 }
 
 Replacement merge_transposes(NodeView<ops::Transpose> transpose, Builder& build) {
@@ -58,8 +102,8 @@ Replacement measure_before_transpose(NodeView<ops::ShapeOf> shape, Builder& buil
 }  // namespace
 
 void simplify_reshapes(Graph& graph) {
-  rewrite_graph(graph, {merge_reshapes, rule<make_target_constant>, rule<merge_transposes>,
-                        rule<transpose_to_reshape>, rule<measure_before_transpose>});
+  rewrite_graph(graph, {merge_reshapes, slice_without_reshaping, rule<make_target_constant>,
+                        rule<merge_transposes>, rule<transpose_to_reshape>, rule<measure_before_transpose>});
 }
 
 }  // namespace onnxplan::compiler
