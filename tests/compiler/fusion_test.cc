@@ -73,6 +73,10 @@ TEST_CASE_FIXTURE(Image, "a residual fuses, before the activation") {
   CHECK_EQ(fused(), "Conv+Add+Relu Conv+Relu Add");
 }
 
+TEST_CASE_FIXTURE(Image, "a layer takes one residual only") {
+  CHECK_EQ(fused(plus(plus(conv(x, 6), x), x)), "Conv+Add Add");
+}
+
 TEST_CASE_FIXTURE(Image, "a sum that broadcasts is no residual, but takes the activation") {
   CHECK_EQ(fused(relu(plus(conv(x, 6), conv(x, 1)))), "Conv Conv Add+Relu");
 }
