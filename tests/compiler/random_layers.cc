@@ -116,6 +116,7 @@ Value* attention(RandomGraph& g, Value* x) {
   Value* inputs[] = {g.of(UnaryFunction::kTanh, x), g.of(UnaryFunction::kTanh, g.partner_for(x)), x};
   const bool splits_heads =
       x->type.rank() == 3 && x->type.dims()[2].number_or(1) % 2 == 0 && g.dice.one_in(2);
+  if (splits_heads && inputs[1]->type.dims().back() != x->type.dims().back()) return nullptr;
   for (Value*& input : inputs) {
     if (splits_heads) input = g.transpose(g.reshape(input, {0, 0, 2, -1}), {0, 2, 1, 3});
   }
