@@ -14,8 +14,12 @@ const Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
 const Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
 const Mutator kNormalizations{"recognize-normalizations", kIr, recognize_normalizations};
 const Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
+const Mutator kBatchNorms{"lower-batch-norms", kIr, lower_batch_norms};
+const Mutator kPads{"fold-pads", kIr, fold_pads};
+const Mutator kChannelArithmetic{"fold-channel-arithmetic", kIr, fold_channel_arithmetic};
+const Mutator kAdoptQuantization{"adopt-quantization", kIr, adopt_quantization};
 
-const Mutator kOptimizations[] = {
+const Mutator kSimplifications[] = {
     // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
     kDeadNodes,
     {"widen-halves", kIr, widen_halves},
@@ -27,7 +31,7 @@ const Mutator kOptimizations[] = {
     // Recognize compounds before their parts are folded into the neighbours.
     {"recognize-activations", kIr, recognize_activations},
     kNormalizations,
-    {"lower-batch-norms", kIr, lower_batch_norms},
+    kBatchNorms,
     kLinearLayers,
     kCommonNodes,  // Layers that shared their weights still do.
     kFoldConstants,
@@ -47,10 +51,35 @@ const Mutator kOptimizations[] = {
     kReshapes,
     kFoldConstants,
 
-    // A layer takes what follows it in the order in which it computes: scale and bias, residual, activation.
-    {"fold-pads", kIr, fold_pads},
-    {"fold-channel-arithmetic", kIr, fold_channel_arithmetic},
+    // From here until quantization is fused, folding constants would turn quantized weights into floats.
+    kAdoptQuantization,
+    {"fuse-dynamic-products", kIr, fuse_dynamic_products},
+    kPads,
+    kChannelArithmetic,
     kLinearLayers,  // With its bias taken in, a Gemm stands directly between its reshapes.
+};
+
+// What a quantizer needs even at -O0: no batchnorms, and layers with their biases.
+const Mutator kPreparations[] = {
+    kDeadNodes,     kFoldConstants,     kBatchNorms,        kLinearLayers,
+    kFoldConstants, kAdoptQuantization, kChannelArithmetic,
+};
+
+// These are not optional: QLinearConv is exact only as an integer step.
+const Mutator kIntegerSteps[] = {
+    {"insert-s32-biases", kIr, insert_s32_biases},
+    {"fuse-quantization", kIr, fuse_quantization},
+};
+
+const Mutator kFinishing[] = {
+    // Quantized weights that no integer step took now become floats like any others.
+    kFoldConstants,
+    kLinearLayers,
+    kFoldConstants,
+
+    // A layer takes what follows it in the order in which it computes: scale and bias, residual, activation.
+    kPads,
+    kChannelArithmetic,
     {"fuse-residuals-and-activations", kIr, fuse_residuals_and_activations},
     {"regroup-convolutions", kBackend, regroup_convolutions},
     kCommonNodes,
@@ -63,15 +92,43 @@ const Mutator kOptimizations[] = {
     {"pack-weights", kBackend, pack_weights},
 };
 
+void append(std::vector<Mutator>& list, std::span<const Mutator> more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+std::vector<Mutator> before_quantizer(const CompileOptions& options) {
+  if (options.optimize) return {std::begin(kSimplifications), std::end(kSimplifications)};
+  if (options.quantizer) return {std::begin(kPreparations), std::end(kPreparations)};
+  return {kDeadNodes, kAdoptQuantization};
+}
+
+std::vector<Mutator> after_quantizer(const CompileOptions& options) {
+  std::vector<Mutator> mutators;
+  append(mutators, kIntegerSteps);
+  if (options.optimize) append(mutators, kFinishing);
+  return mutators;
+}
+
 }  // namespace
 
 PassManager passes_for(const CompileOptions& options) {
-  std::vector<Mutator> mutators{kDeadNodes};
-  if (options.optimize) mutators.assign(std::begin(kOptimizations), std::end(kOptimizations));
+  std::vector<Mutator> mutators = before_quantizer(options);
+  if (options.quantizer) mutators.push_back(*options.quantizer);
+  append(mutators, after_quantizer(options));
   PassManager passes(std::move(mutators), options.inspection);
   for (const std::string& name : options.disabled) passes.disable(name);
   return passes;
 }
+
+PassManager passes_after_quantizer(const CompileOptions& options) {
+  std::vector<Mutator> mutators = after_quantizer(options);
+  for (const std::string& name : options.disabled) {
+    std::erase_if(mutators, [&](const Mutator& mutator) { return mutator.name == name; });
+  }
+  return PassManager(std::move(mutators));
+}
+
+Mutator synthetic_uint8() { return {"synthetic-uint8", kIr, make_synthetic_uint8}; }
 
 void compile(Graph& graph, const CompileOptions& options) { passes_for(options).run_all(graph); }
 

@@ -13,6 +13,7 @@ compiler_sources = files(
 
 
 subdir('mutators')
+subdir('quantize')
 
 compiler_library = static_library('onnxplan_compiler', compiler_sources, plan_schema, dependencies: runtime_dep,
                                   cpp_pch: '..' / standard_headers)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/ops/quantization/quantize.h"
+
 namespace onnxplan::compiler {
 namespace {
 
@@ -20,6 +22,8 @@ class OwnedOutputs final : public SizedOutputs {
 }  // namespace
 
 bool can_evaluate(const Node& node) {
+  const auto* dequantize = node.op.as<ops::Dequantize>();
+  if (dequantize && dequantize->may_become_to_float(node.input(0)->element())) return false;
   const Role role = node.op.signature().role;
   return role != Role::kRandom && role != Role::kControlFlow &&
          std::all_of(node.inputs.begin(), node.inputs.end(),

@@ -13,7 +13,8 @@ std::vector<OwnedTensor> evaluate(const Node& node);
 std::vector<OwnedTensor> evaluate(const Node& node, std::span<const TensorType> types);
 std::vector<OwnedTensor> evaluate(const Op& op, Inputs inputs, std::span<const TensorType> types);
 
-// Whether evaluate() can take the node.
+// Whether evaluate() can take the node, and should: quantized weights must stay integers for
+// adopt_quantization() to find.
 bool can_evaluate(const Node& node);
 
 }  // namespace onnxplan::compiler

@@ -24,6 +24,13 @@ void recognize_normalizations(Graph& graph);
 void recognize_attention(Graph& graph);
 void fuse_residuals_and_activations(Graph& graph);
 
+// IR mutators for 8 bits, in compiler/quantize/.
+void fuse_dynamic_products(Graph& graph);
+void adopt_quantization(Graph& graph);
+void make_synthetic_uint8(Graph& graph);
+void insert_s32_biases(Graph& graph);
+void fuse_quantization(Graph& graph);
+
 // Backend mutators, in backend/.
 void use_channels_last(Graph& graph);
 void sink_transposes(Graph& graph);

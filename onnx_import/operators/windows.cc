@@ -1,3 +1,5 @@
+#include "onnx_import/operators/windows.h"
+
 #include <numeric>
 
 #include "onnx_import/families.h"
@@ -13,12 +15,6 @@ namespace {
 using Integers = std::vector<int64_t>;
 
 Integers list(OnnxNode& node, std::string_view name) { return node.integers(name).value_or(Integers{}); }
-
-ops::Window read_window(OnnxNode& node) {
-  // Some exporters spell NOTSET as an empty word.
-  if (node.word("auto_pad") != "") return node.read<ops::Window>();
-  return {.strides = list(node, "strides"), .dilations = list(node, "dilations"), .pads = list(node, "pads")};
-}
 
 // kernel_shape only repeats the weights' shape.
 void check_kernel_shape(OnnxNode& node) {
@@ -103,6 +99,12 @@ constexpr OnnxOperator kOperators[] = {
 };
 
 }  // namespace
+
+ops::Window read_window(OnnxNode& node) {
+  // Some exporters spell NOTSET as an empty word.
+  if (node.word("auto_pad") != "") return node.read<ops::Window>();
+  return {.strides = list(node, "strides"), .dilations = list(node, "dilations"), .pads = list(node, "pads")};
+}
 
 std::span<const OnnxOperator> window_operators() { return kOperators; }
 

@@ -54,7 +54,8 @@ void check_data_set(Executor& executor, const path& data_set) {
   for (size_t index = 0; index < inputs.size(); ++index) executor.set_input(index, inputs[index].tensor());
   executor.run();
   for (size_t index = 0; index < outputs.size(); ++index) {
-    REQUIRE(to_string(executor.output(index).type()) == to_string(outputs[index].tensor().type()));
+    REQUIRE(executor.output(index).element == outputs[index].tensor().element);
+    REQUIRE(to_string(executor.output(index).extents) == to_string(outputs[index].tensor().extents));
     CHECK(count_mismatches(executor.output(index), outputs[index].tensor()) == 0);
   }
 }

@@ -5,6 +5,7 @@
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
+#include "runtime/ops/integer/layers.h"
 #include "runtime/ops/windows/pool.h"
 
 namespace onnxplan::compiler {
@@ -31,8 +32,20 @@ Replacement convolve_channels_last(const Node& node, Builder& build) {
   return transpose(build, layer->add_to(build), inverse(perm));
 }
 
+// That of a ConvInteger. Other integer convolutions are made later, from float ones.
+Replacement sum_channels_last(NodeView<ops::IntegerConv> conv, Builder& build) {
+  if (conv->form.layout == Layout::kChannelsLast) return no_match();
+  const Permutation perm = channels_to_the_end(conv.input(ops::kWeights)->type.rank());
+  ops::IntegerConv moved = conv.op();
+  moved.form.layout = Layout::kChannelsLast;
+  std::vector<Value*> inputs = conv.node().inputs;
+  inputs[0] = transpose(build, inputs[0], perm);
+  return transpose(build, build.add(moved, inputs), inverse(perm));
+}
+
 Replacement pool_channels_last(NodeView<ops::Pool> pool, Builder& build) {
-  if (pool->layout == Layout::kChannelsLast || pool.input()->element() != ElementType::kF32 ||
+  const ElementType element = pool.input()->element();
+  if (pool->layout == Layout::kChannelsLast || (element != ElementType::kF32 && !is_byte(element)) ||
       pool.node().outputs.size() > 1) {
     return no_match();
   }
@@ -45,7 +58,7 @@ Replacement pool_channels_last(NodeView<ops::Pool> pool, Builder& build) {
 }  // namespace
 
 void use_channels_last(Graph& graph) {
-  rewrite_graph(graph, {convolve_channels_last, rule<pool_channels_last>});
+  rewrite_graph(graph, {convolve_channels_last, rule<sum_channels_last>, rule<pool_channels_last>});
 }
 
 }  // namespace onnxplan::compiler

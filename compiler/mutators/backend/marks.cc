@@ -5,6 +5,7 @@
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rewrite.h"
+#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/slice.h"
 
@@ -24,20 +25,27 @@ bool suits_winograd(const ops::Conv& conv, const Value* weights) {
          all_ones(conv.window.dilations) && std::min(extents[0], extents[1]) >= kFewestWinogradChannels;
 }
 
-void pack_weights_of(Graph& graph, Node& node) {
+// The groups of a float or integer layer in the layout that the fast kernels read. Otherwise 0.
+int64_t packed_groups(const Node& node) {
+  constexpr ops::Layout kFast = ops::Layout::kChannelsLast;
+  if (const auto layer = IntegerLayer::of(&node)) return layer->layout == kFast ? layer->groups : 0;
   const std::optional<Layer> layer = Layer::of(&node);
-  if (!layer || layer->layout != ops::Layout::kChannelsLast) return;
-  Value* weights = layer->weights;
-  if (!weights->is_constant() || !is_known_f32(weights) || weights->tensor().size() == 0) return;
+  return layer && layer->layout == kFast && is_known_f32(layer->weights) ? layer->groups() : 0;
+}
+
+void pack_weights_of(Graph& graph, Node& node) {
+  const int64_t groups = packed_groups(node);
+  Value* weights = node.input(ops::kWeights);
+  if (groups < 1 || !weights->is_constant() || weights->tensor().size() == 0) return;
   // In a body, weights that make no sense wait for the run to report them.
-  if (weights->type.rank() < 2 || layer->groups() < 1 || layer->channels() % layer->groups() != 0) return;
+  if (weights->type.rank() < 2 || weights->type.extents()[0] % groups != 0) return;
 
   // Other readers keep the plain form, or get their own packing. The elements are shared.
   if (weights->uses.size() > 1) {
     weights = graph.add_constant(*weights);
     graph.set_input(node, ops::kWeights, weights);
   }
-  weights->packing = packing_for(weights->type.extents(), layer->groups());
+  weights->packing = packing_for(weights->type.extents(), groups);
 }
 
 }  // namespace

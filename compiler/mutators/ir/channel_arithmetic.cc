@@ -8,6 +8,8 @@
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
+#include "compiler/quantize/constants.h"
+#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/normalization/batch_norm.h"
 
 namespace onnxplan::compiler {
@@ -81,9 +83,20 @@ Value* scale_rows(const Value* constant, const PerChannel& factors, Builder& bui
   return result;
 }
 
+// Quantized weights stay so, with other scales.
+Value* scaled_weights(const Value* weights, const PerChannel& factors, Builder& build) {
+  const Value* bytes = producer<ops::ToFloat>(weights).input();
+  if (bytes && bytes->is_known() && is_byte(bytes->element())) {
+    Value* scaled = scaled_channels(build, bytes, factors);
+    return scaled ? to_float(build, scaled) : nullptr;
+  }
+  return is_known_f32(weights) ? scale_rows(weights, factors, build) : nullptr;
+}
+
 bool fold_scale(Layer& layer, const PerChannel& scale, Builder& build) {
-  if (layer.residual || !is_known_f32(layer.weights) || !all_finite(scale)) return false;
-  layer.weights = scale_rows(layer.weights, scale, build);
+  if (layer.residual || !all_finite(scale)) return false;
+  layer.weights = scaled_weights(layer.weights, scale, build);
+  if (!layer.weights) return false;
   if (layer.bias) layer.bias = scale_rows(layer.bias, scale, build);
   return true;
 }

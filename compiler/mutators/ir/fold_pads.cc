@@ -5,6 +5,7 @@
 
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rewrite.h"
+#include "runtime/ops/integer/layers.h"
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/windows/conv.h"
 #include "runtime/ops/windows/pool.h"
@@ -55,8 +56,21 @@ Replacement pad_inside_convolution(NodeView<ops::Conv> conv, Builder& build) {
   return build.add(padded, inputs);
 }
 
+Replacement pad_inside_integer_convolution(NodeView<ops::IntegerConv> conv, Builder& build) {
+  const auto pad = producer<ops::Pad>(conv.input());
+  const TensorType& x = conv.input()->type;
+  if (conv.input(ops::kRunTimeZeroPoint) || !conv.output()->type.shape) return no_match();
+  if (filling_of(pad) != padding_byte(x.element, x.quantization.zero_point())) return no_match();
+  ops::IntegerConv padded = conv.op();
+  if (!widen(padded.form.window, padded.form.layout, pad)) return no_match();
+  std::vector<Value*> inputs = conv.node().inputs;
+  inputs[0] = pad.input();
+  return build.add(padded, inputs);
+}
+
 // A pool's own padding takes no part in a maximum. The Pad's does, unless nothing can be below it.
 bool never_wins_a_maximum(double filling, const Value* x) {
+  if (is_byte(x->element())) return filling == lowest_byte(x->element());
   return filling == -INFINITY || (filling <= 0 && argument_of(x, UnaryFunction::kRelu));
 }
 
@@ -87,6 +101,9 @@ Replacement pad_inside_pool(NodeView<ops::Pool> pool, Builder& build) {
 
 }  // namespace
 
-void fold_pads(Graph& graph) { rewrite_graph(graph, {rule<pad_inside_convolution>, rule<pad_inside_pool>}); }
+void fold_pads(Graph& graph) {
+  rewrite_graph(graph,
+                {rule<pad_inside_convolution>, rule<pad_inside_integer_convolution>, rule<pad_inside_pool>});
+}
 
 }  // namespace onnxplan::compiler

@@ -30,6 +30,11 @@ struct Dequantize {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+
+  // Whether a tensor's type could say the same, given constant scales.
+  bool may_become_to_float(ElementType x) const {
+    return block_size == 0 && to == ElementType::kF32 && (is_byte(x) || x == ElementType::kI32);
+  }
 };
 
 // Outputs: x as u8, with the scale and the zero point that span its values and 0.

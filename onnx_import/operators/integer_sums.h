@@ -1,0 +1,24 @@
+#pragma once
+
+#include "onnx_import/onnx_node.h"
+#include "runtime/ops/windows/conv.h"
+
+// The exact i32 sums of products of bytes, each less its zero point. They are integer steps wherever those
+// can take the zero points, and are otherwise worked out in f64.
+namespace onnxplan::importer {
+
+struct Factor {
+  Value* bytes = nullptr;
+  Value* zero_point = nullptr;  // Null for 0. One number, or one for each row, column or output channel.
+};
+
+ops::Conv read_convolution(OnnxNode& node);
+size_t spatial_rank(const Value* weights);
+
+Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights);
+Value* product_sums(Builder& build, Factor a, Factor b);
+
+// Makes a list with an entry for each row or channel broadcast over the `trailing` axes that follow those.
+Value* spread(Builder& build, Value* parameter, size_t trailing);
+
+}  // namespace onnxplan::importer
