@@ -76,7 +76,7 @@ def check(case, commands, player, plan_folder):
     expected = exception["outcome"] if exception else "right"
     for level in ("-O1", "-O0"):
         outcome, cause = judge(case, plan_folder / f"{case.name}{level}.plan", level, commands, player)
-        if outcome != expected:
+        if outcome not in (("right", "wrong") if expected == "random" else (expected,)):
             pytest.fail(f"{outcome} with {level}, expected {expected}: {cause}", pytrace=False)
     if exception:
         pytest.xfail(exception["reason"])
