@@ -43,9 +43,12 @@ foreach name, flags : instruction_sets
   all_vector_libraries += library
 endforeach
 
+subdir('integer')
+
 kernels_library = static_library(
   'onnxplan_kernels',
-  files('float_kernels.cc', 'fourier/fft.cc', 'integer/byte_panels.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
+  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
+  integer_sources,
   include_directories: root_include,
   link_whole: all_vector_libraries,
 )

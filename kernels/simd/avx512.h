@@ -13,7 +13,7 @@
 
 #include <cstddef>
 
-namespace onnxplan::kernels::avx512 {
+namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 using Vector = float __attribute__((vector_size(64)));
 
@@ -58,4 +58,4 @@ inline Vector zip_high(Vector a, Vector b) {
   return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
 }
 
-}  // namespace onnxplan::kernels::avx512
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

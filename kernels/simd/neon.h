@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-namespace onnxplan::kernels::neon {
+namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 using Vector = float32x4_t;
 
@@ -48,4 +48,4 @@ inline Vector round(Vector x) { return vrndnq_f32(x); }
 inline Vector zip_low(Vector a, Vector b) { return vzip1q_f32(a, b); }
 inline Vector zip_high(Vector a, Vector b) { return vzip2q_f32(a, b); }
 
-}  // namespace onnxplan::kernels::neon
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

@@ -1,6 +1,7 @@
 #include "runtime/cpu/lowerings.h"
 
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/integer/lowerings.h"
 #include "runtime/cpu/sequence/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -32,6 +33,16 @@ constexpr Lowering kLowerings[] = {
     lower_reduce,
     lower_search,
     lower_transpose,
+    lower_byte_layer,
+    lower_byte_matmul,
+    lower_byte_pool,
+    lower_byte_mean,
+    lower_byte_softmax,
+    lower_byte_resize,
+    lower_byte_binary,
+    lower_byte_unary,
+    lower_dynamic_quantize,
+    lower_byte_transpose,
     lower_attention,
     lower_fourier,
     lower_recurrent,

@@ -9,7 +9,9 @@ runtime_sources += files(
   'parts_call.cc',
   'reference_call.cc',
   'thread_pool.cc',
+  'transpose_layout.cc',
   'work_split.cc',
 )
 subdir('float')
+subdir('integer')
 subdir('sequence')

@@ -5,17 +5,35 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/float_kernels.h"
+#include "kernels/integer/integer_kernels.h"
 #include "runtime/os/processor.h"
+#include "tests/kernels/fenced_bytes.h"
 
 namespace onnxplan::cpu::test {
 namespace {
 
 using kernels::Isa;
+using kernels::test::FencedBytes;
 
 // As a share of the largest number in the answer.
 constexpr float kTolerance = 1e-5F;
 
-size_t count_misses(const std::vector<float>& found, const std::vector<float>& expected) {
+uint32_t next(uint32_t& state) {
+  state = state * 1664525U + 1013904223U;
+  return state >> 8U;
+}
+
+size_t count_differences(const std::vector<uint8_t>& found, const std::vector<uint8_t>& expected) {
+  size_t differences = 0;
+  for (size_t index = 0; index < expected.size(); ++index) differences += found[index] != expected[index];
+  return differences;
+}
+
+size_t count_misses(const std::vector<uint8_t>& found_bytes, const std::vector<uint8_t>& expected_bytes) {
+  const auto* found = reinterpret_cast<const float*>(found_bytes.data());
+  const std::span expected(reinterpret_cast<const float*>(expected_bytes.data()),
+                           expected_bytes.size() / sizeof(float));
   float largest = 0;
   for (const float value : expected) largest = std::fmax(largest, std::fabs(value));
   size_t misses = 0;
@@ -27,50 +45,60 @@ size_t count_misses(const std::vector<float>& found, const std::vector<float>& e
 
 }  // namespace
 
-// What an executor would do for one call: values, and memory for them. Gaps and outputs start as NaN.
+// What an executor would do for one call: values, and fenced memory for them.
 class Trial::Placement {
  public:
-  explicit Placement(const Trial& trial) : trial_(trial), slots_(trial.values_.size()) {
+  Placement(const Trial& trial, FencedBytes::Edge edge)
+      : trial_(trial), edge_(edge), slots_(trial.values_.size()) {
     for (size_t index = 0; index < slots_.size(); ++index) {
       const Value& value = trial.values_[index];
       Slot& slot = slots_[index];
-      slot.source = {.type = value.tensor().type(),
-                     .data = value.is_constant ? value.tensor().data : nullptr};
+      slot.source = {.type = value.type, .data = value.is_constant ? value.bytes.data() : nullptr};
       slot.value = {.id = ValueId(index),
                     .source = &slot.source,
-                    .element = value.element,
-                    .extents = value.extents,
+                    .element = value.type.element,
+                    .extents = value.type.extents(),
                     .known = slot.source.data,
                     .base = &slot.address};
     }
     for (const Step& step : trial.steps_) {
-      PreparedStep& prepared = steps.emplace_back(PreparedStep{&step, {}, {&slots_[step.outputs[0]].value}});
+      PreparedStep& prepared = steps.emplace_back(PreparedStep{&step});
       for (const ValueId id : step.inputs) {
         prepared.inputs.push_back(id == kNoValue ? nullptr : &slots_[id].value);
         if (id != kNoValue) ++slots_[id].value.readers;
       }
-      slots_[step.outputs[0]].is_result = true;
+      for (const ValueId id : step.outputs) {
+        prepared.outputs.push_back(&slots_[id].value);
+        slots_[id].is_result = true;
+      }
     }
   }
 
-  std::vector<float> run(Call& call, bool crowded) {
+  // Gives the last step's outputs, one after another.
+  std::vector<uint8_t> run(Call& call, bool crowded) {
     for (Slot& slot : slots_)
       place(slot, crowded && !slot.value.is_constant() && call.accepts_pitch(slot.value) ? 3 : 0);
-    Slot& out = slots_.back();
+    Slot& out = slots_[steps.back().output()->id];
     for (const Slot& slot : slots_) {
-      const bool is_free =
-          !slot.is_result && !slot.value.is_constant() && slot.value.extents == out.value.extents;
+      const bool is_free = !slot.is_result && !slot.value.is_constant() &&
+                           slot.value.extents == out.value.extents && slot.value.bytes() == out.value.bytes();
       if (crowded && is_free && slot.value.pitch == out.value.pitch && call.may_overwrite(slot.value))
         out.address = slot.address;
     }
     Scratch scratch;
     call.run(scratch);
 
-    std::vector<float> found;
-    for (size_t row = 0; row < out.value.size() / out.value.row_length(); ++row) {
-      const float* first = out.value.data<float>() + row * out.value.pitch;
-      found.insert(found.end(), first, first + out.value.row_length());
+    std::vector<uint8_t> found;
+    size_t spoiled_gaps = 0;
+    for (const PreparedValue* output : steps.back().outputs) {
+      for_each_row(*output, [&](size_t row, const uint8_t* first, size_t length) {
+        found.insert(found.end(), first, first + length);
+        spoiled_gaps +=
+            row != 0 && !output->is_dense() &&
+            (first[-1] != 0xff || *(first - output->pitch * size_of(output->element) + length) != 0xff);
+      });
     }
+    CHECK(spoiled_gaps == 0);
     return found;
   }
 
@@ -80,97 +108,130 @@ class Trial::Placement {
   struct Slot {
     PlanValue source;
     PreparedValue value;
-    std::vector<float> memory;
+    std::optional<FencedBytes> memory;
     void* address = nullptr;
     bool is_result = false;
   };
 
+  static void for_each_row(const PreparedValue& value, const auto& visit) {
+    const size_t width = size_of(value.element);
+    for (size_t row = 0; row * value.row_length() < value.size(); ++row) {
+      visit(row, value.data<uint8_t>() + row * value.pitch * width, value.row_length() * width);
+    }
+  }
+
   void place(Slot& slot, int64_t gap) {
-    const int64_t length = slot.value.row_length();
-    const int64_t rows = int64_t(slot.value.size()) / length;
-    slot.value.pitch = length + gap;
-    slot.memory.assign(rows * slot.value.pitch - gap, NAN);
-    slot.address = slot.memory.data();
-    if (slot.is_result || slot.value.element != ElementType::kF32) return;
-    const float* numbers = trial_.values_[slot.value.id].numbers.data();
-    for (int64_t row = 0; row < rows; ++row)
-      std::copy_n(numbers + row * length, length, &slot.memory[row * slot.value.pitch]);
+    PreparedValue& value = slot.value;
+    const int64_t rows = value.size() == 0 ? 1 : int64_t(value.size()) / value.row_length();
+    value.pitch = value.row_length() + gap;
+    slot.address = slot.memory.emplace((rows * value.pitch - gap) * size_of(value.element), edge_).data();
+    if (slot.is_result) return;
+    for_each_row(value, [&](size_t row, uint8_t* first, size_t length) {
+      std::copy_n(&trial_.values_[value.id].bytes[row * length], length, first);
+    });
   }
 
   const Trial& trial_;
+  FencedBytes::Edge edge_;
   std::vector<Slot> slots_;
 };
 
 Tensor Trial::Value::tensor() const {
-  return {element, extents,
-          element == ElementType::kF32 ? static_cast<const void*>(numbers.data()) : integers.data()};
+  return {type.element, type.extents(), bytes.data(), &type.quantization};
 }
 
-int Trial::input(const Extents& extents, float low) {
-  Value& value = values_.emplace_back(Value{.extents = extents});
-  auto state = static_cast<uint32_t>(values_.size());
-  value.numbers.resize(element_count(extents));
-  for (float& number : value.numbers) {
-    state = state * 1664525U + 1013904223U;
-    number = low + (1 - low) * float(state >> 8U) * 0x1p-24F;
-  }
+int Trial::add(const TensorType& type) {
+  values_.push_back({type, std::vector<uint8_t>(byte_size(type.element, type.extents()))});
   return int(values_.size()) - 1;
 }
 
-int Trial::constant(const Extents& extents) {
-  const int handle = input(extents);
-  values_.back().is_constant = true;
+int Trial::copy_of(const Tensor& tensor) {
+  const int handle = add(tensor.type());
+  std::copy_n(static_cast<const uint8_t*>(tensor.data), tensor.bytes(), values_.back().bytes.data());
   return handle;
 }
 
+int Trial::as_constant(int handle) {
+  values_[handle].is_constant = true;
+  return handle;
+}
+
+int Trial::input(const Extents& extents, float low) {
+  auto state = static_cast<uint32_t>(values_.size() + 1);
+  std::vector<float> numbers(element_count(extents));
+  for (float& number : numbers) number = low + (1 - low) * float(next(state)) * 0x1p-24F;
+  return copy_of({ElementType::kF32, extents, numbers.data()});
+}
+
+int Trial::constant(const Extents& extents) { return as_constant(input(extents)); }
+
 int Trial::integers(const std::vector<int64_t>& values) {
-  values_.push_back({ElementType::kI64, {int64_t(values.size())}, {}, values, true});
-  return int(values_.size()) - 1;
+  return as_constant(copy_of({ElementType::kI64, {int64_t(values.size())}, values.data()}));
+}
+
+int Trial::bytes(ElementType element, const Extents& extents, const Quantization& quantization, int low,
+                 int high) {
+  const int handle = add({element, Shape::from(extents), quantization});
+  low = std::max(low, lowest_byte(element));
+  high = std::min(high, highest_byte(element));
+  auto state = static_cast<uint32_t>(values_.size());
+  for (uint8_t& byte : values_.back().bytes) byte = uint8_t(low + (next(state) >> 8U) % (high - low + 1));
+  return handle;
 }
 
 int Trial::step(const Op& op, const std::vector<int>& inputs) {
-  std::deque<TensorType> types;
   std::vector<Operand> operands(inputs.size());
   std::vector<std::optional<Tensor>> tensors(inputs.size());
   for (size_t index = 0; index < inputs.size(); ++index) {
     if (inputs[index] == kNoValue) continue;
     tensors[index] = values_[inputs[index]].tensor();
-    operands[index] = Operand(types.emplace_back(tensors[index]->type()), tensors[index]->data);
+    operands[index] = Operand(values_[inputs[index]].type, tensors[index]->data);
   }
-  TensorType type;
-  op.infer(Operands(operands), {&type, 1});
+  std::vector<TensorType> types(op.signature().min_outputs);
+  op.infer(Operands(operands), {types.data(), types.size()});
 
-  const int result = input(type.extents());
-  const MutableTensor output(ElementType::kF32, type.extents(), values_.back().numbers.data());
+  Step& added = steps_.emplace_back(Step{.op = op, .inputs = inputs});
+  std::vector<MutableTensor> outputs;
+  for (const TensorType& type : types) {
+    added.outputs.push_back(add(type));
+    outputs.emplace_back(type.element, type.extents(), values_.back().bytes.data());
+  }
   Scratch scratch;
-  op.run(Inputs(tensors), Outputs(&output, 1), scratch);
-  steps_.push_back({.op = op, .inputs = inputs, .outputs = {result}});
-  return result;
+  op.run(Inputs(tensors), Outputs(outputs), scratch);
+  return added.outputs[0];
 }
 
 void Trial::check(Lowering lowering, std::string_view method) const { check(lowering, nullptr, method); }
 void Trial::check(Fusion fusion, std::string_view method) const { check(nullptr, fusion, method); }
 
 void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) const {
-  for (const Isa isa : {Isa::kScalar, Isa::kAvx2, Isa::kAvx512, Isa::kNeon}) {
-    if (!os::supports(isa)) continue;
-    const std::string kernel = std::string(method) + " " + std::string(os::name_of(isa));
-    std::vector<float> first;
+  const bool is_exact = method.starts_with("byte");
+  std::vector<uint8_t> expected;
+  for (const ValueId id : steps_.back().outputs)
+    expected.insert(expected.end(), values_[id].bytes.begin(), values_[id].bytes.end());
+
+  for (const Isa isa :
+       {Isa::kScalar, Isa::kAvx2, Isa::kAvx512, Isa::kVnni, Isa::kNeon, Isa::kDot, Isa::kI8mm}) {
+    const std::string_view table =
+        is_exact ? kernels::integer_kernels(isa).name : kernels::float_kernels(isa).name;
+    if (!os::supports(isa) || table != os::name_of(isa)) continue;
+    const std::string kernel = text("{} {}", method, table);
+    std::vector<uint8_t> first;
     for (const size_t threads : {1, 2, 3}) {
-      INFO(kernel, ", ", threads, " threads, ", to_string(steps_.back().op), " to ",
-           to_string(values_.back().extents));
+      INFO(kernel, ", ", threads, " threads, ", to_string(steps_.back().op), ", ", to_string(values_[0].type),
+           " to ", to_string(values_.back().type));
       CpuContext cpu(isa, threads);
-      Placement placement(*this);
+      Placement placement(*this, threads == 3 ? FencedBytes::Edge::kStart : FencedBytes::Edge::kEnd);
       const CallPtr call = fusion ? fusion(placement.steps, cpu) : lowering(placement.steps[0], cpu);
       REQUIRE(call.get() != nullptr);
       CHECK((call->kernel() == kernel || call->kernel() == method));  // A plain copy names no set.
       CHECK(call->steps().size() == steps_.size());
-      const std::vector<float> found = placement.run(*call, threads == 2);
+      const std::vector<uint8_t> found = placement.run(*call, threads == 2);
       if (threads == 1) {
-        CHECK(count_misses(found, values_.back().numbers) == 0);
+        CHECK((is_exact ? count_differences : count_misses)(found, expected) == 0);
         first = found;
       } else {
-        CHECK(found == first);
+        CHECK(count_differences(found, first) == 0);
       }
     }
   }

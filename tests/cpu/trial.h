@@ -8,33 +8,38 @@
 
 namespace onnxplan::cpu::test {
 
-// A few f32 steps that one call should serve, held against their reference kernels.
+// A few steps that one call should serve, held against their reference kernels.
 class Trial {
  public:
   // Each gives a handle to seeded numbers in [low, 1).
   int input(const Extents& extents, float low = -1);
   int constant(const Extents& extents);
   int integers(const std::vector<int64_t>& values);
+  // Seeded bytes from `low` to `high`, or over their type's range.
+  int bytes(ElementType element, const Extents& extents, const Quantization& quantization = {},
+            int low = INT8_MIN, int high = UINT8_MAX);
+  int copy_of(const Tensor& tensor);
+  int as_constant(int handle);
   // Takes kNoValue for an input that is left out.
   int step(const Op& op, const std::vector<int>& inputs);
 
   // On every instruction set: the call is of this method and gives the reference's answer. It gives the same
-  // bits with threads, with every pitch that it accepts, and in place where it allows that.
+  // bits with threads, with every pitch that it accepts, and in place where it allows that. A
+  // method that starts with "byte" must give the reference's very bits.
   void check(Lowering lowering, std::string_view method) const;
   void check(Fusion fusion, std::string_view method) const;
 
  private:
   struct Value {
-    ElementType element = ElementType::kF32;
-    Extents extents;
-    std::vector<float> numbers;
-    std::vector<int64_t> integers;
+    TensorType type;
+    std::vector<uint8_t> bytes;
     bool is_constant = false;
 
     Tensor tensor() const;
   };
   class Placement;
 
+  int add(const TensorType& type);
   void check(Lowering lowering, Fusion fusion, std::string_view method) const;
 
   std::deque<Value> values_;

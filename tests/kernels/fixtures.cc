@@ -1,8 +1,5 @@
 #include "tests/kernels/fixtures.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <new>
 
@@ -31,20 +28,10 @@ std::vector<const FloatKernels*> runnable_kernels() {
 }
 
 FencedMatrix::FencedMatrix(size_t rows, size_t columns, size_t gap)
-    : extent_{rows, columns}, pitch_(columns + gap) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t count = rows * pitch_ - gap;
-  const size_t usable = (count * sizeof(float) / page + 1) * page;
-  mapped_bytes_ = usable + page;
-  mapping_ = mmap(nullptr, mapped_bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping_ == MAP_FAILED || mprotect(mapping_, usable, PROT_READ | PROT_WRITE) != 0)
-    throw std::bad_alloc();
-  auto* start = static_cast<float*>(mapping_);
-  for (size_t index = 0; index < usable / sizeof(float); ++index) start[index] = NAN;
-  data_ = start + usable / sizeof(float) - count;
-}
-
-FencedMatrix::~FencedMatrix() { munmap(mapping_, mapped_bytes_); }
+    : extent_{rows, columns},
+      pitch_(columns + gap),
+      memory_((rows * pitch_ - gap) * sizeof(float)),
+      data_(reinterpret_cast<float*>(memory_.data())) {}
 
 void FencedMatrix::fill_whole(uint32_t seed) {
   for (size_t row = 0; row < extent_.rows; ++row) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/float_kernels.h"
+#include "tests/kernels/fenced_bytes.h"
 
 namespace onnxplan::kernels::test {
 
@@ -16,9 +17,6 @@ std::vector<const FloatKernels*> runnable_kernels();
 class FencedMatrix {
  public:
   FencedMatrix(size_t rows, size_t columns, size_t gap = 0);
-  FencedMatrix(const FencedMatrix&) = delete;
-  FencedMatrix& operator=(const FencedMatrix&) = delete;
-  ~FencedMatrix();
 
   // Sums of small whole numbers are exact in any order, fused or not, so a mismatch is an indexing bug.
   void fill_whole(uint32_t seed);
@@ -36,8 +34,7 @@ class FencedMatrix {
  private:
   Extent extent_;
   size_t pitch_;
-  size_t mapped_bytes_;
-  void* mapping_;
+  FencedBytes memory_;
   float* data_;
 };
 

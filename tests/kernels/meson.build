@@ -1,6 +1,7 @@
 kernel_tests = executable(
   'kernel_tests',
   files(
+    'byte_panels_test.cc',
     'convolution_test.cc',
     'depthwise_test.cc',
     'fixtures.cc',
@@ -16,4 +17,7 @@ test('kernels', kernel_tests, timeout: 300)
 
 foreach name, library : vector_libraries
   test('kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
+endforeach
+foreach name, library : integer_libraries
+  test('integer kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
 endforeach

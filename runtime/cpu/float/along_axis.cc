@@ -2,40 +2,12 @@
 
 #include "runtime/cpu/float/float_call.h"
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/lines.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/reductions/reduce.h"
 
 namespace onnxplan::cpu {
 namespace {
-
-// A tensor as matrices in which axes [first, last) run along each row if nothing follows them, and else down
-// each column.
-struct Lines {
-  Lines(const Extents& extents, size_t first, size_t last) {
-    const auto count = [&](size_t begin, size_t end) {
-      return static_cast<size_t>(element_count(extents.slice(begin, end)));
-    };
-    const size_t inner = count(last, extents.size());
-    length = count(first, last);
-    are_rows = inner == 1;
-    grid = are_rows ? element_grid(1, {count(0, first), length}, Whole::kRows)
-                    : element_grid(count(0, first), {length, inner}, Whole::kColumns);
-  }
-
-  // A block's rows in a value. Rows of the matrices can have a pitch only if they are the value's own.
-  template <class Matrix>
-  Matrix locate(Matrix value, const PreparedValue& shape, const Block& block) const {
-    if (!has_rows_of(shape)) value.pitch = grid.extent.columns;
-    return from(from(value, block.matrix * grid.extent.rows), block);
-  }
-  bool has_rows_of(const PreparedValue& value) const {
-    return static_cast<size_t>(value.row_length()) == grid.extent.columns;
-  }
-
-  size_t length;
-  bool are_rows;
-  Grid grid;
-};
 
 class SoftmaxCall final : public FloatCall {
  public:
@@ -105,18 +77,8 @@ CallPtr lower_sum(const PreparedStep& step, CpuContext& cpu) {
   const auto* op = step.op<ops::Reduce>();
   if (op == nullptr || (op->kind != Kind::kSum && op->kind != Kind::kMean) || !is_float(*step.input(0)))
     return nullptr;
-  const PreparedValue* axes = step.input(1);
-  if (axes != nullptr && axes->known == nullptr) return nullptr;
-  const Tensor listed = axes != nullptr ? axes->known_tensor() : Tensor{};
-  const Extents& x = step.input(0)->extents;
-  const PerAxis<bool> reduced = op->reduced_axes(x.size(), axes != nullptr ? &listed : nullptr);
-
-  size_t first = 0;
-  while (first < x.size() && !reduced[first]) ++first;
-  size_t last = first;
-  while (last < x.size() && (reduced[last] || x[last] == 1)) ++last;
-  if (std::find(reduced.begin() + last, reduced.end(), true) != reduced.end()) return nullptr;
-  return std::make_unique<SumCall>(step, Lines(x, first, last), op->kind == Kind::kMean, cpu);
+  const std::optional<Lines> lines = Lines::reduced_by(*op, step);
+  return lines ? std::make_unique<SumCall>(step, *lines, op->kind == Kind::kMean, cpu) : nullptr;
 }
 
 }  // namespace onnxplan::cpu

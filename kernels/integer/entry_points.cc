@@ -1,0 +1,36 @@
+#include "kernels/integer/entry_points.h"
+
+#include "kernels/integer/product_tile.h"
+
+#define ONNXPLAN_QUOTE(word) #word
+#define ONNXPLAN_NAME_OF(macro) ONNXPLAN_QUOTE(macro)
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+constinit const IntegerKernels kIntegerKernels = {
+    .name = ONNXPLAN_NAME_OF(ONNXPLAN_ISA),
+    .tile_columns = kMostTilePanels * kPanelWidth,
+    .signed_rows = kSignedInputs,
+    .product = byte_product,
+    .gather_patches = gather_patches,
+    .copy = copy_bytes,
+    .sum_rows = sum_byte_rows,
+    .slides = slides,
+    .arranged_depthwise_size = arranged_depthwise_size,
+    .arrange_depthwise = arrange_depthwise,
+    .depthwise_rows = depthwise_byte_rows,
+    .depthwise_taps = depthwise_byte_taps,
+    .max_taps = max_byte_taps,
+    .sum_taps = sum_byte_taps,
+    .sum_columns = sum_byte_columns,
+    .binary = byte_binary,
+    .look_up = look_up,
+    .softmax = byte_softmax,
+    .requantize = requantize_bytes,
+    .quantize = quantize,
+    .dequantize = dequantize,
+    .range_with_zero = range_with_zero,
+    .transpose = transpose_bytes,
+};
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "kernels/integer/elementwise.h"
+#include "kernels/integer/product.h"
+#include "kernels/integer/windows.h"
+#include "kernels/isa.h"
+
+namespace onnxplan::kernels {
+
+// One instruction set's 8-bit kernels. All sets give the same bytes, however the work is divided. None
+// touches memory outside the rows that it is given, and none needs them aligned.
+struct IntegerKernels {
+  const char* name;
+  size_t tile_columns;  // Products run best on a multiple of this.
+  bool signed_rows;     // Whether products take signed rows or unsigned ones.
+
+  void (*product)(const ByteProduct& job);
+  void (*gather_patches)(const BytePatches& job);
+  void (*copy)(Extent extent, ByteSource in, uint8_t flip, ByteDestination out);
+  void (*sum_rows)(Extent extent, ByteSource in, int32_t* sums);  // Of a product's rows.
+
+  // A layer that slides must run by rows, and any other by taps.
+  bool (*slides)(const Window& window, size_t channels);
+  size_t (*arranged_depthwise_size)(const DepthwiseLayer& layer);
+  void (*arrange_depthwise)(const DepthwiseLayer& layer, uint8_t* arranged);
+  void (*depthwise_rows)(const SlidingRows& job, const uint8_t* arranged, const Rounding& rounding);
+  void (*depthwise_taps)(const ByteTaps& job, const uint8_t* arranged, const Rounding& rounding);
+
+  void (*max_taps)(const ByteTaps& job);
+  void (*sum_taps)(const ByteTaps& job, const TapSums& terms);
+  void (*sum_columns)(Extent extent, const ByteInput& in, float scale, const Rounding& rounding,
+                      uint8_t* out);
+
+  // These may write over an input of the same extent and pitch.
+  void (*binary)(const ByteBinary& job);
+  void (*look_up)(const uint8_t* table, Extent extent, ByteSource in, ByteDestination out);
+  void (*softmax)(const ByteSoftmax& job);
+  void (*requantize)(Extent extent, const ByteInput& in, float scale, const Rounding& rounding,
+                     ByteDestination out);
+
+  // Rounds x / scale. NaN gives the lower bound.
+  void (*quantize)(Extent extent, Source in, float scale, const Rounding& rounding, ByteDestination out);
+  void (*dequantize)(Extent extent, const ByteInput& in, float scale, Destination out);
+  FloatRange (*range_with_zero)(const float* in, size_t count);  // It skips NaN.
+
+  void (*transpose)(Extent extent, ByteSource in, ByteDestination out);  // `extent` is the input's.
+};
+
+// The best kernels that `isa` includes. The caller knows that the processor has it.
+const IntegerKernels& integer_kernels(Isa isa);
+
+}  // namespace onnxplan::kernels

@@ -1,0 +1,41 @@
+integer_sources = files('byte_panels.cc', 'integer_kernels.cc')
+
+# Built once for each instruction set, like the fp32 kernels.
+integer_vector_sources = files(
+  'conversions.cc',
+  'depthwise.cc',
+  'elementwise.cc',
+  'entry_points.cc',
+  'patches.cc',
+  'pooling.cc',
+  'product.cc',
+  'transpose.cc',
+)
+
+integer_sets = {'scalar': []}
+if host_machine.cpu_family() == 'x86_64'
+  integer_sets += {
+    'avx2': instruction_sets['avx2'],
+    'vnni': instruction_sets['avx512'] + ['-mavx512bw', '-mavx512vl', '-mavx512vnni', '-DONNXPLAN_AVX512'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  integer_sets += {
+    'neon': instruction_sets['neon'],
+    'dot': instruction_sets['neon'] + ['-march=armv8.2-a+dotprod', '-DONNXPLAN_NEON'],
+    'i8mm': instruction_sets['neon'] + ['-march=armv8.2-a+dotprod+i8mm', '-DONNXPLAN_NEON'],
+  }
+endif
+
+integer_libraries = {}
+foreach name, flags : integer_sets
+  # A fused multiply-add would round once where every other instruction set rounds twice.
+  library = static_library(
+    'onnxplan_integer_kernels_' + name,
+    integer_vector_sources,
+    cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
+    include_directories: root_include,
+    implicit_include_directories: false,
+  )
+  integer_libraries += {name: library}
+  all_vector_libraries += library
+endforeach

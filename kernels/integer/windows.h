@@ -1,0 +1,55 @@
+#pragma once
+
+#include "kernels/integer/byte_matrix.h"
+#include "kernels/window/window.h"
+
+namespace onnxplan::kernels {
+
+void fill_row_table(const Window& window, ByteSource in, const uint8_t* padding, size_t first_pixel,
+                    size_t pixels, const uint8_t** table);
+
+// Some output pixels, and the input pixel under each of their taps.
+struct ByteTaps {
+  Extent extent;  // Output pixels and channels.
+  size_t taps = 0;
+  const uint8_t* const* row_table = nullptr;  // [taps][pixels].
+  bool is_signed = false;
+  ByteDestination out;
+};
+
+// Averages and blends: round((Σ (x - zero_point) * weights[tap][pixel]) * scales[pixel]).
+struct TapSums {
+  int32_t zero_point = 0;
+  const int32_t* weights = nullptr;  // Null for all ones.
+  const int32_t* counts = nullptr;   // For each pixel, its weights' sum; or if they are ones, its taps on the
+                                     // image. The others must read the lowest byte.
+  const float* scales = nullptr;
+  Rounding rounding;
+};
+
+// A depthwise layer, from which IntegerKernels::arrange_depthwise makes the form that its kernels read.
+struct DepthwiseLayer {
+  Window window;  // Only its taps, strides and dilations count, so one form serves every image size.
+  size_t channels = 0;
+  const int16_t* weights = nullptr;  // [channels][taps], less their zero points.
+  const int32_t* bias = nullptr;     // Optional.
+  const float* scales = nullptr;
+  bool is_signed = false;  // The input.
+  int32_t zero_point = 0;
+};
+
+// Some output rows of one image, for the layers that IntegerKernels::slides accepts.
+struct SlidingRows {
+  WindowAxis height;
+  WindowAxis width;
+  size_t channels = 0;
+  size_t first_row = 0;
+  size_t rows = 0;
+
+  ByteSource in;  // The image's first pixel.
+  bool is_signed = false;
+  const uint8_t* padding = nullptr;  // One pixel.
+  ByteDestination out;               // The first pixel of row `first_row`.
+};
+
+}  // namespace onnxplan::kernels

@@ -1,0 +1,124 @@
+// Softmax and means over a run of neighbouring axes.
+
+#include "runtime/cpu/integer/integer_call.h"
+#include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/lines.h"
+#include "runtime/ops/integer/neighbourhoods.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+// Softmax's kernel takes rows and a mean's takes columns. Lines that lie the other way are transposed, a
+// block at a time.
+class LinesCall : public IntegerCall {
+ protected:
+  LinesCall(const PreparedStep& step, std::string_view method, const Lines& lines, CpuContext& cpu)
+      : IntegerCall(step, method, cpu), lines_(lines) {}
+
+  // Calls work(block, its extent, its bytes, room for as many), the last three as the kernel wants them.
+  void for_each_lines(bool wants_rows, Scratch& scratch, const auto& work) const {
+    const Grid& grid = lines_.grid;
+    const bool turns = wants_rows != lines_.are_rows;
+    const size_t largest = divide_up(grid.extent.rows, grid.parts.rows) *
+                           std::min(grid.extent.columns, divide_up(grid.extent.columns, grid.parts.columns) +
+                                                             2 * grid.step.columns);
+    const PerWorker<uint8_t> copies(scratch, machine_.pool, turns ? largest : 0);
+    const PreparedValue& x = *step().input(0);
+    const ByteInput in = byte_input_of(x);
+    const double cost = static_cast<double>(x.size()) * (wants_rows ? 8 * kElementCost : kByteCost);
+    for_each_range(machine_.pool, grid.size(), cost, [&](Range blocks, size_t worker) {
+      for (size_t index = blocks.first; index < blocks.end(); ++index) {
+        const Block block = grid.block(index);
+        const ByteSource rows = lines_.locate(in.rows, x, block);
+        if (!turns) {
+          work(block, block.extent(), with_rows(in, rows), ByteDestination{});
+          continue;
+        }
+        const ByteDestination copy{copies[worker], block.rows.count};
+        machine_.kernels.transpose(block.extent(), rows, copy);
+        work(block, Extent{block.columns.count, block.rows.count}, with_rows(in, {copy.data, copy.pitch}),
+             copy);
+      }
+    });
+  }
+
+  Lines lines_;
+};
+
+class SoftmaxCall final : public LinesCall {
+ public:
+  SoftmaxCall(const PreparedStep& step, const ops::IntegerSoftmax& op, const Lines& lines, CpuContext& cpu)
+      : LinesCall(step, "softmax", lines, cpu), output_(op.output) {}
+
+  void run(Scratch& scratch) override {
+    const PreparedValue& y = *step().output();
+    for_each_lines(true, scratch,
+                   [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination copy) {
+                     const ByteDestination out = lines_.locate(byte_destination_of(y), y, block);
+                     machine_.kernels.softmax({extent, in, step().input(1)->data<int32_t>(), output_.scale,
+                                               rounding_of(output_), lines_.are_rows ? out : copy});
+                     if (!lines_.are_rows) machine_.kernels.transpose(extent, in.rows, out);
+                   });
+  }
+
+  bool accepts_pitch(const PreparedValue& value) const override { return lines_.has_rows_of(value); }
+  bool may_overwrite(const PreparedValue& /*input*/) const override { return true; }
+
+ private:
+  const ops::IntegerOutput& output_;
+};
+
+class MeanCall final : public LinesCall {
+ public:
+  MeanCall(const PreparedStep& step, const ops::IntegerMean& op, const Lines& lines, CpuContext& cpu)
+      : LinesCall(step, "mean", lines, cpu),
+        scale_(
+            op.output.multiplier(step.input(0)->quantization().scale() / static_cast<float>(lines.length))),
+        rounding_(rounding_of(op.output)) {}
+
+  void run(Scratch& scratch) override {
+    auto* out = step().output()->data<uint8_t>();
+    for_each_lines(false, scratch,
+                   [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination /*copy*/) {
+                     const size_t first =
+                         lines_.are_rows ? block.rows.first
+                                         : block.matrix * lines_.grid.extent.columns + block.columns.first;
+                     machine_.kernels.sum_columns(extent, in, scale_, rounding_, out + first);
+                   });
+  }
+
+  bool accepts_pitch(const PreparedValue& value) const override {
+    return &value == step().input(0) && lines_.has_rows_of(value);
+  }
+
+ private:
+  float scale_;
+  kernels::Rounding rounding_;
+};
+
+// The compiler's tables are positive at their start and nowhere negative, which keeps NaN out of the kernel.
+bool has_sound_powers(const PreparedValue& table) {
+  if (table.known == nullptr) return false;
+  const std::span<const int32_t> powers = table.known_tensor().view<int32_t>();
+  return powers[0] > 0 && *std::min_element(powers.begin(), powers.end()) >= 0;
+}
+
+}  // namespace
+
+CallPtr lower_byte_softmax(const PreparedStep& step, CpuContext& cpu) {
+  const auto* op = step.op<ops::IntegerSoftmax>();
+  if (op == nullptr || !has_sound_powers(*step.input(1))) return nullptr;
+  const Extents& x = step.input(0)->extents;
+  const size_t axis = normalize_axis(op->axis, x.size());
+  return std::make_unique<SoftmaxCall>(step, *op, Lines(x, axis, op->through_last_axis ? x.size() : axis + 1),
+                                       cpu);
+}
+
+CallPtr lower_byte_mean(const PreparedStep& step, CpuContext& cpu) {
+  const auto* op = step.op<ops::IntegerMean>();
+  if (op == nullptr || !has_bytes(*step.input(0))) return nullptr;
+  const std::optional<Lines> lines = Lines::reduced_by(op->form, step);
+  return lines ? std::make_unique<MeanCall>(step, *op, *lines, cpu) : nullptr;
+}
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,17 @@
+runtime_sources += files(
+  'along_axis.cc',
+  'binary.cc',
+  'byte_images.cc',
+  'byte_layer.cc',
+  'column_terms.cc',
+  'conv.cc',
+  'conv_transpose.cc',
+  'depthwise.cc',
+  'integer_call.cc',
+  'matmul.cc',
+  'pooling.cc',
+  'resize.cc',
+  'transpose.cc',
+  'unary.cc',
+  'windowed_product.cc',
+)
