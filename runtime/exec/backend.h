@@ -6,6 +6,8 @@
 
 namespace onnxplan {
 
+struct Segment;
+
 // Turns steps into calls for one target.
 class Backend {
  public:
@@ -13,6 +15,10 @@ class Backend {
 
   // A call for the first of the `upcoming` steps, which may take in some that follow it.
   virtual std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) = 0;
+  // Sees a segment once its values have their places. Those in the arena have `arena` as their base.
+  virtual void complete(Segment& /*segment*/, void* const* /*arena*/) {}
+  // Returns when the calls that have run have finished their work.
+  virtual void wait() {}
 };
 
 }  // namespace onnxplan

@@ -169,6 +169,7 @@ Tensor Executor::output(size_t index) const {
 void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
 size_t Executor::arena_bytes() const { return state_->environment.arena_bytes; }
 Target Executor::target() const { return state_->target; }
+Target Executor::target_of(const Step& /*step*/) const { return state_->target; }
 Isa Executor::isa() const { return state_->backend.context().isa; }
 size_t Executor::threads() const { return state_->backend.context().pool.size(); }
 

@@ -10,6 +10,8 @@
 
 namespace onnxplan {
 
+struct GpuOptions;
+
 enum class Target : uint8_t { kCpu, kNeon, kOpenCl, kGles };
 
 std::string_view to_string(Target target);  // As the command line spells it.
@@ -21,10 +23,11 @@ struct ExecutorOptions {
   bool reference_kernels = false;   // Use nothing else: the oracle for tests.
   size_t threads = 0;               // 0 means the big cores that the process may use.
   Limits limits;
-  Log log;  // At debug level, a line for each call as it is prepared.
+  Log log;                                // At debug level, a line for each call as it is prepared.
+  std::shared_ptr<const GpuOptions> gpu;  // Null means the defaults.
 };
 
-// Sees every call of a run, in bodies too. Outputs may be read in after().
+// Sees every call of a run, in bodies too. Outputs made on the CPU may be read in after().
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -59,6 +62,8 @@ class Executor {
   Target target() const;       // These three are what is really used.
   kernels::Isa isa() const;
   size_t threads() const;
+  // Where a step ran when it was last prepared. One that never was, or was folded away, counts as the CPU's.
+  Target target_of(const Step& step) const;
 
  private:
   struct State;

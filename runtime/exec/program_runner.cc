@@ -114,6 +114,7 @@ std::unique_ptr<Segment> ProgramRunner::prepare_segment(size_t first) {
     fail(Fault::kLimit, "the model needs {} of working memory, and the arena size limit is {}",
          byte_count(environment_.arena_bytes + growth), byte_count(environment_.limits.arena_bytes));
   }
+  environment_.backend.complete(*segment, &arena_base_);
   arena_bytes_ += growth;
   environment_.arena_bytes += growth;
   log_calls(*segment, environment_.log);

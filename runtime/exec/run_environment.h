@@ -19,7 +19,9 @@ struct RunEnvironment {
     if (observer != nullptr) observer->before(call);
     call.run(scratch);
     scratch.release();
-    if (observer != nullptr) observer->after(call);
+    if (observer == nullptr) return;
+    backend.wait();
+    observer->after(call);
   }
 };
 
