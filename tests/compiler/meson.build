@@ -12,9 +12,10 @@ compiler_tests = executable(
     'recognition_test.cc',
     'simplification_test.cc',
     'test_graph.cc',
+  'quantization_test.cc',
   ),
-  dependencies: [doctest_dep, compiler_dep],
   cpp_pch: '../..' / standard_headers,
+  dependencies: [doctest_dep, compiler_dep],
   override_options: test_options,
 )
 test('compiler', compiler_tests, timeout: 300)

@@ -8,9 +8,10 @@ runtime_tests = executable(
     'memory_test.cc',
     'program_sketch.cc',
     'thread_pool_test.cc',
+  'integer_ops_test.cc',
   ),
-  dependencies: [doctest_dep, runtime_dep],
   cpp_pch: '../..' / standard_headers,
+  dependencies: [doctest_dep, runtime_dep],
   override_options: test_options,
 )
 test('runtime', runtime_tests, timeout: 300)
