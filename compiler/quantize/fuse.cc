@@ -3,6 +3,7 @@
 // until an operator takes it as its requantization.
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
@@ -71,11 +72,17 @@ Replacement absorb_clamp(Conversion conversion, Builder& build) {
 }
 
 Replacement requantize_product(Conversion conversion, Builder& build) {
+  ops::IntegerOutput output = conversion->output;
   const Node* product = sole_producer(conversion.input());
-  if (!output_of(product)) return no_match();
+  if (const NodeView<ops::Unary> leak(product);
+      leak && leak->function.function == UnaryFunction::kLeakyRelu) {
+    output.negative_slope = leak->function.alpha;
+    product = sole_producer(leak.input());
+  }
+  if (!output_of(product) || !std::isnormal(output.negative_slope)) return no_match();
   const Value* bias = IntegerLayer::of(product) ? product->input(ops::kBias) : nullptr;
   if (bias && bias->element() != ElementType::kI32) return no_match();
-  return with_output(build, *product, conversion->output, product->inputs);
+  return with_output(build, *product, output, product->inputs);
 }
 
 Replacement fuse_binary(Conversion conversion, Builder& build) {

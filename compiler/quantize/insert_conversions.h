@@ -28,8 +28,8 @@ class QuantizationChoices {
 //
 // - Layers, products, sums, averages, linear resizing, softmax and activations get 8-bit inputs and outputs.
 // - A result that only a Relu or Clip reads is not quantized: that one's output is.
-// - Data movement, max pooling and nearest resizing keep their input's quantization, so nothing is asked for
-//   their outputs. The parts of a Concat take that of the whole where nothing else reads them.
+// - Data movement, max pooling and nearest resizing keep the quantization of an input that has one.
+//   The parts of a Concat take that of the whole where nothing else reads them.
 // - Other operators stay float. Tensors that are not f32, and inputs that give shapes or scales, are left.
 // - The graph's inputs and outputs stay float, and biases are left for insert_s32_biases().
 void insert_conversions(Graph& graph, QuantizationChoices& choices);

@@ -25,6 +25,7 @@ struct Rounding {
   int32_t zero_point = 0;
   int32_t low = 0;
   int32_t high = 255;
+  float negative_slope = 1;  // What is below 0 is first multiplied by this.
 };
 
 // Rows of bytes that stand for x - zero_point.

@@ -54,7 +54,7 @@ TEST_CASE("channels-last carries through quantization, which stays") {
   Value* scale = g.number(0.25);
   Value* bytes = g.add(ops::Quantize{}, {g.conv(g.input({1, 3, 6, 5}), 8), scale});
   g.output(g.conv(g.add(ops::Dequantize{}, {bytes, scale}), 4));
-  CHECK_EQ(g.compiled(), "Transpose Conv Quantize Dequantize Conv Transpose");
+  CHECK_EQ(g.compiled(), "Transpose Conv FromFloat ToFloat Conv Transpose");
 }
 
 TEST_CASE("a channel shuffle keeps only its own transpose") {

@@ -13,6 +13,7 @@ compiler_tests = executable(
     'simplification_test.cc',
     'test_graph.cc',
   'quantization_test.cc',
+  'random_quantized_test.cc',
   ),
   cpp_pch: '../..' / standard_headers,
   dependencies: [doctest_dep, compiler_dep],

@@ -12,7 +12,7 @@
 #include "runtime/ops/sampling/resize.h"
 #include "runtime/ops/windows/pool.h"
 #include "runtime/plan/plan.h"
-#include "tests/compiler/random_graph.h"
+#include "tests/compiler/test_graph.h"
 
 namespace onnxplan::compiler {
 namespace {
@@ -26,7 +26,8 @@ void make_synthetic(TestGraph& g, bool optimize = true) {
 const Node& only(const TestGraph& g, std::string_view label) {
   REQUIRE_EQ(g.count(label), 1);
   const std::list<Node>& nodes = g.graph().nodes();
-  return *std::find_if(nodes.begin(), nodes.end(), [&](const Node& node) { return node.op.label() == label; });
+  return *std::find_if(nodes.begin(), nodes.end(),
+                       [&](const Node& node) { return node.op.label() == label; });
 }
 
 TEST_CASE("a synthetic graph has no batchnorm, and bytes with the made-up numbers throughout") {
@@ -55,7 +56,9 @@ TEST_CASE("synthetic softmax, sigmoid and tanh have ranges of their own") {
   g.output(g.of(UnaryFunction::kSigmoid, x));
   g.output(g.of(UnaryFunction::kTanh, x));
   make_synthetic(g);
-  const auto numbers = [&](size_t output) { return bytes_behind(g.graph().outputs()[output])->type.quantization; };
+  const auto numbers = [&](size_t output) {
+    return bytes_behind(g.graph().outputs()[output])->type.quantization;
+  };
   CHECK(numbers(0) == Affine{1.0F / 256, 0});
   CHECK(numbers(1) == Affine{1.0F / 256, 0});
   CHECK(numbers(2) == Affine{1.0F / 128, 128});
@@ -88,7 +91,9 @@ TEST_CASE("a plan keeps the synthetic mark, and its executor warns") {
   const OwnedTensor bytes = plan_in_memory(g.graph());
   const auto plan = Plan::from_memory({bytes.address(0), bytes.bytes()});
   std::string warnings;
-  const auto collect = [](void* user, Log::Level, const char* line) { *static_cast<std::string*>(user) += line; };
+  const auto collect = [](void* user, Log::Level, const char* line) {
+    *static_cast<std::string*>(user) += line;
+  };
   const Executor executor(plan->program(), {.log = {collect, &warnings, Log::Level::kWarning}});
   CHECK(warnings.find("outputs mean nothing") != std::string::npos);
 }

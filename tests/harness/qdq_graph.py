@@ -45,7 +45,9 @@ class QdqGraph:
         return np.array(scale, np.float32), np.array(zero_point - shift, self.dtype)
 
     def input(self, *shape: int, scale: float = 0.0213, zero_point: int = 121) -> str:
-        return self.node("DequantizeLinear", self.feed(self.any_bytes(*shape)), *self.numbers(scale, zero_point))
+        return self.node(
+            "DequantizeLinear", self.feed(self.any_bytes(*shape)), *self.numbers(scale, zero_point)
+        )
 
     def quantize(self, x: str, scale: float, zero_point: int = 131) -> str:
         return self.node("QuantizeLinear", x, *self.numbers(scale, zero_point))
@@ -85,7 +87,9 @@ def assert_same_but_for_ties(actual: Array, expected: Array, share: float = 0.01
         raise AssertionError("the expected bytes are too uniform to show anything")
     steps = np.abs(actual.astype(int) - expected)
     if steps.max() > 1 or steps.mean() > share:
-        raise AssertionError(f"{np.count_nonzero(steps)} of {steps.size} bytes differ, by up to {steps.max()}")
+        raise AssertionError(
+            f"{np.count_nonzero(steps)} of {steps.size} bytes differ, by up to {steps.max()}"
+        )
 
 
 def arithmetic_of(info: Any) -> str:

@@ -27,12 +27,19 @@ def sums(g, count):
 
 
 def qlinear_conv(g):
-    inputs = [*operand(g, 2, 6, 9, 8), *weights(g, 20, 3, 3, 3, channels=20), *g.numbers(0.0313, 99), sums(g, 20)]
+    inputs = [
+        *operand(g, 2, 6, 9, 8),
+        *weights(g, 20, 3, 3, 3, channels=20),
+        *g.numbers(0.0313, 99),
+        sums(g, 20),
+    ]
     return g.node("QLinearConv", *inputs, group=2, pads=[1, 0, 2, 1])
 
 
 def qlinear_matmul(g):
-    return g.node("QLinearMatMul", *operand(g, 2, 9, 70), *weights(g, 70, 33, channels=33), *g.numbers(0.05, 99))
+    return g.node(
+        "QLinearMatMul", *operand(g, 2, 9, 70), *weights(g, 70, 33, channels=33), *g.numbers(0.05, 99)
+    )
 
 
 def qlinear_matmul_of_activations(g):
@@ -41,7 +48,9 @@ def qlinear_matmul_of_activations(g):
 
 def conv_integer(g):
     filters, _, zero = weights(g, 18, 5, 3, 3)
-    return g.node("ConvInteger", g.feed(g.any_bytes(1, 5, 7, 7)), filters, g.feed(g.any_bytes()), zero, pads=[1] * 4)
+    return g.node(
+        "ConvInteger", g.feed(g.any_bytes(1, 5, 7, 7)), filters, g.feed(g.any_bytes()), zero, pads=[1] * 4
+    )
 
 
 def matmul_integer(g):
@@ -49,7 +58,9 @@ def matmul_integer(g):
 
 
 def matmul_integer_of_activations(g):
-    return g.node("MatMulInteger", *(g.feed(g.any_bytes(*shape)) for shape in ((2, 5, 30), (2, 30, 7), (), ())))
+    return g.node(
+        "MatMulInteger", *(g.feed(g.any_bytes(*shape)) for shape in ((2, 5, 30), (2, 30, 7), (), ()))
+    )
 
 
 @LEVELS
@@ -72,7 +83,11 @@ def test_products_are_exact_integer_steps(commands, flags, build, step):
 
 def binary(op):
     return lambda g: g.node(
-        op, *operand(g, 3, 7, 40), *operand(g, 7, 40, scale=0.00917, zero_point=60), *g.numbers(0.0371, 99), **MICROSOFT
+        op,
+        *operand(g, 3, 7, 40),
+        *operand(g, 7, 40, scale=0.00917, zero_point=60),
+        *g.numbers(0.0371, 99),
+        **MICROSOFT,
     )
 
 
@@ -125,7 +140,9 @@ def test_qlinear_where_matches_onnxruntime(commands):
     sides = [*operand(g, 300), *operand(g, 300, scale=0.00917)]
     y = g.node("QLinearWhere", g.feed(g.floats(300) > 0), *sides, *g.numbers(0.0313, 99), **MICROSOFT)
     model = g.model(y)
-    assert_same_but_for_ties(commands.run(commands.compile(model), g.inputs)[0], Oracle(model).run(g.inputs)[0])
+    assert_same_but_for_ties(
+        commands.run(commands.compile(model), g.inputs)[0], Oracle(model).run(g.inputs)[0]
+    )
 
 
 def spelled_out(g, x, matrix, scales, zeros, bias):
@@ -147,7 +164,9 @@ def in_one_node(g, *inputs):
 @pytest.mark.parametrize("build", [spelled_out, to_float, in_one_node])
 def test_a_product_quantized_during_the_run_is_one_integer_step(commands, build, channels):
     g = QdqGraph()
-    model = g.model(build(g, g.feed(g.floats(2, 6, 90)), *weights(g, 90, 35, channels=channels), g.floats(35)))
+    model = g.model(
+        build(g, g.feed(g.floats(2, 6, 90)), *weights(g, 90, 35, channels=channels), g.floats(35))
+    )
     plan = commands.check_model(model, g.inputs)
     assert arithmetic_of(commands.info(plan)) == "DynamicQuantize IntegerLinear"
     assert_all_close(commands.run(commands.compile(model, "-O0"), g.inputs), commands.run(plan, g.inputs))

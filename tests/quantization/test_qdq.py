@@ -35,7 +35,9 @@ def depthwise_with_a_weight_zero_point(g):
 
 @becomes("IntegerConv")
 def narrow_groups_with_a_weight_zero_point(g):
-    return g.quantize(g.node("Conv", g.input(1, 12, 6, 7), g.weights(8, 3, 3, 3, zero_point=99), group=4), 0.03)
+    return g.quantize(
+        g.node("Conv", g.input(1, 12, 6, 7), g.weights(8, 3, 3, 3, zero_point=99), group=4), 0.03
+    )
 
 
 @becomes("Gather IntegerConv")
@@ -96,7 +98,9 @@ def grouped_transposed_convolution(g):
 
 @becomes("IntegerLinear")
 def gemm_with_alpha(g):
-    return g.quantize(g.node("Gemm", g.input(9, 70), g.weights(33, 70), g.floats(33), transB=1, alpha=-0.5), 0.03)
+    return g.quantize(
+        g.node("Gemm", g.input(9, 70), g.weights(33, 70), g.floats(33), transB=1, alpha=-0.5), 0.03
+    )
 
 
 @becomes("IntegerLinear")
@@ -194,7 +198,10 @@ def all_patterns(dtype):
     g = QdqGraph(dtype)
     model = g.model(*(pattern.values[0](g) for pattern in PATTERNS))
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-    ends = [[np.where(x % 2 == 0, even, odd).astype(dtype) for x in g.inputs] for even, odd in ((low, low), (high, high), (low, high))]
+    ends = [
+        [np.where(x % 2 == 0, even, odd).astype(dtype) for x in g.inputs]
+        for even, odd in ((low, low), (high, high), (low, high))
+    ]
     return model, [g.inputs, *ends]
 
 
@@ -206,7 +213,9 @@ def test_every_instruction_set_and_thread_count_gives_the_same_bytes(commands, d
     for inputs in rounds:
         expected = commands.run(plan, inputs, "--isa", "scalar", "--threads", 1)
         for threads, isa in [(1, caps[-1]), *enumerate(caps, start=2)]:
-            assert_all_close(commands.run(plan, inputs, "--isa", isa, "--threads", threads), expected, name=isa)
+            assert_all_close(
+                commands.run(plan, inputs, "--isa", isa, "--threads", threads), expected, name=isa
+            )
 
 
 @each_type
@@ -234,7 +243,9 @@ def test_quantized_weights_beside_float_activations_become_floats(commands):
 
 def test_info_and_the_log_show_the_quantization(commands):
     g = QdqGraph()
-    plan = commands.compile(g.model(g.quantize(g.node("Conv", g.input(1, 4, 3, 3), g.weights(8, 4, 1, 1)), 0.5, 9)))
+    plan = commands.compile(
+        g.model(g.quantize(g.node("Conv", g.input(1, 4, 3, 3), g.weights(8, 4, 1, 1)), 0.5, 9))
+    )
     assert commands.info(plan)["outputs"][0]["quantization"] == {"scale": 0.5, "zero_point": 9}
     log = commands.onnxrun(plan, "-v").stderr
     assert "(scale 0.5, zero point 9)" in log

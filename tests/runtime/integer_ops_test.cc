@@ -28,12 +28,14 @@ Numbers run(const Op& op, const std::vector<Given>& given) {
   for (const Given& input : given) {
     void* memory = scratch.take_bytes(byte_size(input.element, input.extents));
     convert(kI32, input.numbers.data(), input.element, memory, input.numbers.size());
-    types.push_back(inputs.emplace_back(Tensor{input.element, input.extents, memory, &input.quantization})->type());
+    types.push_back(
+        inputs.emplace_back(Tensor{input.element, input.extents, memory, &input.quantization})->type());
   }
   const std::vector<Operand> operands(types.begin(), types.end());
   TensorType type;
   op.infer(Operands(operands), {&type, 1});
-  const MutableTensor output(type.element, type.extents(), scratch.take_bytes(byte_size(type.element, type.extents())));
+  const MutableTensor output(type.element, type.extents(),
+                             scratch.take_bytes(byte_size(type.element, type.extents())));
   op.run(Inputs(inputs), {&output, 1}, scratch);
   Numbers result(output.size());
   output.read(0, std::span(result));
@@ -59,7 +61,8 @@ TEST_CASE("a negative slope applies before the rounding") {
 TEST_CASE("a convolution pads with the byte nearest a zero point that is out of range") {
   const IntegerConv conv{{.window = {.pads = {1, 1}}}, {kI32}};
   // The padded input stands for 10, 11, 12, 10.
-  CHECK(run(conv, {{{1, 1, 2}, {1, 2}, Affine{1, -10}}, {{1, 1, 2}, {5, 7}, Affine{1, 4}}}) == Numbers{43, 47, 42});
+  CHECK(run(conv, {{{1, 1, 2}, {1, 2}, Affine{1, -10}}, {{1, 1, 2}, {5, 7}, Affine{1, 4}}}) ==
+        Numbers{43, 47, 42});
 }
 
 TEST_CASE("a transposed convolution adds nothing where a tap meets no input") {
@@ -70,7 +73,8 @@ TEST_CASE("a transposed convolution adds nothing where a tap meets no input") {
 TEST_CASE("a layer has a scale and a zero point for each channel, and its sums wrap") {
   const Given x{{2}, {255, 255}};
   const Given weights{{2, 2}, {127, 127, -128, 0}, Quantization::per_channel({{0.5F, 0}, {0.25F, -64}}), kI8};
-  CHECK(run(IntegerLinear{.output = {.scale = 255}}, {x, weights, {{2}, {0, 2040}, {}, kI32}}) == Numbers{127, 2});
+  CHECK(run(IntegerLinear{.output = {.scale = 255}}, {x, weights, {{2}, {0, 2040}, {}, kI32}}) ==
+        Numbers{127, 2});
   CHECK(run(IntegerLinear{.output = {kI32}}, {x, weights, {{2}, {INT32_MAX, 0}, {}, kI32}}) ==
         Numbers{INT32_MIN + 64769, 0});
 }
@@ -102,7 +106,8 @@ TEST_CASE("shape rules refuse what a kernel could not read") {
   CHECK_THROWS_AS(run(Requantize{{.scale = 0}}, {x}), Error);
   CHECK_THROWS_AS(run(Requantize{{.low = 9, .high = 8}}, {x}), Error);
   CHECK_THROWS_AS(run(Requantize{{kF32}}, {x}), Error);
-  CHECK_THROWS_AS(run(IntegerLinear{}, {x, {{1, 2}, {1, 2}, Quantization::per_channel({{1, 0}, {2, 0}})}}), Error);
+  CHECK_THROWS_AS(run(IntegerLinear{}, {x, {{1, 2}, {1, 2}, Quantization::per_channel({{1, 0}, {2, 0}})}}),
+                  Error);
   CHECK_THROWS_AS(run(IntegerLinear{}, {x, {{1, 2}, {1, 2}}, {{1}, {0}, {}, kF32}}), Error);
 }
 

@@ -4,10 +4,11 @@
 #include <cmath>
 
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
 #include "runtime/ops/integer/layers.h"
 #include "runtime/ops/movement/pad.h"
-#include "runtime/ops/windows/conv.h"
+#include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/windows/pool.h"
 
 namespace onnxplan::compiler {
@@ -45,27 +46,35 @@ bool widen(ops::Window& window, ops::Layout layout, NodeView<ops::Pad> pad) {
   return true;
 }
 
+// Takes a Pad with this filling into the convolution's window, and returns the input to read instead, or
+// null. At a model's input, the change of layout stands between the two.
+Value* take_pad(Builder& build, ops::Conv& conv, Value* x, double filling) {
+  const auto transpose = sole_producer<ops::Transpose>(x);
+  const auto pad = producer<ops::Pad>(transpose ? transpose.input() : x);
+  if (filling_of(pad) != filling) return nullptr;
+  if (!transpose) return widen(conv.window, conv.layout, pad) ? pad.input() : nullptr;
+  const size_t rank = x->type.rank();
+  const bool changes_layout =
+      conv.layout == ops::Layout::kChannelsLast && transpose->permutation(rank) == channels_to_the_end(rank);
+  if (!changes_layout || !widen(conv.window, ops::Layout::kChannelsFirst, pad)) return nullptr;
+  return build.add(transpose.op(), {pad.input()});
+}
+
 Replacement pad_inside_convolution(NodeView<ops::Conv> conv, Builder& build) {
-  const auto pad = producer<ops::Pad>(conv.input());
+  if (!conv.output()->type.shape) return no_match();
   ops::Conv padded = conv.op();
-  if (filling_of(pad) != 0 || !conv.output()->type.shape || !widen(padded.window, padded.layout, pad)) {
-    return no_match();
-  }
   std::vector<Value*> inputs = conv.node().inputs;
-  inputs[0] = pad.input();
-  return build.add(padded, inputs);
+  inputs[0] = take_pad(build, padded, inputs[0], 0);
+  return inputs[0] ? build.add(padded, inputs) : nullptr;
 }
 
 Replacement pad_inside_integer_convolution(NodeView<ops::IntegerConv> conv, Builder& build) {
-  const auto pad = producer<ops::Pad>(conv.input());
-  const TensorType& x = conv.input()->type;
   if (conv.input(ops::kRunTimeZeroPoint) || !conv.output()->type.shape) return no_match();
-  if (filling_of(pad) != padding_byte(x.element, x.quantization.zero_point())) return no_match();
+  const TensorType& x = conv.input()->type;
   ops::IntegerConv padded = conv.op();
-  if (!widen(padded.form.window, padded.form.layout, pad)) return no_match();
   std::vector<Value*> inputs = conv.node().inputs;
-  inputs[0] = pad.input();
-  return build.add(padded, inputs);
+  inputs[0] = take_pad(build, padded.form, inputs[0], padding_byte(x.element, x.quantization.zero_point()));
+  return inputs[0] ? build.add(padded, inputs) : nullptr;
 }
 
 // A pool's own padding takes no part in a maximum. The Pad's does, unless nothing can be below it.

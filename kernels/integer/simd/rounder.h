@@ -16,9 +16,9 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 using Native = decltype(ONNXPLAN_X86(set1_epi32)(0));
 
 // Works in unsigned bytes, and lets the saturating packs do part of the clamping.
-class Rounder {
+class Narrower {
  public:
-  explicit Rounder(const Rounding& rounding) : Rounder(rounding, rounding.low < 0 ? kTopBit : 0) {}
+  explicit Narrower(const Rounding& rounding) : Narrower(rounding, rounding.low < 0 ? kTopBit : 0) {}
 
   ONNXPLAN_INLINE Bytes operator()(const Woven<Vector>& x) const {
     const auto bytes =
@@ -27,7 +27,7 @@ class Rounder {
   }
 
  private:
-  Rounder(const Rounding& rounding, uint8_t offset)
+  Narrower(const Rounding& rounding, uint8_t offset)
       : high_(splat(static_cast<float>(rounding.high - rounding.zero_point))),
         zero_point_(ONNXPLAN_X86(set1_epi16)(static_cast<int16_t>(rounding.zero_point + offset))),
         low_(splat_byte(static_cast<uint8_t>(rounding.low + offset))),
@@ -49,9 +49,9 @@ class Rounder {
 
 // Adding 1.5 * 2^23 rounds a small float and leaves the integer in its low bits. Arm cores have more pipes
 // for that, and for picking bytes, than for conversions and saturating narrows.
-class Rounder {
+class Narrower {
  public:
-  explicit Rounder(const Rounding& rounding)
+  explicit Narrower(const Rounding& rounding)
       : low_(splat(static_cast<float>(rounding.low - rounding.zero_point))),
         high_(splat(static_cast<float>(rounding.high - rounding.zero_point))),
         zero_point_(splat_byte(static_cast<uint8_t>(rounding.zero_point))) {}
@@ -74,6 +74,25 @@ class Rounder {
 };
 
 #endif
+
+class Rounder {
+ public:
+  explicit Rounder(const Rounding& rounding)
+      : narrow_(rounding), slope_(rounding.negative_slope), leaks_(slope_ != 1) {}
+
+  ONNXPLAN_INLINE Bytes operator()(Woven<Vector> x) const {
+    if (leaks_) [[unlikely]] {
+      x = by_part([&](size_t part)
+                      ONNXPLAN_INLINE { return x.part[part] < 0 ? x.part[part] * slope_ : x.part[part]; });
+    }
+    return narrow_(x);
+  }
+
+ private:
+  Narrower narrow_;
+  float slope_;
+  bool leaks_;
+};
 
 ONNXPLAN_INLINE inline Bytes requantize(const Woven<Ints>& sums, float scale, const Rounder& round_to_bytes) {
   return round_to_bytes(

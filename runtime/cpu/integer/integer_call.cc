@@ -29,7 +29,7 @@ ByteDestination byte_destination_of(const PreparedValue& value) {
 
 kernels::Rounding rounding_of(const ops::IntegerOutput& output) {
   if (!is_byte(output.element)) return {};
-  return {output.affine().zero_point, output.lowest(), output.highest()};
+  return {output.affine().zero_point, output.lowest(), output.highest(), output.negative_slope};
 }
 
 uint8_t padding_of(const ByteInput& input) {

@@ -12,6 +12,7 @@ void IntegerOutput::attributes(Fields& field) {
   field.integer("output_zero_point", zero_point);
   field.integer("output_low", low);
   field.integer("output_high", high);
+  field.real("output_negative_slope", negative_slope);
 }
 
 TensorType IntegerOutput::type() const {
@@ -21,6 +22,7 @@ TensorType IntegerOutput::type() const {
           "{} cannot have the scale {} and the zero point {}", element, scale, zero_point);
   require(low <= high && low <= highest_byte(element) && high >= lowest_byte(element),
           "no {} lies between {} and {}", element, low, high);
+  require(std::isnormal(negative_slope), "the negative slope is {}", negative_slope);
   return {.element = element, .quantization = affine()};
 }
 
@@ -35,6 +37,7 @@ int32_t IntegerOutput::highest() const {
 float IntegerOutput::multiplier(float real) const { return std::clamp(real / scale, -FLT_MAX, FLT_MAX); }
 
 int32_t IntegerOutput::round(float steps) const {
+  if (steps < 0) steps *= negative_slope;
   // Clamping first gives the same result, and keeps the conversion to an integer in range.
   const auto least = static_cast<float>(lowest() - zero_point);
   const auto most = static_cast<float>(highest() - zero_point);

@@ -18,6 +18,7 @@ struct IntegerOutput {
   // A fused Relu or Clip is a narrower clamp. Read these through lowest() and highest().
   int64_t low = INT8_MIN;
   int64_t high = UINT8_MAX;
+  float negative_slope = 1;  // A fused LeakyRelu. It is finite, and not 0.
 
   void attributes(Fields& field);
   // For shape rules: the type without its shape. Fails on attributes that make no sense.
@@ -30,7 +31,8 @@ struct IntegerOutput {
 
   // real / sy. It stops at the largest float, so that no product with it is NaN.
   float multiplier(float real) const;
-  // clamp(round_half_even(steps) + zero_point, lowest(), highest()). NaN gives lowest().
+  // clamp(round_half_even(steps) + zero_point, lowest(), highest()), with steps below 0 first multiplied by
+  // negative_slope. NaN gives lowest().
   int32_t round(float steps) const;
   // The one requantization.
   int32_t requantize(int32_t sum, float multiplier) const {
