@@ -21,6 +21,13 @@ DYNAMO_SUFFIX = "-dynamo"
 BENCHMARK_MODELS = (*IMAGE_MODELS, "minilm_128")
 DYNAMO_MODELS = tuple(name + DYNAMO_SUFFIX for name in IMAGE_MODELS)
 
+# From onnxruntime's quantizers. NAME-qdq has int8 weights per channel, and NAME-qdq-uint8 has uint8 weights
+# with a zero point. NAME-dynamic quantizes its activations during the run.
+QDQ_SUFFIX, ZERO_POINT_SUFFIX = "-qdq", "-qdq-uint8"
+DYNAMIC_MINILM = "minilm_128-dynamic"
+QUANTIZED_MODELS = (*(name + QDQ_SUFFIX for name in IMAGE_MODELS), DYNAMIC_MINILM)
+ZERO_POINT_MODELS = tuple(name + ZERO_POINT_SUFFIX for name in IMAGE_MODELS)
+
 # Models that are checked but not timed: dynamic shapes, control flow and rarer operators.
 ZOO_MODELS = (
     "minilm",
@@ -33,7 +40,7 @@ ZOO_MODELS = (
     "vit_base",
     "detr_resnet50",
 )
-ALL_MODELS = (*BENCHMARK_MODELS, *DYNAMO_MODELS, *ZOO_MODELS)
+ALL_MODELS = (*BENCHMARK_MODELS, *DYNAMO_MODELS, *QUANTIZED_MODELS, *ZERO_POINT_MODELS, *ZOO_MODELS)
 
 # Deep networks amplify differences in rounding.
 DEEP_TOLERANCE = 1e-3

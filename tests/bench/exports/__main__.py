@@ -8,8 +8,19 @@ from functools import partial
 from pathlib import Path
 
 from bench import catalog
-from bench.exports import classifiers, language, speech, vision
+from bench.exports import classifiers, language, quantized, speech, vision
 from harness.cases import Case
+
+
+def derived(recipe: Callable[[Case, Case], None], source: str) -> Callable[[Case], None]:
+    """A recipe that starts from another model's case."""
+
+    def derive(case: Case) -> None:
+        make(source)
+        recipe(case, Case(catalog.case_folder(source)))
+
+    return derive
+
 
 RECIPES: dict[str, Callable[[Case], None]] = {
     **{
@@ -17,6 +28,12 @@ RECIPES: dict[str, Callable[[Case], None]] = {
         for name in catalog.IMAGE_MODELS
         for suffix in ("", catalog.DYNAMO_SUFFIX)
     },
+    **{
+        name + suffix: derived(partial(quantized.qdq, uint8_weights=uint8_weights), name)
+        for name in catalog.IMAGE_MODELS
+        for suffix, uint8_weights in ((catalog.QDQ_SUFFIX, False), (catalog.ZERO_POINT_SUFFIX, True))
+    },
+    catalog.DYNAMIC_MINILM: derived(quantized.dynamic, "minilm_128"),
     "minilm_128": partial(language.minilm, sizes=[(1, 128)]),
     "minilm": partial(language.minilm, sizes=[(1, 7), (4, 33), (2, 128)]),
     "distilgpt2": language.distilgpt2,
