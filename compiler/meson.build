@@ -1,6 +1,7 @@
 compiler_sources = files(
   'compile.cc',
   'graph/builder.cc',
+  'graph/copy.cc',
   'graph/dump.cc',
   'graph/evaluate.cc',
   'graph/graph.cc',
@@ -11,7 +12,7 @@ compiler_sources = files(
   'plan_writer.cc',
 )
 
-
+subdir('calibrate')
 subdir('mutators')
 subdir('quantize')
 

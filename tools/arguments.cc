@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "runtime/os/processor.h"
 #include "tools/console/console.h"
@@ -13,6 +14,7 @@ namespace onnxplan::tools {
 namespace {
 
 constexpr int64_t kMostThreads = 1024;
+constexpr int64_t kLongestSide = 1 << 16;
 
 // Decimal only: CLI11 would read 010 as eight.
 int64_t parse_number(const std::string& flag, std::string_view word, int64_t least = 0,
@@ -24,6 +26,41 @@ int64_t parse_number(const std::string& flag, std::string_view word, int64_t lea
   throw CLI::ValidationError(flag, text("got '{}', expected a whole number, {}", word, range));
 }
 
+// A finite number, or a fraction such as 1/255.
+float parse_real(const std::string& flag, std::string_view word) {
+  float number = 0;
+  float divisor = 1;
+  std::from_chars_result parsed = std::from_chars(word.begin(), word.end(), number);
+  if (parsed.ec == std::errc() && parsed.ptr != word.end() && *parsed.ptr == '/')
+    parsed = std::from_chars(parsed.ptr + 1, word.end(), divisor);
+  if (parsed.ec == std::errc() && parsed.ptr == word.end() && std::isfinite(number / divisor))
+    return number / divisor;
+  throw CLI::ValidationError(flag, text("got '{}', expected a number", word));
+}
+
+// One number or three, as shares of full brightness.
+std::vector<float> parse_levels(const std::string& flag, const std::string& word) {
+  std::vector<float> levels;
+  for (const std::string& part : CLI::detail::split(word + ",", ',')) {
+    const float level = levels.emplace_back(parse_real(flag, CLI::detail::trim_copy(part)));
+    if (level > 1) {
+      throw CLI::ValidationError(
+          flag, text("got {}, but pixels run from 0 to 1 here; for 0 to 255, write {}/255", level, level));
+    }
+  }
+  if (levels.size() == 1 || levels.size() == 3) return levels;
+  throw CLI::ValidationError(flag, text("got '{}', expected one number or three", word));
+}
+
+// N or HxW.
+std::vector<int64_t> parse_sides(const std::string& flag, const std::string& word) {
+  std::vector<int64_t> sides;
+  for (const std::string& side : CLI::detail::split(CLI::detail::to_lower(word) + "x", 'x'))
+    sides.push_back(parse_number(flag, side, 1, kLongestSide));
+  if (sides.size() <= 2) return sides;
+  throw CLI::ValidationError(flag, text("got '{}', expected N or HEIGHTxWIDTH", word));
+}
+
 Extents parse_shape(const std::string& flag, std::string_view word) {
   Extents extents;
   if (word.empty()) return extents;
@@ -31,6 +68,11 @@ Extents parse_shape(const std::string& flag, std::string_view word) {
     extents.push_back(parse_number(flag, size));
   }
   return extents;
+}
+
+CLI::Option* add_word(CLI::App& app, const std::string& flag, const std::string& form,
+                      const std::string& help, const std::function<void(const std::string&)>& take) {
+  return app.add_option_function<std::string>(flag, take, help)->type_name(form);
 }
 
 // A flag that may be repeated, each time with one value.
@@ -93,6 +135,62 @@ void parse(CLI::App& app, int argc, char** argv) {
   }
 }
 
+void add_picture_flags(CLI::App& app, PictureRecipe& recipe) {
+  add_word(app, "--resize", "N|HxW", "The shorter side, or both; the default is the input's size",
+           [&](const std::string& word) {
+             const std::vector<int64_t> sides = parse_sides("--resize", word);
+             if (sides.size() == 1) recipe.shorter_side = sides[0];
+             if (sides.size() == 2) recipe.resize = PictureSize{sides[0], sides[1]};
+           });
+  add_word(app, "--crop", "N|HxW", "Then keep this much of the centre", [&](const std::string& word) {
+    const std::vector<int64_t> sides = parse_sides("--crop", word);
+    recipe.crop = PictureSize{sides.front(), sides.back()};
+  });
+  app.add_flag("--bgr", recipe.bgr, "Put blue first");
+  add_word(app, "--mean", "M[,M,M]", "The input is (pixel/255 - mean) / std",
+           [&](const std::string& word) { recipe.mean = parse_levels("--mean", word); });
+  add_word(app, "--std", "S[,S,S]", "1/255 gives pixels from 0 to 255", [&](const std::string& word) {
+    recipe.deviation = parse_levels("--std", word);
+    if (std::ranges::min(recipe.deviation) <= 0)
+      throw CLI::ValidationError("--std", text("got '{}', expected numbers above 0", word));
+  });
+}
+
+void add_calibration_flags(CLI::App& app, compiler::CalibrationOptions& options) {
+  add_choice(app, "--ranges", "least-error, the default, clips rare values", {"least-error", "min-max"},
+             [&](size_t index) { options.ranges = static_cast<compiler::RangeRule>(index); });
+  add_repeated(app, "--keep-float", "Leave layers in float, by name or operator; * is any text",
+               [&](const std::string& word) { options.keep_float.push_back(word); })
+      ->type_name("PATTERN");
+  add_word(app, "--min-snr", "DB", "Leave the noisiest in float until the outputs reach this",
+           [&](const std::string& word) { options.least_decibels = parse_real("--min-snr", word); });
+}
+
+void add_8_bit_flags(CLI::App& app, CompileArguments& arguments) {
+  app.option_defaults()->group("8 bits (--type qasymm8)");
+  CLI::Option* synthetic = app.add_flag("--synthetic", "Make the quantization up, for timing only");
+  add_word(app, "--calibrate", "PATH", "Measure it on a folder or list of pictures or .npy files",
+           [&](const std::string& path) { arguments.eight_bits.samples = path; })
+      ->excludes(synthetic);
+  const size_t first_setting = app.get_options().size();
+  app.option_defaults()->group("Calibration");
+  add_calibration_flags(app, arguments.eight_bits.calibration);
+  app.option_defaults()->group("Pictures for calibration");
+  add_picture_flags(app, arguments.eight_bits.recipe);
+
+  app.callback([&app, &arguments, synthetic, first_setting] {
+    const bool calibrates = arguments.eight_bits.samples.has_value();
+    if (arguments.is_8_bit && !calibrates && synthetic->empty())
+      throw CLI::ValidationError("--type qasymm8 needs --calibrate PATH, or --synthetic for timing only");
+    if (!arguments.is_8_bit && (calibrates || !synthetic->empty()))
+      throw CLI::RequiresError(calibrates ? "--calibrate" : "--synthetic", "--type qasymm8");
+    const std::vector<CLI::Option*> options = app.get_options();
+    for (const CLI::Option* setting : std::span(options).subspan(first_setting)) {
+      if (!calibrates && !setting->empty()) throw CLI::RequiresError(setting->get_name(), "--calibrate");
+    }
+  });
+}
+
 void add_target_flags(CLI::App& app, ExecutorOptions& options) {
   app.option_defaults()->group("Where it runs");
   add_choice(app, "--target", "The default, cpu, is the host's best", words_up_to(Target::kGles, to_string),
@@ -113,10 +211,8 @@ void add_data_flags(CLI::App& app, RunArguments& arguments) {
   add_by_name(app, "--shape", "NAME=1x3x224x224", "The shape of a random input, where no -i is given",
               arguments.shapes, parse_shape)
       ->excludes(input);
-  app.add_option_function<std::string>(
-         "-o,--output", [&](const std::string& folder) { arguments.output_folder = folder; },
-         "Write output_0.npy, output_1.npy... in place of a summary")
-      ->type_name("DIR");
+  add_word(app, "-o,--output", "DIR", "Write output_0.npy, output_1.npy... in place of a summary",
+           [&](const std::string& folder) { arguments.output_folder = folder; });
 }
 
 void add_report_flags(CLI::App& app, RunArguments& arguments) {
@@ -138,7 +234,8 @@ CompileArguments parse_compile_arguments(int argc, char** argv) {
   app.footer(
       "Examples:\n"
       "  onnxc model.onnx -o model.plan\n"
-      "  onnxc model.onnx -o model.plan --dim batch=1");
+      "  onnxc model.onnx -o model.plan --dim batch=1\n"
+      "  onnxc model.onnx -o model.plan --type qasymm8 --calibrate pictures");
   app.add_option("MODEL", arguments.model, "The .onnx file")->type_name("")->required();
   app.add_option("-o,--output", arguments.plan, "The plan to write")->type_name("FILE")->required();
   add_choice(app, "-O", "-O0 leaves out every optional mutator", {"0", "1"},
@@ -146,7 +243,10 @@ CompileArguments parse_compile_arguments(int argc, char** argv) {
   add_by_name(app, "--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
   add_by_name(app, "--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
               [](const std::string& flag, std::string_view word) { return parse_number(flag, word); });
-  add_choice(app, "--type", "The plan's arithmetic; f32 keeps the model's own types", {"f32"}, [](size_t) {});
+  add_choice(app, "--type", "The plan's arithmetic; f32 keeps the model's own types", {"f32", "qasymm8"},
+             [&](size_t index) { arguments.is_8_bit = index == 1; });
+  add_8_bit_flags(app, arguments);
+  app.option_defaults()->group("Options");  // For --version.
   parse(app, argc, argv);
   return arguments;
 }

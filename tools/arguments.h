@@ -5,11 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "compiler/calibrate/options.h"
 #include "runtime/exec/executor.h"
+#include "tools/files/picture_recipe.h"
 
 namespace onnxplan::tools {
 
 using ShapesByName = std::map<std::string, Extents>;
+
+struct EightBitArguments {
+  std::optional<std::string> samples;  // With none, the quantization is synthetic.
+  compiler::CalibrationOptions calibration;
+  PictureRecipe recipe;
+};
 
 struct CompileArguments {
   std::string model;
@@ -17,6 +25,8 @@ struct CompileArguments {
   bool optimize = true;
   ShapesByName shapes;
   std::map<std::string, int64_t> dims;
+  bool is_8_bit = false;
+  EightBitArguments eight_bits;
 };
 
 struct RunArguments {

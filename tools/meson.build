@@ -2,21 +2,30 @@
 # All are header-only, so the commands load no further libraries and cross-build with the host's packages.
 plumbing_library = static_library(
   'onnxplan_plumbing',
-  files('arguments.cc', 'console/console.cc', 'run/reports_json.cc'),
+  files('arguments.cc', 'console/console.cc', 'console/progress.cc', 'console/table.cc',
+        'run/reports_json.cc'),
   cpp_args: ['-DFMT_HEADER_ONLY', '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version())],
   dependencies: runtime_dep,
   override_options: ['optimization=1'],
 )
 
+files_sources = files(
+  'files/input_array.cc',
+  'files/list_file.cc',
+  'files/netpbm.cc',
+  'files/npy.cc',
+  'files/picture.cc',
+  'files/picture_recipe.cc',
+  'files/resampling.cc',
+)
 files_dep = declare_dependency(
-  link_with: static_library('onnxplan_files', files('files/npy.cc'), dependencies: runtime_dep),
+  link_with: static_library('onnxplan_files', files_sources, dependencies: runtime_dep),
   dependencies: runtime_dep,
 )
 
 executable(
   'onnxrun',
   files(
-    'console/table.cc',
     'onnxrun.cc',
     'run/info.cc',
     'run/inputs.cc',
@@ -32,6 +41,13 @@ executable(
 )
 
 if get_option('compiler')
-  executable('onnxc', 'onnxc.cc', dependencies: import_dep, link_with: plumbing_library, install: true)
+  executable(
+    'onnxc',
+    files('compile/eight_bits.cc', 'compile/find_samples.cc', 'compile/sample_files.cc', 'onnxc.cc'),
+    dependencies: [import_dep, files_dep],
+    cpp_pch: '..' / standard_headers,
+    link_with: plumbing_library,
+    install: true,
+  )
   executable('operators-page', 'operators_page.cc', dependencies: import_dep)
 endif

@@ -7,6 +7,7 @@
 #include "runtime/os/atomic_file.h"
 #include "runtime/plan/plan.h"
 #include "tools/arguments.h"
+#include "tools/compile/eight_bits.h"
 #include "tools/console/console.h"
 
 namespace onnxplan::tools {
@@ -15,13 +16,20 @@ namespace {
 struct Compiled {
   compiler::OwnedTensor plan;
   size_t node_count = 0;
+  std::string report;
 };
 
 Compiled compile_model(const CompileArguments& arguments) {
   const importer::ImportedModel model =
       importer::import_model(arguments.model, {.shapes = arguments.shapes, .dims = arguments.dims});
-  compiler::compile(*model.graph, {.optimize = arguments.optimize});
-  return {compiler::plan_in_memory(*model.graph), model.node_count};
+  const compiler::CompileOptions options{.optimize = arguments.optimize};
+  std::string report;
+  if (arguments.is_8_bit) {
+    report = compile_to_8_bits(*model.graph, options, arguments.eight_bits);
+  } else {
+    compiler::compile(*model.graph, options);
+  }
+  return {compiler::plan_in_memory(*model.graph), model.node_count, report};
 }
 
 size_t count_steps(const Program& program) {
@@ -55,7 +63,7 @@ void onnxc(int argc, char** argv) {
   os::AtomicFile file(arguments.plan);
   file.append(bytes);
   file.commit();
-  print_result(text("{}: {}\n", escaped(arguments.plan), summary));
+  print_result(text("{}{}: {}\n", compiled.report, escaped(arguments.plan), summary));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "compiler/graph/copy.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/reshape.h"
@@ -9,18 +10,6 @@
 #include "runtime/ops/movement/transpose.h"
 
 namespace onnxplan::compiler {
-namespace {
-
-std::unique_ptr<Graph> copy_body(const Graph& body) {
-  auto copy = std::make_unique<Graph>(body.limits(), body.is_speculative());
-  for (const Value* input : body.inputs()) copy->add_input(input->name, input->type);
-  const std::vector<Value*> outputs = Builder(*copy).inline_graph(body, copy->inputs());
-  for (size_t index = 0; index < outputs.size(); ++index)
-    copy->add_output(body.output_names()[index], outputs[index]);
-  return copy;
-}
-
-}  // namespace
 
 Node& Builder::add_node(Op op, std::vector<Value*> inputs, size_t output_count,
                         std::vector<std::unique_ptr<Graph>> bodies) {
@@ -103,7 +92,7 @@ std::vector<Value*> Builder::inline_graph(const Graph& body, std::span<Value* co
   };
   for (const Node& node : body.nodes()) {
     std::vector<std::unique_ptr<Graph>> bodies;
-    for (const std::unique_ptr<Graph>& inner : node.bodies) bodies.push_back(copy_body(*inner));
+    for (const std::unique_ptr<Graph>& inner : node.bodies) bodies.push_back(copy_graph(*inner));
     Node& copy = graph_.insert(position_, node.op, copies_of(node.inputs), node.outputs.size(), node.name,
                                std::move(bodies));
     copy.hints = node.hints;

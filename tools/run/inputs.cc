@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <random>
 
 #include "tools/console/console.h"
+#include "tools/files/input_array.h"
 #include "tools/files/npy.h"
 
 namespace onnxplan::tools {
@@ -67,34 +67,13 @@ std::vector<std::string> file_for_each_input(const Program& program,
   return files;
 }
 
-bool fits(const Extents& extents, const std::optional<Shape>& shape) {
-  return !shape ||
-         std::ranges::equal(extents, *shape, [](Dim given, Dim wanted) { return !differ(given, wanted); });
-}
-
-// NumPy makes f64 and i64 unless told otherwise, and has no bf16.
-bool is_stand_in_for(ElementType given, ElementType wanted) {
-  using enum ElementType;
-  return (given == kF64 && is_float(wanted)) || (given == kI64 && wanted != kBool) ||
-         (given == kF32 && wanted == kBf16);
-}
-
 Array read_input(const PlanValue& input, const std::string& path) {
-  Array array = read_npy(path);
-  const ElementType wanted = input.type.element;
-  require(fits(array.extents, input.type.shape) &&
-              (array.element == wanted || is_stand_in_for(array.element, wanted)),
-          "input '{}' expects {}, but {} holds {}", input.name, input.type, path, array.type());
-  if (array.element == wanted) return array;
-
-  Array result = converted(array, wanted);
-  if (is_integer(array.element)) {
-    require(std::memcmp(converted(result, array.element).data, array.data, array.bytes()) == 0,
-            "input '{}' expects {}, but {} holds {} values that do not fit", input.name, input.type, path,
-            array.element);
-  }
-  print_note(text("input '{}': converted {} from {} to {}", input.name, path, array.element, wanted));
-  return result;
+  Array stored = read_npy(path);
+  const ElementType given = stored.element;
+  Array array = as_input(std::move(stored), path, input.name, input.type);
+  if (array.element != given)
+    print_note(text("input '{}': converted {} from {} to {}", input.name, path, given, array.element));
+  return array;
 }
 
 Extents random_extents(const PlanValue& input, const ShapesByName& shapes) {

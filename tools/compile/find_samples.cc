@@ -1,0 +1,141 @@
+#include "tools/compile/find_samples.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runtime/base/error.h"
+#include "tools/console/console.h"
+#include "tools/files/list_file.h"
+#include "tools/files/picture.h"
+
+namespace onnxplan::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_data(const fs::path& path) { return has_npy_extension(path) || has_picture_extension(path); }
+
+// Sorted, and without the hidden files that file managers leave, some of which are named like pictures.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().native().starts_with('.')) entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+// File names cannot hold every character that tensor names do.
+std::string as_file_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](char letter) { return std::string_view("/\\:").find(letter) != std::string_view::npos; }, '_');
+  return name;
+}
+
+// A list's paths start from its own folder, or failing that from the current one, as `find` writes them.
+fs::path resolve(const fs::path& list, const ListLine& line) {
+  std::string_view name = line.words;
+  if (name.size() > 2 && name.starts_with('"') && name.ends_with('"')) name = name.substr(1, name.size() - 2);
+  for (const fs::path& path : {list.parent_path() / name, fs::path(name)}) {
+    std::error_code unreachable;
+    if (fs::exists(path, unreachable)) return path;
+  }
+  invalid("{}, line {}: there is no '{}'; each line is one path, from the list's folder or the current one",
+          list.native(), line.number, name);
+}
+
+class SampleFinder {
+ public:
+  explicit SampleFinder(const std::vector<std::string>& input_names) : input_names_(input_names) {}
+
+  void add_folder(const fs::path& folder) {
+    std::vector<fs::path> files;
+    for (const fs::path& entry : entries_of(folder)) {
+      if (fs::is_directory(entry)) {
+        add_folder(entry);
+      } else {
+        (is_data(entry) ? files : strays_).push_back(entry);
+      }
+    }
+    if (input_names_.size() == 1) {
+      for (const fs::path& file : files) add_file(file);
+    } else if (!files.empty()) {
+      SamplePaths& sample = samples_.emplace_back();
+      while (sample.size() < input_names_.size()) sample.push_back(file_for(sample.size(), folder, files));
+    }
+  }
+
+  void add_file(const fs::path& file) {
+    require(input_names_.size() == 1, "{} is one file, but the model has {} inputs: {}", file.native(),
+            input_names_.size(), layout());
+    samples_.push_back({file});
+  }
+
+  void add_list(const fs::path& list) {
+    for (const ListLine& line : read_list(list)) {
+      if (line.words.starts_with('#') && !is_data(line.words)) continue;
+      const fs::path path = resolve(list, line);
+      fs::is_directory(path) ? add_folder(path) : add_file(path);
+    }
+  }
+
+  std::vector<SamplePaths> finish(const std::string& path) {
+    if (!strays_.empty()) {
+      print_note(text("left out as neither a picture nor .npy: {}{}", strays_.front().native(),
+                      strays_.size() > 1 ? text(" and {} more", strays_.size() - 1) : ""));
+    }
+    require(!samples_.empty(), "{} has no samples: expected .npy files, or PNG, JPEG, BMP or PPM pictures",
+            path);
+    return std::move(samples_);
+  }
+
+ private:
+  std::string layout() const {
+    std::vector<std::string> names;
+    for (const std::string& name : input_names_) names.push_back(as_file_name(name) + ".npy");
+    return text("each sample is a folder of its own, with {}, or input_0.npy and so on", joined(names));
+  }
+
+  fs::path file_for(size_t input, const fs::path& folder, const std::vector<fs::path>& files) const {
+    std::vector<std::string> stems{as_file_name(input_names_[input])};
+    // Keras counts its inputs from "input_1", and a name comes before a position.
+    const std::string by_position = text("input_{}", input);
+    if (std::ranges::count(input_names_, by_position) == 0) stems.push_back(by_position);
+    for (const std::string& stem : stems) {
+      std::vector<std::string> found;
+      for (const fs::path& file : files) {
+        if (as_file_name(file.stem()) == stem) found.push_back(file);
+      }
+      require(found.size() <= 1, "input '{}' has several files: {}", input_names_[input], joined(found));
+      if (!found.empty()) return found.front();
+    }
+    invalid("{} has no file for input '{}': {}", folder.native(), input_names_[input], layout());
+  }
+
+  const std::vector<std::string>& input_names_;
+  std::vector<SamplePaths> samples_;
+  std::vector<fs::path> strays_;
+};
+
+}  // namespace
+
+std::vector<SamplePaths> find_samples(const std::string& path, const std::vector<std::string>& input_names) {
+  require(!input_names.empty(), "the model has no inputs to calibrate with");
+  SampleFinder finder(input_names);
+  try {
+    if (fs::is_directory(path)) {
+      finder.add_folder(path);
+    } else {
+      is_data(path) ? finder.add_file(path) : finder.add_list(path);
+    }
+  } catch (const fs::filesystem_error& error) {
+    fail(Fault::kSystem, "cannot read {}: {}", error.path1().native(), error.code().message());
+  }
+  return finder.finish(path);
+}
+
+bool has_npy_extension(const std::string& path) { return fnmatch("*.npy", path.c_str(), FNM_CASEFOLD) == 0; }
+
+}  // namespace onnxplan::tools

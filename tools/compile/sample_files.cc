@@ -1,0 +1,73 @@
+#include "tools/compile/sample_files.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/base/error.h"
+#include "tools/console/console.h"
+#include "tools/console/progress.h"
+#include "tools/files/input_array.h"
+#include "tools/files/npy.h"
+
+namespace onnxplan::tools {
+namespace {
+
+bool holds_nan(const Tensor& tensor) {
+  return is_float(tensor.element) && std::ranges::any_of(converted(tensor, ElementType::kF32).view<float>(),
+                                                         [](float number) { return std::isnan(number); });
+}
+
+// A data set's items have no batch axis.
+Array with_batch_axis(Array array, const TensorType& type) {
+  if (!type.has_rank(array.rank() + 1)) return array;
+  Extents batched = array.extents;
+  batched.insert(0, 1);
+  if (fits(batched, type.shape)) array.extents = batched;
+  return array;
+}
+
+}  // namespace
+
+SampleFiles::SampleFiles(const std::string& path, const compiler::Graph& model, PictureRecipe recipe)
+    : recipe_(std::move(recipe)) {
+  for (const compiler::Value* input : model.inputs()) {
+    names_.push_back(input->name);
+    types_.push_back(input->type);
+  }
+  samples_ = find_samples(path, names_);
+  const auto is_arrays = [](const SamplePaths& paths) {
+    return std::ranges::all_of(paths, has_npy_extension);
+  };
+  require(recipe_ == PictureRecipe() || !std::ranges::all_of(samples_, is_arrays),
+          "{} has no pictures, and --mean, --std, --bgr, --resize and --crop do not apply to .npy files",
+          path);
+}
+
+void SampleFiles::for_each(std::string_view purpose, const Visitor& visit) {
+  if (!ProgressBar::is_visible() && purpose != last_purpose_)
+    print_note(text("{} on {} sample{}", purpose, samples_.size(), samples_.size() == 1 ? "" : "s"));
+  last_purpose_ = purpose;
+
+  ProgressBar progress(last_purpose_, samples_.size());
+  for (const SamplePaths& paths : samples_) {
+    std::vector<Array> arrays;
+    for (const std::string& path : paths) arrays.push_back(read(arrays.size(), path));
+    const std::vector<Tensor> inputs(arrays.begin(), arrays.end());
+    with_context([&] { return text("running {}", joined(paths)); }, [&] { visit(inputs); });
+    progress.advance();
+  }
+}
+
+Array SampleFiles::read(size_t input, const std::string& path) const {
+  const TensorType& type = types_[input];
+  if (!has_npy_extension(path)) {
+    const Picture picture = read_picture(path);
+    return with_context([&] { return text("{} for input '{}'", path, names_[input]); },
+                        [&] { return fit_picture(picture, recipe_, type); });
+  }
+  Array array = as_input(with_batch_axis(read_npy(path), type), path, names_[input], type);
+  require(!holds_nan(array), "{} holds NaN, which has no range: mend or remove that sample", path);
+  return array;
+}
+
+}  // namespace onnxplan::tools

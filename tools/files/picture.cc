@@ -1,0 +1,91 @@
+#include "tools/files/picture.h"
+
+#define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_PNG
+#define STBI_ONLY_JPEG
+#define STBI_ONLY_BMP
+#define STBI_NO_STDIO
+#define STBI_NO_LINEAR
+#include <fnmatch.h>
+#include <stb/stb_image.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "runtime/base/error.h"
+#include "runtime/os/mapped_file.h"
+#include "tools/files/netpbm.h"
+
+namespace onnxplan::tools {
+namespace {
+
+// Given memory, stb takes whatever lies past its end for zeros. A stream can tell that it asked for more.
+struct Stream {
+  std::string_view rest;
+  bool ran_dry = false;
+
+  static int read(void* user, char* bytes, int count) {
+    auto& stream = *static_cast<Stream*>(user);
+    stream.ran_dry |= stream.rest.empty() && count > 0;
+    const auto copied = static_cast<int>(stream.rest.copy(bytes, static_cast<size_t>(count)));
+    skip(user, copied);
+    return copied;
+  }
+  static void skip(void* user, int count) {
+    std::string_view& rest = static_cast<Stream*>(user)->rest;
+    rest.remove_prefix(std::min(rest.size(), static_cast<size_t>(count)));
+  }
+  static int is_at_end(void* user) { return static_cast<Stream*>(user)->rest.empty() ? 1 : 0; }
+};
+
+constexpr stbi_io_callbacks kCallbacks{Stream::read, Stream::skip, Stream::is_at_end};
+
+Picture decode(std::string_view file) {
+  if (is_netpbm(file)) return decode_netpbm(file);
+  int width = 0;
+  int height = 0;
+  int stored_channels = 0;
+  Stream stream{file};
+  require(stbi_info_from_callbacks(&kCallbacks, &stream, &width, &height, &stored_channels) != 0,
+          "it is no PNG, JPEG, BMP or PPM picture, or its header is damaged");
+  // A BMP that is stored from the top has a negative height.
+  Picture picture(std::abs(int64_t{height}), width, stored_channels < 3 ? 1 : 3, UINT16_MAX);
+
+  stream = {file};
+  const std::unique_ptr<uint16_t, decltype(&stbi_image_free)> levels(
+      stbi_load_16_from_callbacks(&kCallbacks, &stream, &width, &height, &stored_channels,
+                                  static_cast<int>(picture.channels)),
+      stbi_image_free);
+  require(!stream.ran_dry, "the picture is cut short");
+  if (!levels) invalid("the picture is damaged, or of a rare kind: {}", stbi_failure_reason());
+  require(height == picture.height && width == picture.width, "the picture has two sizes");
+  std::copy_n(levels.get(), picture.levels.size(), picture.levels.begin());
+  return picture;
+}
+
+}  // namespace
+
+Picture::Picture(int64_t height, int64_t width, int64_t channels, uint16_t white)
+    : height(height), width(width), channels(channels), white(white) {
+  require(height > 0 && width > 0, "the picture has no pixels");
+  if (height > kMostPixels / width) {
+    fail(Fault::kLimit, "a picture {} high and {} wide is past the limit of {} million pixels", height, width,
+         kMostPixels / 1'000'000);
+  }
+  levels.resize(static_cast<size_t>(height * width * channels));
+}
+
+Picture read_picture(const std::string& path) {
+  const os::MappedFile file(path);
+  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
+  return with_context([&] { return text("cannot read {}", path); }, [&] { return decode(bytes); });
+}
+
+bool has_picture_extension(const std::string& path) {
+  constexpr const char* kPatterns[] = {"*.png", "*.jpg", "*.jpeg", "*.jfif",
+                                       "*.bmp", "*.ppm", "*.pgm",  "*.pnm"};
+  return std::ranges::any_of(
+      kPatterns, [&](const char* pattern) { return fnmatch(pattern, path.c_str(), FNM_CASEFOLD) == 0; });
+}
+
+}  // namespace onnxplan::tools

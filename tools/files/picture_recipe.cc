@@ -1,0 +1,121 @@
+#include "tools/files/picture_recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/base/error.h"
+#include "tools/files/resampling.h"
+
+namespace onnxplan::tools {
+namespace {
+
+// Where an input has its picture.
+struct Axes {
+  size_t channels = 0;
+  size_t height = 0;  // The width follows.
+
+  bool is_planar() const { return channels < height; }
+};
+
+Axes find_axes(const TensorType& input) {
+  if (input.has_rank(3) || input.has_rank(4)) {
+    const size_t first = input.rank() - 3;
+    for (const Axes axes : {Axes{first, first + 1}, Axes{first + 2, first}}) {
+      const Dim channels = input.dims()[axes.channels];
+      if (channels == 1 || channels == 3) return axes;
+    }
+  }
+  invalid("a picture fits only NCHW or NHWC with 1 or 3 channels, not {}; pin the shape, or use .npy files",
+          input);
+}
+
+// The input's size, or `other` where that is dynamic.
+PictureSize size_or(const TensorType& input, Axes axes, PictureSize other) {
+  return {input.dims()[axes.height].number_or(other.height),
+          input.dims()[axes.height + 1].number_or(other.width)};
+}
+
+PictureSize resized_size(const Picture& picture, const PictureRecipe& recipe, const TensorType& input,
+                         Axes axes) {
+  const PictureSize own{picture.height, picture.width};
+  if (recipe.resize) return *recipe.resize;
+  if (recipe.shorter_side) {
+    const int64_t shorter = std::min(own.height, own.width);
+    return {own.height * *recipe.shorter_side / shorter, own.width * *recipe.shorter_side / shorter};
+  }
+  return recipe.crop ? own : size_or(input, axes, own);
+}
+
+// Halves go to the even side, as in torchvision, with which most models were measured.
+AxisWindow centred(int64_t resized, int64_t count) {
+  return {resized, std::lrint(static_cast<double>(resized - count) / 2), count};
+}
+
+void check_normalization(const PictureRecipe& recipe, const TensorType& input, int64_t channels) {
+  require(is_float(input.element) || input.element == ElementType::kU8,
+          "a picture fits only floats or u8, not {}", input);
+  require(is_float(input.element) ||
+              (recipe.mean == PictureRecipe().mean && recipe.deviation == PictureRecipe().deviation),
+          "{} takes pixels as they are, so --mean and --std do not apply", input);
+  require(std::ssize(recipe.mean) <= channels && std::ssize(recipe.deviation) <= channels,
+          "{} has one channel, so --mean and --std take one number", input);
+}
+
+// Between 0 and 1.
+float brightness(std::span<const float> pixel, size_t channel, size_t channels, bool bgr) {
+  if (pixel.size() == 1) return pixel[0];
+  if (channels == 1) return 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2];  // ITU-R BT.601.
+  return pixel[bgr ? 2 - channel : channel];
+}
+
+std::vector<float> normalized(std::span<const float> pixels, size_t stored_channels, size_t channels,
+                              bool is_planar, const PictureRecipe& recipe) {
+  const size_t count = pixels.size() / stored_channels;
+  std::vector<float> numbers(count * channels);
+  for (size_t channel = 0; channel < channels; ++channel) {
+    const float mean = recipe.mean[channel % recipe.mean.size()];
+    const float deviation = recipe.deviation[channel % recipe.deviation.size()];
+    for (size_t at = 0; at < count; ++at) {
+      const std::span<const float> pixel = pixels.subspan(at * stored_channels, stored_channels);
+      numbers[is_planar ? channel * count + at : at * channels + channel] =
+          (brightness(pixel, channel, channels, recipe.bgr) - mean) / deviation;
+    }
+  }
+  return numbers;
+}
+
+}  // namespace
+
+Array fit_picture(const Picture& picture, const PictureRecipe& recipe, const TensorType& input) {
+  const Axes axes = find_axes(input);
+  const int64_t channels = input.dims()[axes.channels].number();
+  check_normalization(recipe, input, channels);
+  const PictureSize resized = resized_size(picture, recipe, input, axes);
+  const PictureSize size = recipe.crop.value_or(size_or(input, axes, resized));
+  require(size == size_or(input, axes, size), "a crop of {}x{} does not fit {}", size.height, size.width,
+          input);
+  require(size.height <= resized.height && size.width <= resized.width,
+          "{}x{} cannot be cut from a picture of {}x{}; --resize can enlarge it", size.height, size.width,
+          resized.height, resized.width);
+  if (size.height == 0 || size.width == 0 || size.height > kMostPixels / size.width) {
+    fail(Fault::kLimit, "the picture would be {}x{}, and the limit is 1 to {} pixels", size.height,
+         size.width, kMostPixels);
+  }
+
+  const std::vector<float> pixels =
+      resample(picture, centred(resized.height, size.height), centred(resized.width, size.width));
+  std::vector<float> numbers = normalized(pixels, picture.channels, channels, axes.is_planar(), recipe);
+  if (input.element == ElementType::kU8) {
+    for (float& number : numbers) number = std::rint(number * UINT8_MAX);
+  }
+
+  Extents extents;
+  for (const Dim dim : input.dims()) extents.push_back(dim.number_or(1));
+  extents[axes.height] = size.height;
+  extents[axes.height + 1] = size.width;
+  Array array(input.element, extents);
+  for (size_t at = 0; at < array.size(); at += numbers.size()) array.write(at, std::span(numbers));
+  return array;
+}
+
+}  // namespace onnxplan::tools
