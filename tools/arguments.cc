@@ -168,7 +168,8 @@ void add_calibration_flags(CLI::App& app, compiler::CalibrationOptions& options)
 
 void add_8_bit_flags(CLI::App& app, CompileArguments& arguments) {
   app.option_defaults()->group("8 bits (--type qasymm8)");
-  CLI::Option* synthetic = app.add_flag("--synthetic", "Make the quantization up, for timing only");
+  CLI::Option* synthetic =
+      app.add_flag("--synthetic")->description("Make the quantization up, for timing only");
   add_word(app, "--calibrate", "PATH", "Measure it on a folder or list of pictures or .npy files",
            [&](const std::string& path) { arguments.eight_bits.samples = path; })
       ->excludes(synthetic);

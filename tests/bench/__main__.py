@@ -1,6 +1,7 @@
 """Times onnxplan and its peers in alternation on the same file, input and thread count.
 
 Every runner's outputs are checked. A ratio above 1 means that onnxplan is faster. Run it on an idle machine.
+For 8-bit plans, see also `tests/bench/run plans` and `tests/bench/run accuracy`.
 """
 
 import argparse
@@ -14,25 +15,20 @@ import onnx
 
 from bench import catalog, report
 from bench.peers import PEERS
-from bench.timing import OURS, Row, measure
+from bench.timing import OURS, Row, measure, positive
 from harness.cases import Case, find_cases
 from harness.commands import ROOT, Commands
 
 QUANTIZED_OPERATORS = ("QLinear", "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear")
 
 
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
-    return int(text)
-
-
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     add = parser.add_argument
     add("models", nargs="*", metavar="MODEL", help="names or case folders (default: the whole benchmark)")
-    add("--cases", type=Path, metavar="DIR", help="adds its float models (default: ../shared/cases/models)")
+    add("--cases", type=Path, metavar="DIR", help="adds its models (default: ../shared/cases/models)")
     add("--dynamo", action="store_true", help="adds the files from PyTorch's newer exporter")
+    add("--quantized", action="store_true", help="times the 8-bit files in place of the float ones")
     add("--threads", type=positive, nargs="+", default=[1, 2], metavar="N", help="(default: 1 2)")
     add("--rounds", type=positive, default=5, metavar="N", help="turns for each runner (default: 5)")
     add("--turn-ms", type=positive, default=300, metavar="MS", help="a turn's length (default: 300)")
@@ -53,9 +49,9 @@ def choose_cases(args: argparse.Namespace) -> list[Case]:
     known |= {name: Case(catalog.case_folder(name)) for name in catalog.ALL_MODELS}
     known |= {name: Case(Path(name)) for name in args.models if Case(Path(name)).model.exists()}
     names = args.models or [
-        *catalog.BENCHMARK_MODELS,
+        *(catalog.QUANTIZED_MODELS if args.quantized else catalog.BENCHMARK_MODELS),
         *(catalog.DYNAMO_MODELS if args.dynamo else ()),
-        *(case.name for case in outside if is_float(case)),
+        *(case.name for case in outside if is_float(case) != args.quantized),
     ]
     if unknown := [name for name in names if name not in known]:
         raise ValueError(f"{', '.join(unknown)}: neither a case folder nor one of {', '.join(known)}")

@@ -42,9 +42,26 @@ ZOO_MODELS = (
 )
 ALL_MODELS = (*BENCHMARK_MODELS, *DYNAMO_MODELS, *QUANTIZED_MODELS, *ZERO_POINT_MODELS, *ZOO_MODELS)
 
+# Not a model, but made and kept like one. Each half has people, things, textures and science.
+PHOTOGRAPHS = "photographs"
+PHOTOGRAPH_HALVES = (
+    ("astronaut.png", "coffee.png", "rocket.jpg", "retina.jpg", "coins.png", "brick.png", "moon.png"),
+    (
+        "camera.png",
+        "chelsea.png",
+        "motorcycle_left.png",
+        "ihc.png",
+        "clock_motion.png",
+        "grass.png",
+        "page.png",
+    ),
+)
+
 # Deep networks amplify differences in rounding.
 DEEP_TOLERANCE = 1e-3
 
 
 def case_folder(name: str) -> Path:
+    if name == PHOTOGRAPHS:
+        return CACHE / name
     return CACHE / ("zoo" if name in ZOO_MODELS else "models") / name

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from bench import report
+from bench import plans, report
 from bench.timing import OURS, Result, Row
 from harness.cases import Case, DataSet
 from harness.commands import BUILD, ROOT
@@ -60,3 +60,10 @@ def test_the_mean_is_geometric_and_counts_only_the_rows_that_have_a_ratio():
         Row("a", 2, {OURS: Result([1]), "peer": Result([50])}),
     ]
     assert report.mean_line(rows, 1, ["peer"]) == "| geometric mean | 1 |  | 2 models | 4.00 |"
+
+
+def test_a_plan_that_misses_its_bar_is_named():
+    times = {"fp32": 10, "synthetic": 4.3, "zero point": 4, "calibrated": 3}
+    assert plans.misses(times) == []
+    assert plans.misses(times | {"synthetic": 3.5}) == ["synthetic is more than 10% from zero point"]
+    assert plans.misses(times | {"calibrated": 11}) == ["calibrated is slower than fp32"]

@@ -1,5 +1,6 @@
 """Times onnxplan and its peers on one case, turn by turn."""
 
+import argparse
 import json
 import multiprocessing
 import statistics
@@ -49,6 +50,12 @@ class Row:
         """The peer's time over ours: above 1, onnxplan is faster."""
         ours, theirs = self.results[OURS], self.results[peer]
         return None if ours.failure or theirs.failure else theirs.median_ms / ours.median_ms
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
+    return int(text)
 
 
 def time_peer(peer: Peer, model: Path, inputs: Sequence[Array], threads: int, runs: int) -> Turn:

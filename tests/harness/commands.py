@@ -100,6 +100,13 @@ class Commands:
             flags += ["-i", folder / f"input_{index}.npy"]
         return flags
 
+    def save_samples(self, samples: Sequence[Array]) -> Path:
+        """Returns a folder that calibrates a model of one input."""
+        folder = self._new_folder()
+        for index, array in enumerate(samples):
+            np.save(folder / f"{index:05}.npy", array)
+        return folder
+
     def run(self, plan: Path, inputs: Sequence[Array], *flags: Argument) -> list[Array]:
         folder = self._new_folder()
         self.onnxrun(plan, *self.input_flags(inputs), "-o", folder, *flags)

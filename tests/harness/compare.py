@@ -44,3 +44,10 @@ def assert_all_close(
         raise AssertionError(f"{name} gave {len(actual)} outputs, expected {len(expected)}")
     for index, pair in enumerate(zip(actual, expected, strict=True)):
         assert_close(*pair, tolerance, f"output {index} of {name}")
+
+
+def decibels(actual: Array, expected: Array) -> float:
+    """The signal-to-noise ratio, which is infinite for equal arrays."""
+    exact = expected.astype(np.float64)
+    with np.errstate(divide="ignore"):
+        return float(10 * np.log10(np.sum(exact**2) / np.sum((actual - exact) ** 2)))

@@ -57,7 +57,7 @@ Picture decode(std::string_view file) {
                                   static_cast<int>(picture.channels)),
       stbi_image_free);
   require(!stream.ran_dry, "the picture is cut short");
-  if (!levels) invalid("the picture is damaged, or of a rare kind: {}", stbi_failure_reason());
+  if (!levels) invalid("the picture is damaged, cut short or of a rare kind: {}", stbi_failure_reason());
   require(height == picture.height && width == picture.width, "the picture has two sizes");
   std::copy_n(levels.get(), picture.levels.size(), picture.levels.begin());
   return picture;

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import catalog
-from bench.exports import classifiers, language, quantized, speech, vision
+from bench.exports import classifiers, language, photographs, quantized, speech, vision
 from harness.cases import Case
 
 
@@ -44,6 +44,7 @@ RECIPES: dict[str, Callable[[Case], None]] = {
     "detr_resnet50": vision.detr_resnet50,
     "lraspp": vision.lraspp,
     "ssdlite320": vision.ssdlite320,
+    catalog.PHOTOGRAPHS: lambda case: photographs.copy_to(case.folder),
 }
 
 
@@ -63,8 +64,8 @@ def make(name: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/get-models", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="MODEL", help=", ".join(catalog.ALL_MODELS))
-    names = parser.parse_args().names or catalog.ALL_MODELS
+    parser.add_argument("names", nargs="*", metavar="MODEL", help=", ".join(RECIPES))
+    names = parser.parse_args().names or list(RECIPES)
     if unknown := [name for name in names if name not in RECIPES]:
         parser.error(f"no model is called {', '.join(unknown)}; --help lists them")
 
