@@ -6,11 +6,28 @@
 #include "compiler/calibrate/layer_noise.h"
 #include "compiler/calibrate/output_noise.h"
 #include "compiler/calibrate/search.h"
+#include "compiler/mutators/layer.h"
+#include "compiler/quantize/integer_nodes.h"
 
 namespace onnxplan::compiler {
 namespace {
 
 using OutputRatios = std::vector<CalibrationReport::Output>;
+
+void check_model(const Graph& graph, const Inventory& model, const CalibrationOptions& options) {
+  // Quantized weights or ends alone are no obstacle, but a second rounding of each layer would only add
+  // noise.
+  for (const Inventory::NodeEntry& entry : model.nodes()) {
+    const std::optional<Layer> layer = Layer::of(entry.node);
+    if (layer && producer<ops::ToFloat>(layer->weights) && producer<ops::ToFloat>(layer->x)) {
+      invalid("{} is quantized already: the model needs no calibration to run in 8 bits",
+              describe(entry.node->op, name_of(*entry.node)));
+    }
+  }
+  const auto is_float_value = [](const Value* value) { return is_float(value->element()); };
+  require(!options.least_decibels || std::ranges::any_of(graph.outputs(), is_float_value),
+          "the model has no float output on which to measure a signal-to-noise ratio");
+}
 
 // The noise of what a layer reads is counted as its own, and goes only if those that feed it are float too.
 std::vector<NodeIndex> suspects_in_order(const Inventory& model, const std::vector<LayerNoise>& worst_first) {
@@ -29,10 +46,8 @@ std::vector<NodeIndex> suspects_in_order(const Inventory& model, const std::vect
 CalibrationReport calibrate(Graph& graph, const PassManager& finishing, Samples& samples,
                             const CalibrationOptions& options) {
   const Inventory model(graph);
+  check_model(graph, model, options);
   NodeSet in_float = nodes_named_by(model, options.keep_float);
-  const auto is_float_value = [](const Value* value) { return is_float(value->element()); };
-  require(!options.least_decibels || std::ranges::any_of(graph.outputs(), is_float_value),
-          "the model has no float output on which to measure a signal-to-noise ratio");
 
   const Statistics statistics = gather_statistics(graph, samples, options.ranges);
   add_nodes_without_ranges(model, statistics, options.log, in_float);

@@ -6,6 +6,7 @@
 #include "compiler/calibrate/weights.h"
 #include "compiler/mutators/layer.h"
 #include "compiler/quantize/constants.h"
+#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/normalization/softmax.h"
 
 namespace onnxplan::compiler {
@@ -42,7 +43,7 @@ class ChannelMeans {
 void watch_weight_errors(Probe& probe, NodeIndex index, std::map<NodeIndex, ChannelMeans>& shifts) {
   const Inventory::NodeEntry& entry = probe.inventory().nodes()[index];
   std::optional<Layer> layer = Layer::of(entry.node);
-  if (!layer || !entry.computes()) return;
+  if (!layer || !entry.computes() || producer<ops::ToFloat>(layer->weights)) return;
   Builder constants(*entry.owner);
   const Value* weights = evaluated(constants, layer->weights);
   if (!weights || weights->tensor().size() == 0) return;

@@ -210,6 +210,23 @@ def test_a_branch_is_calibrated_only_if_a_sample_takes_it(commands, tmp_path):
     assert true_decibels(commands, model, result.plan, ROWS, np.array(False)) > 90
 
 
+def test_quantized_weights_are_kept_and_a_quantized_layer_is_refused(commands):
+    def model(operand):
+        graph = f"""
+            g (float[n, 16] x) => (float[n, 16] y) <float step = {{0.05}}, int8 zero = {{0}}> {{
+                x_bytes = QuantizeLinear (x, step, zero)
+                rounded = DequantizeLinear (x_bytes, step, zero)
+                w_bytes = QuantizeLinear (w, step, zero)
+                weights = DequantizeLinear (w_bytes, step, zero)
+                y = MatMul ({operand}, weights)
+            }}"""
+        return with_weights(graph, {"w": noise(16, 16)})
+
+    samples = commands.save_samples([ROWS])
+    assert 35 < true_decibels(commands, model("x"), calibrate(commands, model("x"), samples).plan, ROWS) < 60
+    assert "quantized already" in refusal(commands, model("rounded"), samples)
+
+
 def test_a_synthetic_plan_warns_and_names_what_stays_float(commands, tmp_path):
     graph = """
         g (float[1, 4, 6, 6] x) => (float[1, 4, 6, 6] y) {
