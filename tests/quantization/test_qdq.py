@@ -65,6 +65,14 @@ def batchnorm_left_unfused(g):
     return g.quantize(g.node("Relu", y), 0.0313, 7)
 
 
+@becomes("IntegerConv IntegerConv")
+def batchnorm_between_pairs(g):
+    y = g.rounded(g.node("Conv", g.input(1, 4, 9, 9), g.weights(20, 4, 3, 3)), 0.0313)
+    scale = g.weights(20, axis=None)
+    y = g.node("BatchNormalization", y, scale, g.floats(20) / 9, g.floats(20), np.abs(g.floats(20)) + 1)
+    return g.quantize(y, 0.00513)
+
+
 @becomes("IntegerConv")
 def leaky_relu_before_the_rounding(g):
     y = g.node("Conv", g.input(1, 8, 9, 9), g.weights(20, 8, 3, 3), **PADS)

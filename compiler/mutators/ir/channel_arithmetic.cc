@@ -23,19 +23,20 @@ bool all_finite(const PerChannel& numbers) {
 }
 
 Replacement batch_norm_to_arithmetic(NodeView<ops::BatchNorm> norm, Builder& build) {
-  const std::vector<Value*>& inputs = norm.node().inputs;
-  const auto is_known = [](const Value* input) { return input->is_known(); };
-  if (norm.input()->element() != ElementType::kF32 ||
-      !std::all_of(inputs.begin() + 1, inputs.end(), is_known)) {
-    return no_match();
+  if (norm.input()->element() != ElementType::kF32) return no_match();
+  // In a quantized model, a parameter may still wait behind its Dequantize.
+  std::vector<Value*> inputs = norm.node().inputs;
+  for (Value*& parameter : std::span(inputs).subspan(1)) {
+    parameter = evaluated(build, parameter);
+    if (!parameter) return no_match();
   }
   const size_t rank = norm.output()->type.rank();
-  const size_t channels = norm.input(1)->tensor().size();
+  const size_t channels = inputs[1]->tensor().size();
   if (channels == 0) return no_match();
   PerChannel scale;
   PerChannel shift;
   for (size_t channel = 0; channel < channels; ++channel) {
-    const auto at = [&](size_t input) { return norm.input(input)->tensor().get<double>(channel); };
+    const auto at = [&](size_t input) { return inputs[input]->tensor().get<double>(channel); };
     const double factor = at(1) / std::sqrt(at(4) + norm->epsilon);
     scale.push_back(static_cast<float>(factor));
     shift.push_back(static_cast<float>(at(2) - at(3) * factor));
@@ -164,6 +165,13 @@ Replacement fold_negation(NodeView<ops::Unary> unary, Builder& build) {
   return fold_into_producer({unary.input(), build.scalar(ElementType::kF32, -1)}, build);
 }
 
+// Each is the largest byte, with the number in its scale, which leaves a bias the finest steps.
+Value* one_quantized_tap(const PerChannel& scales, Builder& build) {
+  const OwnedTensor bytes(ElementType::kI8, {std::ssize(scales), 1, 1, 1});
+  std::fill_n(bytes.mutable_view<int8_t>().begin(), scales.size(), INT8_MAX);
+  return scaled_weights(to_float(build, build.constant(bytes, Affine{1.0F / INT8_MAX})), scales, build);
+}
+
 // A scale and shift that no layer took, as in networks that normalize before they convolve, are a depthwise
 // convolution of one tap. That makes one pass over the image, the activation included.
 Replacement scale_and_shift_to_depthwise(NodeView<ops::Binary> sum, Builder& build) {
@@ -173,10 +181,12 @@ Replacement scale_and_shift_to_depthwise(NodeView<ops::Binary> sum, Builder& bui
   if (!x || !sole_producer(product) || !x->type.has_rank(4)) return no_match();
   const PerChannel scales = per_channel(scale, x, ops::Layout::kChannelsLast);
   const PerChannel shifts = per_channel(shift, x, ops::Layout::kChannelsLast);
-  if (scales.size() < kFewestChannels || shifts.empty()) return no_match();
+  if (scales.size() < (bytes_behind(x) ? 1 : kFewestChannels) || shifts.empty()) return no_match();
   const ops::Conv depthwise{.groups = std::ssize(scales), .layout = ops::Layout::kChannelsLast};
-  Value* weights = build.copy_of({ElementType::kF32, {depthwise.groups, 1, 1, 1}, scales.data()});
-  return build.add(depthwise, {x, weights, build.reals(shifts)});
+  Value* weights = bytes_behind(x)
+                       ? one_quantized_tap(scales, build)
+                       : build.copy_of({ElementType::kF32, {depthwise.groups, 1, 1, 1}, scales.data()});
+  return weights ? build.add(depthwise, {x, weights, build.reals(shifts)}) : nullptr;
 }
 
 }  // namespace
