@@ -43,7 +43,10 @@ class Inserter {
       for (const std::unique_ptr<Graph>& body : node->bodies) Inserter(*body, choices_).run();
       const Treatment treatment = treatments_.at(node);
       if (treatment.kind == Kind::kComputes) convert_around_arithmetic(*node, treatment.activations);
-      if (treatment.kind == Kind::kPicks) convert_around_movement(*node, treatment.activations);
+      if (treatment.kind == Kind::kEmbeds) convert_input(*node, 0);
+      if (treatment.kind == Kind::kPicks || treatment.kind == Kind::kEmbeds) {
+        convert_around_movement(*node, treatment.activations);
+      }
     }
     graph_.refresh();
   }

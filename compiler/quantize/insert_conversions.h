@@ -16,7 +16,7 @@ class QuantizationChoices {
  public:
   virtual ~QuantizationChoices() = default;
 
-  // Per tensor. `value` is an f32 input, a node's output, or a constant that is added, multiplied or joined.
+  // Per tensor. `value` is an f32 input, a node's output, or a constant other than a layer's weights.
   virtual ByteFormat for_activation(const Value& value) = 0;
   // For the constant input 1 of a Conv, ConvTranspose or Linear: per tensor, or per channel of axis 0.
   virtual ByteFormat for_weights(const Node& layer) = 0;

@@ -6,6 +6,7 @@
 #include "compiler/mutators/layer.h"
 #include "compiler/quantize/movement.h"
 #include "runtime/ops/generators/patterns.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/sampling/resize.h"
 
@@ -15,6 +16,13 @@ namespace {
 bool is_f32(const Value* value) { return value && value->element() == ElementType::kF32; }
 
 bool is_product(const Node& node) { return Layer::of(&node) || node.op.as<ops::MatMul>(); }
+
+// The table is then weights like any others. Smaller ones tend to hold anchors and other exact numbers.
+bool is_embedding(const Node& node) {
+  constexpr size_t kFewestElements = 1 << 15;
+  return node.op.as<ops::Gather>() && is_known_f32(node.input(0)) && node.input(0)->type.rank() == 2 &&
+         node.input(0)->tensor().size() >= kFewestElements;
+}
 
 // Logarithms, roots and the like have results that no 256 even steps can hold.
 bool is_activation(UnaryFunction function) { return function <= UnaryFunction::kNeg; }
@@ -37,7 +45,8 @@ Treatments::Treatments(const Graph& graph) {
   data_.insert(graph.inputs().begin(), graph.inputs().end());
   for (const Node& node : graph.nodes()) {
     const auto is_data = [&](const Value* input) { return is_f32(input) && data_.contains(input); };
-    if (is_product(node) || std::any_of(node.inputs.begin(), node.inputs.end(), is_data)) {
+    if (is_product(node) || is_embedding(node) ||
+        std::any_of(node.inputs.begin(), node.inputs.end(), is_data)) {
       data_.insert(node.outputs.begin(), node.outputs.end());
     }
   }
@@ -82,6 +91,7 @@ Treatment Treatments::of(const Node& node) const {
   const auto is_fit = [&](const Value* input) { return may_be_rounded(input); };
   if (count == 0 || !std::all_of(node.inputs.begin(), node.inputs.begin() + count, is_fit)) return {};
   if (node.op.as<ops::Binary>() && !may_be_rounded(node.input(1))) return {};
+  if (is_embedding(node)) return {Treatment::Kind::kEmbeds, 1};
   return {picked > 0 ? Treatment::Kind::kPicks : Treatment::Kind::kComputes, count};
 }
 

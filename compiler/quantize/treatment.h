@@ -11,6 +11,7 @@ struct Treatment {
   enum class Kind : uint8_t {
     kStaysFloat,
     kPicks,     // It runs on bytes if it is given bytes, and keeps their quantization.
+    kEmbeds,    // It picks rows from a constant table, which becomes bytes.
     kComputes,  // It has an integer form, whose output has a quantization of its own.
   };
 

@@ -6,7 +6,7 @@
 #include "compiler/plan_writer.h"
 #include "compiler/quantize/insert_conversions.h"
 #include "compiler/quantize/integer_nodes.h"
-#include "runtime/ops/movement/reshape.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/sampling/resize.h"
@@ -82,6 +82,14 @@ TEST_CASE("floats that work out a shape are not quantized") {
   make_synthetic(g);
   CHECK_EQ(g.count("Mul"), 1);
   CHECK_EQ(only(g, "Resize").output()->element(), ElementType::kU8);
+}
+
+TEST_CASE("an embedding table becomes bytes, and its indices stay") {
+  TestGraph g;
+  g.output(g.add(ops::Gather{}, {g.random({1024, 32}), g.input({5}, ElementType::kI64)}));
+  make_synthetic(g);
+  CHECK_EQ(g.steps(), "Gather ToFloat");
+  CHECK(only(g, "Gather").input(0)->type.quantization == kSynthetic);
 }
 
 TEST_CASE("a plan keeps the synthetic mark, and its executor warns") {
