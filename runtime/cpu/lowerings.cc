@@ -36,6 +36,7 @@ constexpr Lowering kLowerings[] = {
     lower_byte_layer,
     lower_byte_matmul,
     lower_byte_pool,
+    lower_byte_max,
     lower_byte_mean,
     lower_byte_softmax,
     lower_byte_resize,

@@ -158,6 +158,16 @@ def average_with_its_pads(g):
     return g.quantize(y, 0.01171)
 
 
+@becomes("ReduceMax")
+def global_max_pooling(g):
+    return g.quantize(g.node("GlobalMaxPool", g.input(2, 75, 7, 10)), 0.0213, 121)
+
+
+@becomes("ReduceMax")
+def maximum_of_columns(g):
+    return g.quantize(g.node("ReduceMax", g.input(2, 70, 75), [1]), 0.0213, 121)
+
+
 @becomes("Requantize Concat")
 def parts_of_differing_scales(g):
     return g.quantize(g.node("Concat", g.input(2, 3, 9), g.input(2, 5, 9, scale=0.0371), axis=1), 0.0213, 121)

@@ -1,4 +1,4 @@
-// Softmax and means over a run of neighbouring axes.
+// Softmax, means and maxima over a run of neighbouring axes.
 
 #include "runtime/cpu/integer/integer_call.h"
 #include "runtime/cpu/integer/lowerings.h"
@@ -42,6 +42,12 @@ class LinesCall : public IntegerCall {
     });
   }
 
+  // Where a block's results go, if each line has one.
+  size_t first_result(const Block& block) const {
+    return lines_.are_rows ? block.rows.first
+                           : block.matrix * lines_.grid.extent.columns + block.columns.first;
+  }
+
   Lines lines_;
 };
 
@@ -80,10 +86,7 @@ class MeanCall final : public LinesCall {
     auto* out = step().output()->data<uint8_t>();
     for_each_lines(false, scratch,
                    [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination /*copy*/) {
-                     const size_t first =
-                         lines_.are_rows ? block.rows.first
-                                         : block.matrix * lines_.grid.extent.columns + block.columns.first;
-                     machine_.kernels.sum_columns(extent, in, scale_, rounding_, out + first);
+                     machine_.kernels.sum_columns(extent, in, scale_, rounding_, out + first_result(block));
                    });
   }
 
@@ -94,6 +97,36 @@ class MeanCall final : public LinesCall {
  private:
   float scale_;
   kernels::Rounding rounding_;
+};
+
+// Global max pooling: each row is a tap of one window.
+class MaxCall final : public LinesCall {
+ public:
+  MaxCall(const PreparedStep& step, const Lines& lines, CpuContext& cpu)
+      : LinesCall(step, "max", lines, cpu) {}
+
+  void run(Scratch& scratch) override {
+    auto* out = step().output()->data<uint8_t>();
+    for_each_lines(false, scratch,
+                   [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination /*copy*/) {
+                     uint8_t* largest = out + first_result(block);
+                     std::copy_n(in.rows.data, extent.columns, largest);
+                     for (size_t row = 1; row < extent.rows; row += kRowsAtOnce) {
+                       take_in({in.rows.data + row * in.rows.pitch, in.rows.pitch},
+                               {std::min(kRowsAtOnce, extent.rows - row), extent.columns}, in.is_signed,
+                               largest);
+                     }
+                   });
+  }
+
+ private:
+  static constexpr size_t kRowsAtOnce = 64;
+
+  void take_in(ByteSource rows, Extent extent, bool is_signed, uint8_t* largest) const {
+    std::array<const uint8_t*, kRowsAtOnce + 1> table{largest};
+    for (size_t row = 0; row < extent.rows; ++row) table[row + 1] = rows.data + row * rows.pitch;
+    machine_.kernels.max_taps({{1, extent.columns}, extent.rows + 1, table.data(), is_signed, {largest}});
+  }
 };
 
 // The compiler's tables are positive at their start and nowhere negative, which keeps NaN out of the kernel.
@@ -112,6 +145,13 @@ CallPtr lower_byte_softmax(const PreparedStep& step, CpuContext& cpu) {
   const size_t axis = normalize_axis(op->axis, x.size());
   return std::make_unique<SoftmaxCall>(step, *op, Lines(x, axis, op->through_last_axis ? x.size() : axis + 1),
                                        cpu);
+}
+
+CallPtr lower_byte_max(const PreparedStep& step, CpuContext& cpu) {
+  const auto* op = step.op<ops::Reduce>();
+  if (op == nullptr || op->kind != ops::Reduce::Kind::kMax || !has_bytes(*step.input(0))) return nullptr;
+  const std::optional<Lines> lines = Lines::reduced_by(*op, step);
+  return lines ? std::make_unique<MaxCall>(step, *lines, cpu) : nullptr;
 }
 
 CallPtr lower_byte_mean(const PreparedStep& step, CpuContext& cpu) {

@@ -9,6 +9,7 @@ namespace onnxplan::cpu {
 CallPtr lower_byte_layer(const PreparedStep& step, CpuContext& cpu);  // Conv, ConvTranspose and Linear.
 CallPtr lower_byte_matmul(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_pool(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_byte_max(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_mean(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_softmax(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_resize(const PreparedStep& step, CpuContext& cpu);
