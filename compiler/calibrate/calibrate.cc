@@ -15,8 +15,7 @@ namespace {
 using OutputRatios = std::vector<CalibrationReport::Output>;
 
 void check_model(const Graph& graph, const Inventory& model, const CalibrationOptions& options) {
-  // Quantized weights or ends alone are no obstacle, but a second rounding of each layer would only add
-  // noise.
+  // Quantized weights alone are no obstacle, but rounding each layer twice would only add noise.
   for (const Inventory::NodeEntry& entry : model.nodes()) {
     const std::optional<Layer> layer = Layer::of(entry.node);
     if (layer && producer<ops::ToFloat>(layer->weights) && producer<ops::ToFloat>(layer->x)) {

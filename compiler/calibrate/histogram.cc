@@ -44,7 +44,7 @@ void Histogram::add(std::span<const float> numbers) {
   const float bins_per_unit = std::ldexp(1.0F, kSideBits - exponent_);
   uint64_t* const middle = &counts_[kSideBins];
   for (const float number : numbers) {
-    // Magnitudes are binned, so that the cast does the rounding.
+    // The cast rounds towards 0, so negative bins mirror the positive ones.
     const int bin = static_cast<int>(number * bins_per_unit) - static_cast<int>(number < 0);
     middle[bin] += static_cast<uint64_t>(number != 0);
   }

@@ -9,8 +9,7 @@
 namespace onnxplan::compiler {
 namespace {
 
-// An operator that no plan holds. It hands its first input on, since an executor drops steps that nothing
-// reads.
+// No plan holds this operator. It hands its first input on, since an executor drops unread steps.
 struct Tap {
   static constexpr Signature kSignature{.name = "Tap", .max_inputs = 2, .role = Role::kRandom};
   const Probe::Watcher* watcher = nullptr;

@@ -6,8 +6,7 @@
 namespace onnxplan::compiler {
 namespace {
 
-// A dead channel still has its bias, which 32 bits must hold in steps of the input's scale times the
-// channel's.
+// A dead channel still has a bias, which must fit 32 bits in steps that shrink with the channel's scale.
 constexpr float kLeastShareOfWidest = 0x1p-12F;
 constexpr float kLeastReach = 1e-12F;
 

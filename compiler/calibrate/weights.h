@@ -2,8 +2,7 @@
 
 #include "compiler/graph/graph.h"
 
-// Calibrated weights are i8 with no zero point, which spares kernels a correction, and a scale for each
-// channel.
+// Calibrated weights are i8 with a scale for each channel. Having no zero point spares kernels a correction.
 namespace onnxplan::compiler {
 
 // `weights` is f32 and not empty, with the output channel first.
