@@ -12,6 +12,7 @@ constinit const IntegerKernels kIntegerKernels = {
     .tile_columns = kMostTilePanels * kPanelWidth,
     .signed_rows = kSignedInputs,
     .product = byte_product,
+    .product_scratch = product_scratch,
     .gather_patches = gather_patches,
     .copy = copy_bytes,
     .sum_rows = sum_byte_rows,

@@ -9,6 +9,7 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 extern const IntegerKernels kIntegerKernels;
 
 void byte_product(const ByteProduct& job);
+size_t product_scratch(size_t rows, size_t depth);
 void gather_patches(const BytePatches& job);
 void copy_bytes(Extent extent, ByteSource in, uint8_t flip, ByteDestination out);
 void sum_byte_rows(Extent extent, ByteSource in, int32_t* sums);

@@ -15,6 +15,7 @@ struct IntegerKernels {
   bool signed_rows;     // Whether products take signed rows or unsigned ones.
 
   void (*product)(const ByteProduct& job);
+  size_t (*product_scratch)(size_t rows, size_t depth);
   void (*gather_patches)(const BytePatches& job);
   void (*copy)(Extent extent, ByteSource in, uint8_t flip, ByteDestination out);
   void (*sum_rows)(Extent extent, ByteSource in, int32_t* sums);  // Of a product's rows.

@@ -88,6 +88,8 @@ template <size_t Rows, size_t Panels>
     start_sums(sums, strip, row);
     TileOperands operands = strip.operands;
     operands.in.data += row * operands.in.pitch;
+    // Each of the first tiles fetches one panel of the next strip, which spreads the wait for memory thin.
+    operands.ahead = (Panels + smaller(row / Rows, Panels - 1)) * operands.panel_size;
     add_products(sums, operands);
 
     alignas(Ints) uint8_t staged[sizeof sums];
@@ -123,7 +125,16 @@ void run_strip(const Strip& strip) {
 
 }  // namespace
 
+size_t product_scratch(size_t rows, size_t depth) {
+  return kWidensRows ? rows * 2 * divide_up(depth, kByteLanes) * kByteLanes : 0;
+}
+
 void byte_product(const ByteProduct& job) {
+  ByteSource in = job.in;
+#if defined(ONNXPLAN_AVX2)
+  in = {job.scratch, product_scratch(1, job.depth)};
+  widen_rows({job.extent.rows, job.depth}, job.in, {job.scratch, in.pitch});
+#endif
   const size_t panel_size = byte_panel_size(job.depth);
   for (size_t column = 0; column < job.extent.columns;) {
     // Two middling strips beat a full one and a narrow one, which would wait for its loads.
@@ -131,8 +142,7 @@ void byte_product(const ByteProduct& job) {
     const size_t panels = divide_up(left, divide_up(left, kMostTilePanels));
     const size_t width = smaller(panels * kPanelWidth, job.extent.columns - column);
     const uint8_t* weights = job.panels + column / kPanelWidth * panel_size + kQuadBytes;
-    run_strip<kMostTilePanels>(
-        {job, column, width, {job.in, weights, panel_size, divide_up(job.depth, kQuad)}});
+    run_strip<kMostTilePanels>({job, column, width, {in, weights, panel_size, divide_up(job.depth, kQuad)}});
     column += width;
   }
 }

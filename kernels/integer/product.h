@@ -16,6 +16,7 @@ struct ByteProduct {
   size_t depth = 0;
   ByteSource in;  // Of the signedness that the table names. Rows are read to the end of their last quad.
   const uint8_t* panels = nullptr;
+  uint8_t* scratch = nullptr;  // As much as IntegerKernels::product_scratch asks.
 
   const int32_t* offsets = nullptr;
   const int32_t* row_sums = nullptr;  // Null if the weights have no zero point.

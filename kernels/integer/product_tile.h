@@ -9,11 +9,18 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 inline constexpr size_t kPanelVectors = kPanelWidth / kLanes;
 
+// AVX2 multiplies 16-bit numbers, so a product first widens its rows: see widen_rows.
+#if defined(ONNXPLAN_AVX2)
+inline constexpr bool kWidensRows = true;
+#else
+inline constexpr bool kWidensRows = false;
+#endif
+
 // A tile is at most as wide as one vector of its results, and as high as the registers allow.
 inline constexpr size_t kMostTilePanels = kByteLanes / kPanelWidth == 4 ? 4 : 1;
 constexpr size_t tile_rows(size_t panels) {
   if (kMostTilePanels > 1) return panels == kMostTilePanels ? 6 : 8;
-  if (kHasQuadProduct) return 6;
+  if (kHasQuadProduct || kWidensRows) return 6;
   return kRegisters >= 8 * kPanelVectors ? 4 : 2;
 }
 
@@ -22,6 +29,7 @@ struct TileOperands {
   const uint8_t* weights;  // The first quad of the first panel.
   size_t panel_size;
   size_t quads;
+  size_t ahead = 0;  // How far past `weights` to prefetch.
 
   ONNXPLAN_INLINE Ints weight_vector(size_t vector, size_t quad = 0) const {
     return read<Ints>(weights + vector / kPanelVectors * panel_size + vector % kPanelVectors * sizeof(Ints) +
@@ -32,7 +40,9 @@ struct TileOperands {
     return read<T>(in.data + row * in.pitch);
   }
   ONNXPLAN_INLINE void advance(size_t count) {
-    in.data = opaque(in.data + count * kQuad);
+    // Only a hint, so it may point past the weights. That is mostly where the next layer's lie.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + ahead), 0, 2);
+    in.data = opaque(in.data + count * kQuad * (kWidensRows ? 2 : 1));
     weights = opaque(weights + count * kQuadBytes);
     quads -= count;
   }
@@ -154,6 +164,48 @@ ONNXPLAN_INLINE inline void add_by_pairs(Ints (&sums)[Rows][Vectors], TileOperan
   }
 }
 
+#elif defined(ONNXPLAN_AVX2)
+
+// Each quad becomes four words, its even inputs first. Rows of `out` are rounded up to whole vectors.
+inline void widen_rows(Extent extent, ByteSource in, ByteDestination out) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    for_each_byte_vector(extent.columns, [&](size_t index, auto lanes) ONNXPLAN_INLINE {
+      const auto x = as<UnsignedWords>(load(in.data + row * in.pitch + index, lanes));
+      const auto even = as<Ints>(x & 0xff);
+      const auto odd = as<Ints>(x >> 8);
+      uint8_t* to = out.data + row * out.pitch + 2 * index;
+      write(to, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
+      write(to + kByteLanes, __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
+    });
+  }
+}
+
+template <size_t Rows, size_t Vectors>
+ONNXPLAN_INLINE inline void add_by_words(Ints (&sums)[Rows][Vectors], TileOperands& at) {
+  for (; at.quads != 0; at.advance(1)) {
+    ONNXPLAN_UNROLL
+    for (size_t parity = 0; parity < 2; ++parity) {
+      Words weights[Vectors];
+      ONNXPLAN_UNROLL
+      for (size_t vector = 0; vector < Vectors; ++vector) {
+        weights[vector] =
+            as<Words>(as<UnsignedWords>(at.weight_vector(vector)) << (parity == 0 ? 8 : 0)) >> 8;
+      }
+      ONNXPLAN_UNROLL
+      for (size_t row = 0; row < Rows; ++row) {
+        const auto inputs =
+            as<Words>(splat_int(read<int32_t>(at.in.data + row * at.in.pitch + parity * kQuad)));
+        ONNXPLAN_UNROLL
+        for (size_t vector = 0; vector < Vectors; ++vector) {
+          // Left free, the compiler regroups the additions and runs out of registers.
+          sums[row][vector] =
+              as<Ints>(held(as<Vector>(add_pairs(sums[row][vector], inputs, weights[vector]))));
+        }
+      }
+    }
+  }
+}
+
 #endif
 
 template <size_t Rows, size_t Vectors>
@@ -168,6 +220,8 @@ ONNXPLAN_INLINE inline void add_products(Ints (&sums)[Rows][Vectors], TileOperan
   add_by_lane(sums, at);
 #elif defined(ONNXPLAN_NEON)
   add_by_pairs(sums, at);
+#elif defined(ONNXPLAN_AVX2)
+  add_by_words(sums, at);
 #endif
   for (; at.quads != 0; at.advance(1)) add_one_quad(sums, at);
 }

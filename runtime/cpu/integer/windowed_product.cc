@@ -35,7 +35,9 @@ WindowedProduct::WindowedProduct(const kernels::Window& window, size_t batch, co
       pixels_(batch * output_pixels(window)),
       depth_(terms.shape().taps * terms.shape().inputs),
       staged_pitch_(align_up(depth_, kernels::kQuad)),
-      staged_rows_(std::min(pixels_, rows_to_stage(staged_pitch_, terms.shape().columns))) {}
+      staged_rows_(
+          std::min(pixels_, rows_to_stage(std::max(staged_pitch_, kernels.product_scratch(1, depth_)),
+                                          terms.shape().columns))) {}
 
 void WindowedProduct::run(ThreadPool& pool, Scratch& scratch) const {
   // Rounding a result costs about as much as this much more depth.
@@ -54,7 +56,9 @@ void WindowedProduct::run(ThreadPool& pool, Scratch& scratch) const {
   pool.parallel_for(grid.size(), [&](size_t index, size_t worker) { run_blocks({index, 1}, worker); });
 }
 
-size_t WindowedProduct::staging_bytes() const { return staged_rows_ * (staged_pitch_ + sizeof(int32_t)); }
+size_t WindowedProduct::staging_bytes() const {
+  return staged_rows_ * (staged_pitch_ + sizeof(int32_t)) + kernels_.product_scratch(staged_rows_, depth_);
+}
 
 void WindowedProduct::run_block(const Block& block, uint8_t* staging) const {
   auto* row_sums = reinterpret_cast<int32_t*>(staging + staged_rows_ * staged_pitch_);
@@ -62,6 +66,7 @@ void WindowedProduct::run_block(const Block& block, uint8_t* staging) const {
     const Block piece{block.matrix, {first, std::min(staged_rows_, block.rows.end() - first)}, block.columns};
     kernels::ByteProduct job = terms_.product(piece, out_);
     job.in = stage(piece, staging);
+    job.scratch = reinterpret_cast<uint8_t*>(row_sums + staged_rows_);
     if (terms_.needs_row_sums()) {
       kernels_.sum_rows({piece.rows.count, depth_}, job.in, row_sums);
       job.row_sums = row_sums;
