@@ -79,8 +79,9 @@ ONNXPLAN_INLINE inline Woven<Ints> first_sums(const uint8_t* block) {
 
 ONNXPLAN_INLINE inline Bytes finish(const Woven<Ints>& sums, const uint8_t* block,
                                     const Rounder& round_to_bytes) {
+  const Woven<Vector> real = by_part([&](size_t part) ONNXPLAN_INLINE { return to_floats(sums.part[part]); });
   return round_to_bytes(by_part([&](size_t part) ONNXPLAN_INLINE {
-    return to_floats(sums.part[part]) * read<Vector>(block + kScalesOffset + part * kByteLanes);
+    return real.part[part] * read<Vector>(block + kScalesOffset + part * kByteLanes);
   }));
 }
 
@@ -130,24 +131,29 @@ class Slider {
 
   ONNXPLAN_INLINE void run(size_t outputs, const Rounder& round_to_bytes, ByteDestination out) {
     Woven<Ints> open[kOpen] = {};
-    for (size_t step = 1; step < outputs + kOpen; ++step) {
-      ONNXPLAN_UNROLL
-      for (size_t index = 0; index + 1 < kOpen; ++index) {
-        ONNXPLAN_UNROLL
-        for (size_t part = 0; part < kParts; ++part) open[index].part[part] = open[index + 1].part[part];
-      }
-      open[kOpen - 1] = first_sums(block_);
-      ONNXPLAN_UNROLL
-      for (size_t column = 0; column < Stride; ++column, ++x_) add_column(open, Size - Stride + column);
-      if (step < kOpen) continue;
+    ONNXPLAN_UNROLL
+    for (size_t opened = 1; opened < kOpen; ++opened) step(open);
+    for (; outputs != 0; --outputs, out.data += out.pitch) {
+      step(open);
       store(out.data, finish(open[0], block_, round_to_bytes), lanes_);
-      out.data += out.pitch;
     }
   }
 
  private:
   static constexpr size_t kOpen = divide_up(Size, Stride);
   static constexpr size_t kGroups = divide_up(Size, Taps::kTaps);
+
+  // Opens one output and completes the oldest.
+  ONNXPLAN_INLINE void step(Woven<Ints> (&open)[kOpen]) {
+    ONNXPLAN_UNROLL
+    for (size_t index = 0; index + 1 < kOpen; ++index) {
+      open[index] = by_part([&](size_t part) ONNXPLAN_INLINE { return open[index + 1].part[part]; });
+    }
+    block_ = opaque(block_);  // Weights hoisted out of the loop would only be spilled.
+    open[kOpen - 1] = first_sums(block_);
+    ONNXPLAN_UNROLL
+    for (size_t column = 0; column < Stride; ++column, ++x_) add_column(open, Size - Stride + column);
+  }
 
   // `oldest_tap` is this column's place in the window of the oldest output.
   ONNXPLAN_INLINE void add_column(Woven<Ints> (&open)[kOpen], size_t oldest_tap) const {

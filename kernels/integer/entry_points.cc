@@ -1,6 +1,6 @@
 #include "kernels/integer/entry_points.h"
 
-#include "kernels/integer/product_tile.h"
+#include "kernels/integer/tiles/tile.h"
 
 #define ONNXPLAN_QUOTE(word) #word
 #define ONNXPLAN_NAME_OF(macro) ONNXPLAN_QUOTE(macro)

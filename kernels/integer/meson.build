@@ -19,10 +19,13 @@ if host_machine.cpu_family() == 'x86_64'
     'vnni': instruction_sets['avx512'] + ['-mavx512bw', '-mavx512vl', '-mavx512vnni', '-DONNXPLAN_AVX512'],
   }
 elif host_machine.cpu_family() == 'aarch64'
+  # The source orders its steps for cores that run in order, and GCC would sink each to its only use.
+  keep_order = cpp.get_supported_arguments('-fno-tree-ter')
+  with_dot = instruction_sets['neon'] + keep_order + ['-DONNXPLAN_NEON']
   integer_sets += {
-    'neon': instruction_sets['neon'],
-    'dot': instruction_sets['neon'] + ['-march=armv8.2-a+dotprod', '-DONNXPLAN_NEON'],
-    'i8mm': instruction_sets['neon'] + ['-march=armv8.2-a+dotprod+i8mm', '-DONNXPLAN_NEON'],
+    'neon': keep_order + ['-mtune=cortex-a53'] + cpp.get_supported_arguments('-fsched-pressure'),
+    'dot': with_dot + ['-march=armv8.2-a+dotprod', '-mtune=cortex-a55'],
+    'i8mm': with_dot + ['-march=armv8.2-a+dotprod+i8mm'],
   }
 endif
 

@@ -1,6 +1,6 @@
 #include "kernels/integer/entry_points.h"
-#include "kernels/integer/product_tile.h"
 #include "kernels/integer/simd/rounder.h"
+#include "kernels/integer/tiles/tile.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
@@ -44,11 +44,10 @@ ONNXPLAN_INLINE inline void store_bytes(const Ints (&sums)[Rows][Vectors], const
   }
   ONNXPLAN_UNROLL
   for (size_t row = 0; row < Rows; ++row, out.data = opaque(out.data + out.pitch)) {
-    Woven<Vector> scaled;
-    ONNXPLAN_UNROLL
-    for (size_t part = 0; part < kParts; ++part) {
-      scaled.part[part] = to_floats(sums[row][part % Vectors]) * scales[part % Vectors];
-    }
+    const Woven<Vector> real =
+        by_part([&](size_t part) ONNXPLAN_INLINE { return to_floats(sums[row][part % Vectors]); });
+    const Woven<Vector> scaled =
+        by_part([&](size_t part) ONNXPLAN_INLINE { return real.part[part] * scales[part % Vectors]; });
     store(out.data, in_order(round_to_bytes(scaled)), lanes);
   }
 }
@@ -88,6 +87,7 @@ template <size_t Rows, size_t Panels>
     start_sums(sums, strip, row);
     TileOperands operands = strip.operands;
     operands.in.data += row * operands.in.pitch;
+    operands.prepared += row * prepared_size(job.depth);
     // Each of the first tiles fetches one panel of the next strip, which spreads the wait for memory thin.
     operands.ahead = (Panels + smaller(row / Rows, Panels - 1)) * operands.panel_size;
     add_products(sums, operands);
@@ -125,16 +125,10 @@ void run_strip(const Strip& strip) {
 
 }  // namespace
 
-size_t product_scratch(size_t rows, size_t depth) {
-  return kWidensRows ? rows * 2 * divide_up(depth, kByteLanes) * kByteLanes : 0;
-}
+size_t product_scratch(size_t rows, size_t depth) { return rows * prepared_size(depth); }
 
 void byte_product(const ByteProduct& job) {
-  ByteSource in = job.in;
-#if defined(ONNXPLAN_AVX2)
-  in = {job.scratch, product_scratch(1, job.depth)};
-  widen_rows({job.extent.rows, job.depth}, job.in, {job.scratch, in.pitch});
-#endif
+  const ByteSource in = prepare_rows({job.extent.rows, job.depth}, job.in, job.scratch);
   const size_t panel_size = byte_panel_size(job.depth);
   for (size_t column = 0; column < job.extent.columns;) {
     // Two middling strips beat a full one and a narrow one, which would wait for its loads.
@@ -142,13 +136,16 @@ void byte_product(const ByteProduct& job) {
     const size_t panels = divide_up(left, divide_up(left, kMostTilePanels));
     const size_t width = smaller(panels * kPanelWidth, job.extent.columns - column);
     const uint8_t* weights = job.panels + column / kPanelWidth * panel_size + kQuadBytes;
-    run_strip<kMostTilePanels>({job, column, width, {in, weights, panel_size, divide_up(job.depth, kQuad)}});
+    run_strip<kMostTilePanels>(
+        {job, column, width, {in, weights, panel_size, divide_up(job.depth, kQuad), job.scratch}});
     column += width;
   }
 }
 
-void sum_byte_rows(Extent extent, ByteSource in, int32_t* sums) {
-  const Ints ones = as<Ints>(splat_byte(1));
+void sum_byte_rows(Extent extent, ByteSource in, int32_t* sums) { weigh_rows(extent, in, 0x01010101, sums); }
+
+void weigh_rows(Extent extent, ByteSource in, uint32_t factors, int32_t* sums) {
+  const auto weights = as<Ints>(Bits{} + factors);
   // Four rows share the sums across lanes.
   for (size_t first = 0; first < extent.rows; first += kParts) {
     const size_t count = smaller(kParts, extent.rows - first);
@@ -157,7 +154,7 @@ void sum_byte_rows(Extent extent, ByteSource in, int32_t* sums) {
       ONNXPLAN_UNROLL
       for (size_t row = 0; row < kParts; ++row) {
         const Bytes x = load(in.data + (first + smaller(row, count - 1)) * in.pitch + index, lanes);
-        partial[row] = add_quads(partial[row], as<Ints>(x), ones);
+        partial[row] = add_quads(partial[row], as<Ints>(x), weights);
       }
     });
     const auto fold = [](Ints a, Ints b) ONNXPLAN_INLINE { return add(zip<0>(a, b), zip<1>(a, b)); };

@@ -56,16 +56,20 @@ class Narrower {
         high_(splat(static_cast<float>(rounding.high - rounding.zero_point))),
         zero_point_(splat_byte(static_cast<uint8_t>(rounding.zero_point))) {}
 
-  ONNXPLAN_INLINE Bytes operator()(const Woven<Vector>& x) const {
-    return __builtin_shufflevector(words(x.part[0], x.part[1]), words(x.part[2], x.part[3]), 0, 2, 4, 6, 8,
-                                   10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30) +
+  // Each step is done for all parts before the next needs it, for cores that run in order.
+  ONNXPLAN_INLINE Bytes operator()(Woven<Vector> x) const {
+    x = by_part([&](size_t part) ONNXPLAN_INLINE { return at_least(x.part[part], low_); });
+    x = by_part([&](size_t part) ONNXPLAN_INLINE { return at_most(x.part[part], high_); });
+    x = by_part([&](size_t part) ONNXPLAN_INLINE { return x.part[part] + 0x1.8p23F; });
+    const Bytes first = words(x.part[0], x.part[1]);
+    const Bytes second = words(x.part[2], x.part[3]);
+    return __builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30) +
            zero_point_;
   }
 
  private:
-  ONNXPLAN_INLINE Words rounded(Vector x) const { return as<Words>(clamp(x, low_, high_) + 0x1.8p23F); }
-  ONNXPLAN_INLINE Bytes words(Vector a, Vector b) const {
-    return as<Bytes>(Words(__builtin_shufflevector(rounded(a), rounded(b), 0, 2, 4, 6, 8, 10, 12, 14)));
+  ONNXPLAN_INLINE static Bytes words(Vector a, Vector b) {
+    return as<Bytes>(Words(__builtin_shufflevector(as<Words>(a), as<Words>(b), 0, 2, 4, 6, 8, 10, 12, 14)));
   }
 
   Vector low_;
