@@ -37,18 +37,26 @@ ONNXPLAN_INLINE inline void start_sums(Ints (&sums)[Rows][Vectors], const Strip&
 template <size_t Rows, size_t Vectors>
 ONNXPLAN_INLINE inline void store_bytes(const Ints (&sums)[Rows][Vectors], const Strip& strip,
                                         const Rounder& round_to_bytes, ByteDestination out, ByteLanes lanes) {
-  Vector scales[Vectors];
+  Vector scaled[Rows][Vectors];
   ONNXPLAN_UNROLL
   for (size_t vector = 0; vector < Vectors; ++vector) {
-    scales[vector] = load(strip.job.scales + strip.column + vector * kLanes);
+    const Vector scales = load(strip.job.scales + strip.column + vector * kLanes);
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) scaled[row][vector] = to_floats(sums[row][vector]);
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; ++row) scaled[row][vector] *= scales;
+  }
+  if (round_to_bytes.leaks()) [[unlikely]] {
+    ONNXPLAN_UNROLL
+    for (size_t index = 0; index < Rows * Vectors; ++index) {
+      Vector& x = scaled[index / Vectors][index % Vectors];
+      x = round_to_bytes.leak(x);
+    }
   }
   ONNXPLAN_UNROLL
   for (size_t row = 0; row < Rows; ++row, out.data = opaque(out.data + out.pitch)) {
-    const Woven<Vector> real =
-        by_part([&](size_t part) ONNXPLAN_INLINE { return to_floats(sums[row][part % Vectors]); });
-    const Woven<Vector> scaled =
-        by_part([&](size_t part) ONNXPLAN_INLINE { return real.part[part] * scales[part % Vectors]; });
-    store(out.data, in_order(round_to_bytes(scaled)), lanes);
+    const auto parts = by_part([&](size_t part) ONNXPLAN_INLINE { return scaled[row][part % Vectors]; });
+    store(out.data, in_order(round_to_bytes.narrow(parts)), lanes);
   }
 }
 

@@ -85,12 +85,15 @@ class Rounder {
       : narrow_(rounding), slope_(rounding.negative_slope), leaks_(slope_ != 1) {}
 
   ONNXPLAN_INLINE Bytes operator()(Woven<Vector> x) const {
-    if (leaks_) [[unlikely]] {
-      x = by_part([&](size_t part)
-                      ONNXPLAN_INLINE { return x.part[part] < 0 ? x.part[part] * slope_ : x.part[part]; });
-    }
-    return narrow_(x);
+    if (leaks_) [[unlikely]]
+      x = by_part([&](size_t part) ONNXPLAN_INLINE { return leak(x.part[part]); });
+    return narrow(x);
   }
+
+  // The same in steps, so that a whole tile can take one branch.
+  bool leaks() const { return leaks_; }
+  ONNXPLAN_INLINE Vector leak(Vector x) const { return x < 0 ? x * slope_ : x; }
+  ONNXPLAN_INLINE Bytes narrow(const Woven<Vector>& x) const { return narrow_(x); }
 
  private:
   Narrower narrow_;
