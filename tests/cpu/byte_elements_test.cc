@@ -29,6 +29,7 @@ constexpr Scheme kSchemes[] = {
     {kI8, {0.037F, -20}, {kI8, 0.051F, -3, -3, 100}},
     {kU8, {0.125F, -10}, {kI8, 0.11F, -300}},
     {kI8, {0.02F, 383}, {kU8, 0.07F, 280, 5, 250}},
+    {kU8, {0.05F, 140}, {.element = kU8, .scale = 0.03F, .zero_point = 60, .negative_slope = 0.2F}},
 };
 
 // make(output) gives the operator, and others(trial) any inputs after the first.
@@ -119,11 +120,15 @@ TEST_CASE("bytes pool") {
   check({.kernel = {2, 2, 2}, .layout = kLast}, {1, 3, 3, 4, 33});
 }
 
-TEST_CASE("means of bytes") {
+TEST_CASE("means and maxima of bytes") {
   const auto check = [](const Extents& x, const std::vector<int64_t>& axes) {
     check_op(
         lower_byte_mean, "byte mean", x,
         [](const IntegerOutput& output) { return ops::IntegerMean{{ops::Reduce::Kind::kMean}, output}; },
+        [&](Trial& trial) { return std::vector{trial.integers(axes)}; });
+    check_op(
+        lower_byte_max, "byte max", x,
+        [](const IntegerOutput& /*output*/) { return ops::Reduce{ops::Reduce::Kind::kMax}; },
         [&](Trial& trial) { return std::vector{trial.integers(axes)}; });
   };
   check({2, 7, 7, 200}, {1, 2});
