@@ -23,7 +23,7 @@ elif host_machine.cpu_family() == 'aarch64'
   keep_order = cpp.get_supported_arguments('-fno-tree-ter')
   with_dot = instruction_sets['neon'] + keep_order + ['-DONNXPLAN_NEON']
   integer_sets += {
-    'neon': keep_order + ['-mtune=cortex-a53'] + cpp.get_supported_arguments('-fsched-pressure'),
+    'neon': keep_order + ['-mtune=cortex-a53'],
     'dot': with_dot + ['-march=armv8.2-a+dotprod', '-mtune=cortex-a55'],
     'i8mm': with_dot + ['-march=armv8.2-a+dotprod+i8mm'],
   }

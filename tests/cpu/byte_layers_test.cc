@@ -35,7 +35,7 @@ constexpr Scheme kSchemes[] = {
 
 // Scales that spread the results over the output's range.
 int weights_for(Trial& trial, const Scheme& scheme, const Extents& extents) {
-  const auto depth = float(element_count(extents) / extents[0]);
+  const float depth = float(element_count(extents)) / float(extents[0]);
   std::vector<Affine> channels;
   for (int32_t channel = 0; channel < extents[0]; ++channel) {
     channels.push_back({float(4 + channel % 3) / 400 / std::sqrt(depth),
