@@ -48,6 +48,7 @@ subdir('integer')
 kernels_library = static_library(
   'onnxplan_kernels',
   files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
+  files('gpu/elements.cc', 'gpu/lines.cc', 'gpu/products.cc', 'gpu/windows.cc'),
   integer_sources,
   include_directories: root_include,
   link_whole: all_vector_libraries,

@@ -17,8 +17,10 @@ runtime_sources = files(
   'exec/segment.cc',
   'exec/sized_step.cc',
   'os/atomic_file.cc',
+  'os/folders.cc',
   'os/mapped_file.cc',
   'os/processor.cc',
+  'os/shared_library.cc',
   'tensor/dim.cc',
   'tensor/element_type.cc',
   'tensor/quantization.cc',
@@ -29,8 +31,9 @@ runtime_sources = files(
 subdir('ops')
 subdir('plan')
 subdir('cpu')
+subdir('gpu')
 
-runtime_system_deps = [dependency('threads')]
+runtime_system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 # Integer steps must round alike everywhere, so no multiply and add may become one instruction.
 runtime_library = static_library('onnxplan_runtime', runtime_sources, plan_schema, cpp_args: '-ffp-contract=off',
                                  dependencies: [kernels_dep, runtime_system_deps],

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "runtime/gpu/options.h"
 #include "runtime/os/processor.h"
 #include "tools/console/console.h"
 
@@ -204,6 +205,34 @@ void add_target_flags(CLI::App& app, ExecutorOptions& options) {
             [&](size_t count) { options.threads = count; });
 }
 
+void add_gpu_flags(CLI::App& app, RunArguments& arguments, GpuOptions& options) {
+  app.option_defaults()->group("With --target cl");
+  app.add_flag_callback(
+      "--list-devices",
+      [&] {
+        arguments.list_devices = true;
+        app.get_option("PLAN")->required(false);
+      },
+      "List the OpenCL devices; needs no plan");
+  app.add_option_function<std::string>(
+         "--device", [&](const std::string& word) { options.device = parse_number("--device", word); },
+         "A number from that list; the default is the first GPU")
+      ->type_name("N");
+  add_choice(app, "--tune", "Time the kernels' variants, and keep the fastest",
+             {"rapid", "normal", "exhaustive"},
+             [&](size_t index) { options.tuning = static_cast<Tuning>(index + 1); });
+  app.add_option("--tuner-file", options.tuner_file, "Keep them here, not in the user's cache")
+      ->type_name("FILE");
+  app.add_option("--dump-kernels", options.dump_folder, "Write each kernel's source")->type_name("DIR");
+  options.show_progress = [](const std::string& line) { print_note(line); };
+}
+
+void check_gpu_flags(const CLI::App& app, Target target) {
+  for (const char* flag : {"--device", "--tune", "--tuner-file", "--dump-kernels"}) {
+    if (app.count(flag) > 0 && target != Target::kOpenCl) throw CLI::RequiresError(flag, "--target cl");
+  }
+}
+
 void add_data_flags(CLI::App& app, RunArguments& arguments) {
   app.option_defaults()->group("Data");
   CLI::Option* input = add_repeated(app, "-i,--input", "A .npy file; unnamed ones bind in the model's order",
@@ -263,6 +292,10 @@ RunArguments parse_run_arguments(int argc, char** argv) {
   app.add_option("PLAN", arguments.plan, "The .plan file")->type_name("")->required();
   app.add_flag("-v,--verbose", verbose, "Log each step as it is prepared");
   add_target_flags(app, arguments.executor);
+  const auto gpu = std::make_shared<GpuOptions>();
+  arguments.executor.gpu = gpu;
+  add_gpu_flags(app, arguments, *gpu);
+  app.callback([&] { check_gpu_flags(app, arguments.executor.target); });
   add_data_flags(app, arguments);
   add_report_flags(app, arguments);
   app.option_defaults()->group("Options");  // For --version.

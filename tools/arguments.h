@@ -39,6 +39,7 @@ struct RunArguments {
   bool bench = false;
   bool profile = false;
   bool info = false;
+  bool list_devices = false;
   bool json = false;
 };
 

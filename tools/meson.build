@@ -27,6 +27,7 @@ executable(
   'onnxrun',
   files(
     'onnxrun.cc',
+    'run/devices.cc',
     'run/info.cc',
     'run/inputs.cc',
     'run/outputs.cc',

@@ -2,6 +2,7 @@
 #include "runtime/plan/plan.h"
 #include "tools/arguments.h"
 #include "tools/console/console.h"
+#include "tools/run/devices.h"
 #include "tools/run/info.h"
 #include "tools/run/inputs.h"
 #include "tools/run/outputs.h"
@@ -20,6 +21,7 @@ std::vector<Array> gather_inputs(const Program& program, const RunArguments& arg
 
 void onnxrun(int argc, char** argv) {
   const RunArguments arguments = parse_run_arguments(argc, argv);
+  if (arguments.list_devices) return print_result(describe_devices());
   const auto print = [&](const auto& report) {
     print_result(arguments.json ? to_json_text(report) : to_text(report));
   };

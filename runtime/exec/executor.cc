@@ -5,6 +5,8 @@
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/exec/program_runner.h"
+#include "runtime/gpu/gpu_backend.h"
+#include "runtime/gpu/opencl/devices.h"
 #include "runtime/os/processor.h"
 #include "runtime/tensor/size_limit.h"
 
@@ -22,8 +24,17 @@ void fall_back(const ExecutorOptions& options, std::string_view kind, std::strin
                     os::name_of(os::best_isa()));
 }
 
-Target choose_target(const ExecutorOptions& options) {
-  if (options.target == Target::kCpu || (options.target == Target::kNeon && os::supports(Isa::kNeon)))
+// Null unless the target is a GPU that the machine has.
+std::unique_ptr<gpu::GpuBackend> open_gpu(const ExecutorOptions& options, Backend& cpu) {
+  if (options.target != Target::kOpenCl) return nullptr;
+  const GpuOptions chosen = options.gpu ? *options.gpu : GpuOptions{};
+  std::unique_ptr<gpu::Device> device = gpu::opencl::open_device(chosen.device);
+  return device ? gpu::make_backend(std::move(device), cpu, chosen, options.log) : nullptr;
+}
+
+Target choose_target(const ExecutorOptions& options, bool has_gpu) {
+  if (has_gpu || options.target == Target::kCpu ||
+      (options.target == Target::kNeon && os::supports(Isa::kNeon)))
     return options.target;
   fall_back(options, "target", to_string(options.target));
   return Target::kCpu;
@@ -72,9 +83,12 @@ struct Executor::State {
   State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
       : owner(std::move(owner)),
         program(program),
-        target(choose_target(options)),
         backend(choose_isa(options), choose_threads(options), options.reference_kernels),
-        environment{.backend = backend, .limits = options.limits, .log = options.log},
+        gpu(open_gpu(options, backend)),
+        target(choose_target(options, gpu != nullptr)),
+        environment{.backend = gpu ? static_cast<Backend&>(*gpu) : backend,
+                    .limits = options.limits,
+                    .log = options.log},
         runner(program, environment),
         inputs(program.inputs.size()),
         outputs(program.outputs.size()) {
@@ -104,8 +118,9 @@ struct Executor::State {
 
   std::shared_ptr<const void> owner;
   const Program& program;
-  Target target;
   cpu::CpuBackend backend;
+  std::unique_ptr<gpu::GpuBackend> gpu;
+  Target target;
   RunEnvironment environment;
   ProgramRunner runner;
   std::vector<Input> inputs;
@@ -169,7 +184,9 @@ Tensor Executor::output(size_t index) const {
 void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
 size_t Executor::arena_bytes() const { return state_->environment.arena_bytes; }
 Target Executor::target() const { return state_->target; }
-Target Executor::target_of(const Step& /*step*/) const { return state_->target; }
+Target Executor::target_of(const Step& step) const {
+  return state_->gpu && !state_->gpu->runs_on_device(step) ? Target::kCpu : state_->target;
+}
 Isa Executor::isa() const { return state_->backend.context().isa; }
 size_t Executor::threads() const { return state_->backend.context().pool.size(); }
 

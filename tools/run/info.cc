@@ -6,18 +6,36 @@
 namespace onnxplan::tools {
 namespace {
 
-void list_steps(const Program& program, size_t depth, size_t body, InfoReport& report) {
+void list_steps(const Program& program, const Executor& executor, size_t depth, size_t body,
+                InfoReport& report) {
   for (const Step& step : program.steps) {
     report.steps.push_back({.op = step.op.label(),
                             .name = step.name,
                             .definition = to_string(step.op),
-                            .target = report.placement.target,
+                            .target = to_string(executor.target_of(step)),
                             .type = program.value(step.outputs.front()).type,
                             .depth = depth,
                             .body = body});
     for (size_t index = 0; index < step.bodies.size(); ++index) {
-      list_steps(step.bodies[index], depth + 1, index, report);
+      list_steps(step.bodies[index], executor, depth + 1, index, report);
     }
+  }
+}
+
+std::vector<Array> stand_in_inputs(const Program& program, const RunArguments& arguments) {
+  return arguments.inputs.empty() ? random_inputs(program, arguments.shapes, arguments.executor.limits)
+                                  : read_inputs(program, arguments.inputs);
+}
+
+// Only a run reaches the segments after the first, and so tells which side their steps take.
+void place_later_steps(const Program& program, const RunArguments& arguments, Executor& executor) {
+  try {
+    const std::vector<Array> inputs = stand_in_inputs(program, arguments);
+    set_inputs(executor, inputs);
+    executor.run();
+  } catch (const Error& error) {
+    arguments.executor.log.write(Log::Level::kWarning,
+                                 "steps that a trial run did not reach are listed as cpu: {}", error.what());
   }
 }
 
@@ -29,9 +47,7 @@ void measure_arena(const Program& program, const RunArguments& arguments, Execut
     return;
   }
   try {
-    const std::vector<Array> inputs =
-        arguments.inputs.empty() ? random_inputs(program, arguments.shapes, arguments.executor.limits)
-                                 : read_inputs(program, arguments.inputs);
+    const std::vector<Array> inputs = stand_in_inputs(program, arguments);
     set_inputs(executor, inputs);
     executor.prepare();
     report.arena_bytes = executor.arena_bytes();
@@ -57,8 +73,9 @@ InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
   for (size_t index = 0; index < program.outputs.size(); ++index) {
     report.outputs.push_back({program.output_names[index], program.value(program.outputs[index]).type});
   }
-  list_steps(program, 0, 0, report);
   measure_arena(program, arguments, executor, report);
+  if (executor.target() == Target::kOpenCl) place_later_steps(program, arguments, executor);
+  list_steps(program, executor, 0, 0, report);
   return report;
 }
 

@@ -1,0 +1,46 @@
+#include "kernels/gpu/templates.h"
+
+namespace onnxplan::kernels::gpu {
+
+// Depthwise convolution and pooling, channels-last. An item takes WIDTH channels, as one VECTOR, of RUN
+// neighbouring pixels, whose windows share their loads.
+//
+//   INPUT_Y, OUTPUT_Y, KERNEL_Y, STRIDE_Y, DILATION_Y, PAD_Y     and the same with _X
+//   PIXEL(index, channel), WEIGHT(tap, channel)
+//   NOTHING                          what a sum starts as, and what padding holds
+//   TAKE(sum, pixel, weight)         the sum with one more tap
+//   SUMMARY(sum, top, left)          the result for the window with that corner
+constexpr std::string_view kWindow = R"(
+  const int item = GROUP * GROUP_SIZE + MEMBER;
+  if (item >= ITEMS) return;
+  const int runs = (OUTPUT_X + RUN - 1) / RUN;
+  const int channel = item % (CHANNELS / WIDTH) * WIDTH;
+  const int first = item / (CHANNELS / WIDTH) % runs * RUN;
+  const int line = item / (CHANNELS / WIDTH) / runs;
+  const int top = line % OUTPUT_Y * STRIDE_Y - PAD_Y;
+  const int left = first * STRIDE_X - PAD_X;
+
+  VECTOR sums[RUN];
+  UNROLL for (int p = 0; p < RUN; ++p) sums[p] = NOTHING;
+  UNROLL_TAPS for (int j = 0; j < KERNEL_Y; ++j) {
+    const int y = top + j * DILATION_Y;
+    const bool has_line = y >= 0 && y < INPUT_Y;
+    const int start = (line / OUTPUT_Y * INPUT_Y + clamp(y, 0, INPUT_Y - 1)) * INPUT_X;
+    UNROLL_TAPS for (int i = 0; i < KERNEL_X; ++i) {
+      const VECTOR weight = WEIGHT(j * KERNEL_X + i, channel);
+      UNROLL for (int p = 0; p < RUN; ++p) {
+        // With no branch round the load, the compiler can share it between pixels.
+        const int x = left + (p * STRIDE_X + i * DILATION_X);
+        const VECTOR nearest = PIXEL(start + clamp(x, 0, INPUT_X - 1), channel);
+        const VECTOR pixel = has_line && x >= 0 && x < INPUT_X ? nearest : NOTHING;
+        sums[p] = TAKE(sums[p], pixel, weight);
+      }
+    }
+  }
+  UNROLL for (int p = 0; p < RUN; ++p) {
+    const VECTOR sum = SUMMARY(sums[p], top, left + p * STRIDE_X);
+    if (first + p < OUTPUT_X) TAIL(line * OUTPUT_X + first + p, channel, sum)
+  }
+)";
+
+}  // namespace onnxplan::kernels::gpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runtime/base/log.h"
+#include "runtime/exec/backend.h"
+#include "runtime/gpu/device.h"
+#include "runtime/gpu/options.h"
+
+namespace onnxplan::gpu {
+
+// Runs on a device the steps that have a kernel, and gives the others to the CPU's back end. Between
+// segments, every value is in host memory.
+class GpuBackend : public Backend {
+ public:
+  // Whether the step was on the device when it was last prepared.
+  virtual bool runs_on_device(const Step& step) const = 0;
+};
+
+// `cpu` must outlive the back end, and that its calls.
+std::unique_ptr<GpuBackend> make_backend(std::unique_ptr<Device> device, Backend& cpu,
+                                         const GpuOptions& options, const Log& log);
+
+}  // namespace onnxplan::gpu

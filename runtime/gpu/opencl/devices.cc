@@ -1,0 +1,91 @@
+#include "runtime/gpu/opencl/devices.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "runtime/base/error.h"
+#include "runtime/gpu/opencl/cl_device.h"
+
+namespace onnxplan::gpu::opencl {
+namespace {
+
+template <class T>
+std::vector<T> ask_list(cl_device_id device, cl_device_info question) {
+  size_t bytes = 0;
+  check(cl().GetDeviceInfo(device, question, 0, nullptr, &bytes), "describe a device");
+  std::vector<T> answer(bytes / sizeof(T) + 1);
+  check(cl().GetDeviceInfo(device, question, bytes, answer.data(), nullptr), "describe a device");
+  return answer;
+}
+
+template <class T>
+T ask(cl_device_id device, cl_device_info question) {
+  return ask_list<T>(device, question).front();
+}
+
+std::string ask_text(cl_device_id device, cl_device_info question) {
+  return ask_list<char>(device, question).data();
+}
+
+bool is_usable(cl_device_id id) {
+  const std::string version = ask_text(id, CL_DEVICE_VERSION);
+  return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1") &&
+         ask<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 && ask<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0;
+}
+
+FoundDevice describe(cl_platform_id platform, cl_device_id id) {
+  const size_t max_group = std::min(ask<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                                    ask<size_t>(id, CL_DEVICE_MAX_WORK_ITEM_SIZES));
+  const DeviceInfo info{
+      .name = ask_text(id, CL_DEVICE_NAME),
+      .driver = text("{}, driver {}", ask_text(id, CL_DEVICE_VERSION), ask_text(id, CL_DRIVER_VERSION)),
+      .is_gpu = (ask<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+      .has_int64 = ask_text(id, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
+                   ask_text(id, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos,
+      .has_local_memory = ask<cl_device_local_mem_type>(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL,
+      .units = ask<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+      .max_group = static_cast<int64_t>(max_group),
+      .local_bytes = static_cast<int64_t>(ask<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE)),
+      .max_allocation = ask<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+  const auto floats = ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  return {platform, id, info, (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+}
+
+// A platform that fails to list its devices has none: one broken driver must not hide the others.
+std::vector<FoundDevice> find_devices() {
+  static std::mutex mutex;  // Drivers start up in these calls, and not all can on two threads at once.
+  const std::scoped_lock lock(mutex);
+  std::vector<FoundDevice> found;
+  cl_uint count = 0;
+  if (!has_library() || cl().GetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return found;
+  std::vector<cl_platform_id> platforms(count);
+  check(cl().GetPlatformIDs(count, platforms.data(), nullptr), "list the platforms");
+  for (cl_platform_id platform : platforms) {
+    if (cl().GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    std::vector<cl_device_id> ids(count);
+    check(cl().GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "list the devices");
+    for (cl_device_id id : ids) {
+      if (is_usable(id)) found.push_back(describe(platform, id));
+    }
+  }
+  std::stable_partition(found.begin(), found.end(), [](const auto& device) { return device.info.is_gpu; });
+  return found;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> devices;
+  for (const FoundDevice& found : find_devices()) devices.push_back(found.info);
+  return devices;
+}
+
+std::unique_ptr<Device> open_device(std::optional<size_t> index) {
+  const std::vector<FoundDevice> found = find_devices();
+  if (found.empty()) return nullptr;
+  const size_t chosen = index.value_or(0);
+  require(chosen < found.size(), "there is no OpenCL device {}: the last is {}", chosen, found.size() - 1);
+  return make_device(found[chosen]);
+}
+
+}  // namespace onnxplan::gpu::opencl

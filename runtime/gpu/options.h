@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace onnxplan {
+
+enum class Tuning : uint8_t { kNone, kRapid, kNormal, kExhaustive };
+
+struct GpuOptions {
+  std::optional<size_t> device;  // An index into the list of devices. The default is the first GPU.
+  std::string dump_folder;       // If not empty, it gets the source of every kernel.
+  Tuning tuning = Tuning::kNone;
+  std::string tuner_file;  // Empty means the one in the user's cache folder.
+  void (*show_progress)(const std::string& line) = nullptr;
+};
+
+}  // namespace onnxplan

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "runtime/gpu/bound_launches.h"
+#include "runtime/gpu/recipe.h"
+#include "runtime/gpu/transfers.h"
+
+namespace onnxplan::gpu {
+
+// A call on either side, with the transfers that it needs.
+class PlacedCall : public Call {
+ public:
+  using Call::Call;
+
+  void run(Scratch& scratch) final;
+
+  virtual void plan_transfers(TransferPlanner& planner) = 0;
+  // Makes this the call that brings a segment's result back.
+  void deliver(const PreparedValue& value, TransferPlanner& planner) {
+    planner.read(Side::kHost, value, after_);
+  }
+  void use_arena(DeviceMemory& memory, size_t bytes);
+
+ protected:
+  virtual void work(Scratch& scratch) = 0;
+
+  std::vector<Transfer> before_;
+
+ private:
+  std::vector<Transfer> after_;
+  DeviceMemory* memory_ = nullptr;
+  size_t arena_bytes_ = 0;
+};
+
+// Wraps one of the CPU's. It accepts no pitch, so that what it touches moves as one block.
+class HostCall final : public PlacedCall {
+ public:
+  explicit HostCall(std::unique_ptr<Call> call)
+      : PlacedCall(call->steps(), call->kernel()), call_(std::move(call)) {}
+
+  bool may_overwrite(const PreparedValue& input) const override { return call_->may_overwrite(input); }
+  std::span<const Overlap> overlaps() const override { return call_->overlaps(); }
+  double operations() const override { return call_->operations(); }
+  void plan_transfers(TransferPlanner& planner) override;
+
+ private:
+  void work(Scratch& scratch) override { call_->run(scratch); }
+
+  std::unique_ptr<Call> call_;
+};
+
+class DeviceCall final : public PlacedCall {
+ public:
+  // `parts` is the CPU's call for a step that only copies, if it names overlaps. It is never run.
+  DeviceCall(Recipe recipe, std::unique_ptr<Call> parts);
+
+  bool accepts_pitch(const PreparedValue& value) const override;
+  bool may_overwrite(const PreparedValue& /*input*/) const override { return recipe_.may_run_in_place; }
+  std::span<const Overlap> overlaps() const override {
+    return parts_ ? parts_->overlaps() : Call::overlaps();
+  }
+  double operations() const override { return recipe_.operations; }
+  void plan_transfers(TransferPlanner& planner) override;
+
+  Launches write(const DeviceInfo& device, const TunedByProblem& tuned) const;
+  BoundLaunches& bind(const Launches& launches, KernelStore& store, SegmentLayout& layout,
+                      DeviceMemory& memory);
+  void follow_arena() { bound_->follow_arena(); }
+
+ private:
+  struct Access {
+    const PreparedValue* value = nullptr;
+    bool is_written = false;
+  };
+
+  void work(Scratch& scratch) override;
+  bool copies_onto_itself(const Kernel& kernel) const;
+
+  Recipe recipe_;
+  std::unique_ptr<Call> parts_;
+  std::optional<BoundLaunches> bound_;
+  std::vector<Access> accesses_;
+};
+
+}  // namespace onnxplan::gpu

@@ -1,0 +1,90 @@
+#include "runtime/gpu/tuner.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "runtime/gpu/tuner_file.h"
+#include "runtime/os/folders.h"
+
+namespace onnxplan::gpu {
+namespace {
+
+size_t variants_to_try(Tuning effort) {
+  return effort == Tuning::kRapid ? 4 : effort == Tuning::kNormal ? 16 : SIZE_MAX;
+}
+
+}  // namespace
+
+Tuner::Tuner(Device& device, const GpuOptions& options, const Log& log)
+    : device_(device), options_(options), log_(log), path_(options.tuner_file) {
+  if (const std::string cache = os::cache_folder(); path_.empty() && !cache.empty())
+    path_ = cache + "/tuning.tsv";
+  try {
+    tuned_ = read_tuner_file(path_, device.info().name);
+  } catch (const Error&) {
+    if (!options.tuner_file.empty() && options.tuning == Tuning::kNone) throw;
+  }
+}
+
+void Tuner::tune(std::span<DeviceCall* const> calls, const DeviceInfo& limits, KernelStore& store,
+                 SegmentLayout& layout, DeviceMemory& memory) {
+  if (options_.tuning == Tuning::kNone) return;
+  for (size_t done = 0; done < calls.size(); ++done) {
+    for (const auto& [problem, variants] : calls[done]->write(limits, tuned_).choices) {
+      const size_t count = std::min(variants.size(), variants_to_try(options_.tuning));
+      if (const auto found = tuned_.find(problem); found != tuned_.end() && found->second.tried >= count)
+        continue;
+
+      std::vector<Launches> trials;
+      TunedByProblem forced = tuned_;
+      for (size_t index = 0; index < count; ++index) {
+        forced[problem] = {variants[index]};
+        trials.push_back(calls[done]->write(limits, forced));
+      }
+      store.build(trials);
+      std::vector<double> seconds;
+      for (const Launches& trial : trials) {
+        BoundLaunches launches(trial, store, layout, memory);
+        seconds.push_back(launches.exceeded_group_limit() ? HUGE_VAL : seconds_per_run(launches));
+        log_.write(Log::Level::kDebug, "{}, {}: {:.1f} us", problem, variants[seconds.size() - 1],
+                   seconds.back() * 1e6);
+      }
+      const auto best =
+          static_cast<size_t>(std::min_element(seconds.begin(), seconds.end()) - seconds.begin());
+      tuned_[problem] = {variants[best], count};
+      save();  // After each, so that an interrupted run loses little.
+      if (options_.show_progress == nullptr) continue;
+      options_.show_progress(text("tuning {}/{}: {} takes {:.1f} us, {:.1f} untuned", done + 1, calls.size(),
+                                  problem, seconds[best] * 1e6, seconds[0] * 1e6));
+    }
+  }
+}
+
+// Launches go in bursts, since waiting for the device takes longer than a small kernel does.
+double Tuner::seconds_per_run(BoundLaunches& launches) const {
+  constexpr double kBurstSeconds = 2e-3;
+  constexpr int kBursts = 3;
+  const auto burst = [&](int runs) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int run = 0; run < runs; ++run) launches.run();
+    device_.wait();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / runs;
+  };
+  burst(1);  // Drivers finish building a kernel at its first launch.
+  double best = burst(1);
+  const auto runs = static_cast<int>(std::clamp(kBurstSeconds / best, 1.0, 200.0));
+  for (int round = 0; round < kBursts; ++round) best = std::min(best, burst(runs));
+  return best;
+}
+
+void Tuner::save() const {
+  try {
+    if (options_.tuner_file.empty()) os::make_folder(os::cache_folder());
+    update_tuner_file(path_, device_.info().name, tuned_);
+  } catch (const Error& error) {
+    log_.write(Log::Level::kWarning, "the tuner's results are not saved: {}", error.what());
+  }
+}
+
+}  // namespace onnxplan::gpu

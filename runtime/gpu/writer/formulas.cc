@@ -1,0 +1,167 @@
+#include "runtime/gpu/writer/formulas.h"
+
+#include <algorithm>
+
+#include "runtime/gpu/writer/kernel.h"
+#include "runtime/ops/elementwise/elementwise.h"
+
+namespace onnxplan::gpu {
+namespace {
+
+using kernels::BinaryFunction;
+using kernels::UnaryFunction;
+
+std::string fill(std::string_view formula, std::string_view a, std::string_view b, std::string_view c) {
+  return text_from(formula, fmt::make_format_args(a, b, c));
+}
+
+// {0} is x, {1} alpha and {2} beta.
+std::string_view of_float(UnaryFunction function) {
+  using enum UnaryFunction;
+  switch (function) {
+    case kIdentity: return "{0}";
+    case kRelu: return "{0} < 0.0f ? 0.0f : {0}";
+    case kClip: return "clip({0}, {1}, {2})";
+    case kLeakyRelu: return "{0} < 0.0f ? {1} * {0} : {0}";
+    case kHardSigmoid: return "clip({1} * {0} + {2}, 0.0f, 1.0f)";
+    case kHardSwish: return "{0} * clip({0} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f)";
+    case kSigmoid: return "sigmoid({0})";
+    case kSwish: return "{0} * sigmoid({1} * {0})";
+    case kTanh: return "tanh({0})";
+    case kGelu: return "0.5f * {0} * erfc({0} * -0.707106781f)";
+    case kGeluTanh: return "{0} * sigmoid(1.59576912f * ({0} + 0.044715f * {0} * {0} * {0}))";
+    case kElu: return "{0} < 0.0f ? {1} * expm1({0}) : {0}";
+    case kSelu: return "{2} * ({0} < 0.0f ? {1} * expm1({0}) : {0})";
+    case kCelu: return "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}";
+    case kMish: return "{0} * tanh(softplus({0}))";
+    case kSoftplus: return "softplus({0})";
+    case kSoftsign: return "{0} / (1.0f + fabs({0}))";
+    case kThresholdedRelu: return "{0} > {1} ? {0} : 0.0f";
+    case kShrink: return "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f";
+    case kAffine: return "{1} * {0} + {2}";
+    case kAbs: return "fabs({0})";
+    case kNeg: return "-{0}";
+    case kSign: return "{0} > 0.0f ? 1.0f : {0} < 0.0f ? -1.0f : {0}";
+    case kFloor: return "floor({0})";
+    case kCeil: return "ceil({0})";
+    case kRound: return "rint({0})";
+    case kReciprocal: return "1.0f / {0}";
+    case kSqrt: return "sqrt({0})";
+    case kExp: return "exp({0})";
+    case kLog: return "log({0})";
+    case kErf: return "erf({0})";
+    case kSin: return "sin({0})";
+    case kCos: return "cos({0})";
+    case kTan: return "tan({0})";
+    case kAsin: return "asin({0})";
+    case kAcos: return "acos({0})";
+    case kAtan: return "atan({0})";
+    case kSinh: return "sinh({0})";
+    case kCosh: return "cosh({0})";
+    case kAsinh: return "asinh({0})";
+    case kAcosh: return "acosh({0})";
+    case kAtanh: return "atanh({0})";
+    case kIsNan: return "isnan({0})";
+    case kIsInf: return "isinf({0}) && ({0} < 0.0f ? {1} : {2}) != 0.0f";
+    default: return "";
+  }
+}
+
+// {0} is x, and {1} the unsigned type in which arithmetic wraps.
+std::string_view of_integer(UnaryFunction function) {
+  using enum UnaryFunction;
+  switch (function) {
+    case kIdentity: return "{0}";
+    case kRelu: return "{0} < 0 ? 0 : {0}";
+    case kAbs: return "{0} < 0 ? -CAST({1}, {0}) : CAST({1}, {0})";
+    case kNeg: return "-CAST({1}, {0})";
+    case kNot: return "{0} == 0";
+    case kBitwiseNot: return "~{0}";
+    default: return "";
+  }
+}
+
+std::string_view comparison(BinaryFunction function) {
+  using enum BinaryFunction;
+  switch (function) {
+    case kEqual: return "{0} == {1}";
+    case kLess: return "{0} < {1}";
+    case kLessOrEqual: return "{0} <= {1}";
+    case kGreater: return "{0} > {1}";
+    case kGreaterOrEqual: return "{0} >= {1}";
+    default: return "";
+  }
+}
+
+std::string_view of_floats(BinaryFunction function) {
+  using enum BinaryFunction;
+  switch (function) {
+    case kAdd: return "{0} + {1}";
+    case kSub: return "{0} - {1}";
+    case kMul: return "{0} * {1}";
+    case kDiv: return "{0} / {1}";
+    case kPow: return "{1} == 2.0f ? {0} * {0} : pow({0}, {1})";
+    case kMin: return "smaller({0}, {1})";
+    case kMax: return "larger({0}, {1})";
+    case kPRelu: return "{0} < 0.0f ? {0} * {1} : {0}";
+    case kFmod: return "fmod({0}, {1})";
+    default: return comparison(function);
+  }
+}
+
+// {2} is the unsigned type in which arithmetic wraps.
+std::string_view of_integers(BinaryFunction function) {
+  using enum BinaryFunction;
+  switch (function) {
+    case kAdd: return "CAST({2}, {0}) + CAST({2}, {1})";
+    case kSub: return "CAST({2}, {0}) - CAST({2}, {1})";
+    case kMul: return "CAST({2}, {0}) * CAST({2}, {1})";
+    case kMin: return "min({0}, {1})";
+    case kMax: return "max({0}, {1})";
+    case kAnd:
+    case kBitwiseAnd: return "{0} & {1}";
+    case kOr:
+    case kBitwiseOr: return "{0} | {1}";
+    case kXor:
+    case kBitwiseXor: return "{0} ^ {1}";
+    default: return comparison(function);
+  }
+}
+
+std::string cast_formula(ElementType from, ElementType to, const std::string& x) {
+  if (to == ElementType::kBool) return text("{} != 0", x);
+  return is_float(from) && is_integer(to) ? text("isnan({1}) ? 0 : SATURATE({0}, {1})", type_name(to), x) : x;
+}
+
+bool is_computable(const PreparedValue* value) {
+  return value != nullptr && (value->element == ElementType::kF32 || !is_float(value->element));
+}
+
+}  // namespace
+
+std::string activation_formula(const kernels::Activation& activation, const std::string& x) {
+  return fill(of_float(activation.function), x, literal(activation.alpha), literal(activation.beta));
+}
+
+std::string step_formula(const PreparedStep& step, std::span<const std::string> operands) {
+  if (step.inputs.empty() || !is_computable(step.output()) ||
+      !std::all_of(step.inputs.begin(), step.inputs.end(), is_computable)) {
+    return "";
+  }
+  const ElementType element = step.input(0)->element;
+  const std::string_view wrapping = size_of(element) == 8 ? "ulong" : "uint";
+  if (const auto* unary = step.op<ops::Unary>()) {
+    return is_float(element) ? activation_formula(unary->function, operands[0])
+                             : fill(of_integer(unary->function.function), operands[0], wrapping, "");
+  }
+  if (const auto* binary = step.op<ops::Binary>(); binary != nullptr && step.input(1)->element == element) {
+    return fill(is_float(element) ? of_floats(binary->function) : of_integers(binary->function), operands[0],
+                operands[1], wrapping);
+  }
+  if (step.op<ops::Where>() != nullptr)
+    return text("{} != 0 ? {} : {}", operands[0], operands[1], operands[2]);
+  if (const auto* cast = step.op<ops::Cast>()) return cast_formula(element, cast->to, operands[0]);
+  return "";
+}
+
+}  // namespace onnxplan::gpu

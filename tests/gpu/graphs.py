@@ -1,0 +1,108 @@
+"""Small graphs that between them reach every GPU template, with ragged tiles and unaligned rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import helper, numpy_helper
+
+from harness.compare import Array
+
+Example = tuple[onnx.ModelProto, list[Array]]
+
+
+class Sketch:
+    """Builds a model from seeded inputs and constants."""
+
+    def __init__(self) -> None:
+        self.random = np.random.default_rng(5)
+        self.nodes: list[onnx.NodeProto] = []
+        self.declared: list[onnx.ValueInfoProto] = []
+        self.constants: list[onnx.TensorProto] = []
+        self.inputs: list[Array] = []
+
+    def feed(self, array: Array, shape: Sequence[int | str] | None = None) -> str:
+        name = f"input {len(self.inputs)} */ #error"  # It would break a kernel that quoted it.
+        element = helper.np_dtype_to_tensor_dtype(array.dtype)
+        self.declared.append(helper.make_tensor_value_info(name, element, shape or array.shape))
+        self.inputs.append(array)
+        return name
+
+    def input(self, *shape: int) -> str:
+        return self.feed(self.random.standard_normal(shape, np.float32))
+
+    def constant(self, array: ArrayLike) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(array), f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def weights(self, *shape: int) -> str:
+        return self.constant(self.random.standard_normal(shape, np.float32) / 4)
+
+    def __call__(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def finish(self, *outputs: str) -> Example:
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+        graph = helper.make_graph(self.nodes, "sketch", self.declared, results, self.constants)
+        return helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10
+        ), self.inputs
+
+
+def convolutions() -> Example:
+    s = Sketch()
+    x = s("Conv", s.input(2, 3, 9, 7), s.weights(8, 3, 3, 3), s.weights(8), pads=[1, 0, 2, 1], strides=[2, 1])
+    left = s("Relu", s("Conv", x, s.weights(8, 4, 2, 3), group=2, dilations=[2, 1], pads=[1, 1, 1, 1]))
+    right = s("Conv", x, s.weights(8, 1, 3, 3), s.weights(8), group=8, pads=[1, 1, 1, 1])
+    x = s("Concat", left, s("Mul", s("Tanh", right), x), axis=1)
+    x = s("MaxPool", x, kernel_shape=[2, 2], pads=[0, 1, 0, 0])
+    x = s("ConvTranspose", x, s.input(16, 5, 2, 3), strides=[2, 2], pads=[1, 0, 0, 1])
+    return s.finish(s("AveragePool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1))
+
+
+def transformer(length: int = 7) -> Example:
+    s = Sketch()
+    tokens = s.feed(np.arange(length)[None] % 9 - 2, [1, "length"])
+    x = s("LayerNormalization", s("Gather", s.weights(11, 16), tokens), s.weights(16), s.weights(16))
+    mask = s(
+        "Where", s("Less", tokens, s.constant(5)), s.constant(np.float32(0)), s.constant(np.float32(-1e4))
+    )
+
+    def heads(order: list[int]) -> str:
+        split = s("Reshape", s("MatMul", x, s.weights(16, 16)), s.constant([0, 0, 2, 8]))
+        return s("Transpose", split, perm=order)
+
+    scores = s("Add", s("MatMul", heads([0, 2, 1, 3]), heads([0, 2, 3, 1])), mask)
+    mixed = s("MatMul", s("Softmax", scores), heads([0, 2, 1, 3]))
+    return s.finish(s("Reshape", s("Transpose", mixed, perm=[0, 2, 1, 3]), s.constant([0, 0, 16])))
+
+
+def lookups() -> Example:
+    s = Sketch()
+    x = s("Pad", s.input(1, 2, 4, 5), s.constant([0, 0, 3, 1, 0, 0, 2, 4]), mode="reflect")
+    x = s("Resize", x, "", s.constant(np.array([1, 1, 1.5, 0.7], np.float32)), mode="linear")
+    x = s("Slice", x, s.constant([-2]), s.constant([0]), s.constant([2]), s.constant([-1]))
+    return s.finish(s("ReduceMean", x, s.constant([2])), s("LogSoftmax", x, axis=2))
+
+
+def both_sides() -> Example:
+    """CumSum has no kernel, so the parts of the concatenation come from different sides."""
+    s = Sketch()
+    x = s("Sin", s.input(3, 8))
+    joined = s("Concat", s("CumSum", x, s.constant(1)), s("Abs", x), axis=0)
+    return s.finish(s("CumSum", joined, s.constant(0)), s("Exp", joined))
+
+
+def fused_product() -> Example:
+    s = Sketch()
+    product = s("MatMul", s.input(2, 37, 42), s.input(42, 20))
+    return s.finish(s("Mul", s("Floor", s("Add", product, s.input(37, 1))), s.input(20)))
+
+
+def sine() -> Example:
+    s = Sketch()
+    return s.finish(s("Sin", s.input(5)))
