@@ -42,7 +42,7 @@ def is_float(case: Case) -> bool:
 
 
 def choose_cases(args: argparse.Namespace) -> list[Case]:
-    outside = find_cases(args.cases or ROOT.parent / "shared/cases/models")
+    outside = find_cases(args.cases or catalog.OUTSIDE_CASES)
     if args.cases and not outside:
         raise ValueError(f"{args.cases} holds no case")
     known = {case.name: case for case in outside}

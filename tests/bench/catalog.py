@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnxplan"
+# Other people's trained models, which may lie beside the repository.
+OUTSIDE_CASES = Path(__file__).resolve().parents[3] / "shared/cases/models"
 
 # Each is exported by PyTorch's older exporter as NAME, and by the newer one as NAME-dynamo.
 IMAGE_MODELS = (
