@@ -1,13 +1,11 @@
 #include "compiler/plan_writer.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "compiler/graph/to_program.h"
 #include "runtime/ops/attribute_list.h"
-#include "runtime/os/atomic_file.h"
 #include "runtime/plan/check_program.h"
 #include "runtime/plan/header.h"
 #include "runtime/plan/plan_generated.h"
@@ -124,70 +122,46 @@ class TableWriter {
   size_t weight_bytes_ = 0;
 };
 
-// Packs one constant at a time on its way out, so that the weights are never in memory twice.
-std::span<const std::byte> stored_form(const PlanValue& constant, Buffer& staging) {
-  const size_t bytes = stored_bytes(constant);
-  if (constant.packing.is_plain()) return {static_cast<const std::byte*>(constant.data), bytes};
-  constant.packing.pack(constant.type.element, constant.type.extents(), constant.data,
-                        staging.reserve(bytes));
-  return {staging.data(), bytes};
+// Returns what is left of `space` after `bytes` and the zeros that align the next thing.
+std::span<std::byte> pad_after(std::span<std::byte> space, size_t bytes) {
+  const size_t padded = align_up(bytes, kAlignment);
+  std::fill(space.begin() + bytes, space.begin() + padded, std::byte{0});
+  return space.subspan(padded);
 }
 
-// Calls put(offset, bytes) for every byte of the plan, the header last.
-void emit(const TableWriter& writer, auto&& put) {
-  size_t offset = sizeof(PlanHeader);
-  XXH3_state_t hash;
-  const auto append_aligned = [&](std::span<const std::byte> bytes) {
-    static constexpr std::array<std::byte, kAlignment> kZeros = {};
-    const auto padding = std::span(kZeros).first(align_up(bytes.size(), kAlignment) - bytes.size());
-    for (const std::span<const std::byte> piece : {bytes, padding}) {
-      if (piece.empty()) continue;
-      XXH3_64bits_update(&hash, piece.data(), piece.size());
-      put(offset, piece);
-      offset += piece.size();
-    }
-  };
-
-  PlanHeader header{.table_bytes = align_up(writer.table().size(), kAlignment),
-                    .weight_bytes = writer.weight_bytes()};
-  XXH3_64bits_reset(&hash);
-  append_aligned(writer.table());
-  header.table_checksum = XXH3_64bits_digest(&hash);
-
-  XXH3_64bits_reset(&hash);
-  Buffer staging;
-  for (const PlanValue* constant : writer.constants()) append_aligned(stored_form(*constant, staging));
-  header.weights_checksum = XXH3_64bits_digest(&hash);
-  header.header_checksum = header.own_checksum();
-  put(0, std::as_bytes(std::span(&header, 1)));
-}
-
-// A plan that would not load is never written.
-Program checked_program(const Graph& graph) {
-  Program program = to_program(graph, /*keep_packing_marks=*/true);
-  check_program(program);
-  return program;
+// Packs straight into the plan, so that no packed copy is held beside it.
+void store(const PlanValue& constant, std::byte* place) {
+  if (constant.packing.is_plain()) {
+    std::memcpy(place, constant.data, stored_bytes(constant));
+  } else {
+    constant.packing.pack(constant.type.element, constant.type.extents(), constant.data, place);
+  }
 }
 
 }  // namespace
 
-void write_plan(const Graph& graph, const std::string& path) {
-  const Program program = checked_program(graph);
-  os::AtomicFile file(path);
-  emit(TableWriter(program),
-       [&](size_t offset, std::span<const std::byte> bytes) { file.write_at(offset, bytes); });
-  file.commit();
-}
-
 OwnedTensor plan_in_memory(const Graph& graph) {
-  const Program program = checked_program(graph);
+  const Program program = to_program(graph, /*keep_packing_marks=*/true);
+  check_program(program);
   const TableWriter writer(program);
-  const size_t size =
-      sizeof(PlanHeader) + align_up(writer.table().size(), kAlignment) + writer.weight_bytes();
+  PlanHeader header{.table_bytes = align_up(writer.table().size(), kAlignment),
+                    .weight_bytes = writer.weight_bytes()};
+  const size_t size = sizeof header + header.table_bytes + header.weight_bytes;
   OwnedTensor plan(ElementType::kU8, {static_cast<int64_t>(size)});
-  emit(writer, [&](size_t offset, std::span<const std::byte> bytes) {
-    std::memcpy(plan.mutable_address(offset), bytes.data(), bytes.size());
-  });
+
+  const std::span<std::byte> table = plan.mutable_view<std::byte>().subspan(sizeof header);
+  std::copy(writer.table().begin(), writer.table().end(), table.begin());
+  const std::span<std::byte> weights = pad_after(table, writer.table().size());
+  std::span<std::byte> rest = weights;
+  for (const PlanValue* constant : writer.constants()) {
+    store(*constant, rest.data());
+    rest = pad_after(rest, stored_bytes(*constant));
+  }
+
+  header.table_checksum = checksum(table.first(header.table_bytes));
+  header.weights_checksum = checksum(weights);
+  header.header_checksum = header.own_checksum();
+  std::memcpy(plan.mutable_address(), &header, sizeof header);
   return plan;
 }
 

@@ -1,14 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "compiler/graph/graph.h"
 
 namespace onnxplan::compiler {
 
-// The same graph gives the same bytes. The file is written whole or not at all.
-void write_plan(const Graph& graph, const std::string& path);
-OwnedTensor plan_in_memory(const Graph& graph);  // A vector of bytes.
+// The plan, as a vector of bytes. The same graph gives the same bytes.
+OwnedTensor plan_in_memory(const Graph& graph);
 
 }  // namespace onnxplan::compiler

@@ -26,8 +26,8 @@ std::string follow_links(const std::string& path) {
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat status{};
   if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    // A device such as /dev/null is written to, never replaced.
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    // A pipe, or a device such as /dev/null, is written to, never replaced.
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     static std::atomic<unsigned> serial = 0;
     path_ = follow_links(path_);
@@ -46,17 +46,11 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::append(std::span<const std::byte> bytes) {
-  write_at(size_, bytes);
-  size_ += bytes.size();
-}
-
-void AtomicFile::write_at(size_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) fail_with_errno("write", path_);
     bytes = bytes.subspan(static_cast<size_t>(written));
-    offset += static_cast<size_t>(written);
   }
 }
 

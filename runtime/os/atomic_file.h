@@ -16,14 +16,12 @@ class AtomicFile {
   ~AtomicFile();
 
   void append(std::span<const std::byte> bytes);
-  void write_at(size_t offset, std::span<const std::byte> bytes);
   void commit();
 
  private:
   std::string path_;
   std::string temporary_;
   int descriptor_ = -1;
-  size_t size_ = 0;
 };
 
 }  // namespace onnxplan::os

@@ -9,6 +9,7 @@
 #include "compiler/plan_writer.h"
 #include "onnx_import/import.h"
 #include "runtime/ops/control/control_flow.h"
+#include "runtime/os/atomic_file.h"
 
 namespace plans {
 namespace {
@@ -26,7 +27,9 @@ const Shape kAnyVector{Dim::unknown()};
 struct PlanFile {
   PlanFile(const char* name, const GraphPtr& graph) : path(text("{}/{}-{}.plan", P_tmpdir, name, getpid())) {
     compile(*graph, {});
-    write_plan(*graph, path);
+    os::AtomicFile file(path);
+    file.append(plan_in_memory(*graph).view<std::byte>());
+    file.commit();
   }
   ~PlanFile() { std::remove(path.c_str()); }
 
