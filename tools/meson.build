@@ -23,6 +23,9 @@ files_dep = declare_dependency(
   dependencies: runtime_dep,
 )
 
+# Relocating the sanitizers' tables would be half of each start, and the tests start the commands thousands of times.
+command_link_args = get_option('b_sanitize') == 'none' ? [] : ['-no-pie']
+
 executable(
   'onnxrun',
   files(
@@ -38,6 +41,7 @@ executable(
   dependencies: files_dep,
   cpp_pch: '..' / standard_headers,
   link_with: plumbing_library,
+  link_args: command_link_args,
   install: true,
 )
 
@@ -48,6 +52,7 @@ if get_option('compiler')
     dependencies: [import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
     link_with: plumbing_library,
+    link_args: command_link_args,
     install: true,
   )
   executable('operators-page', 'operators_page.cc', dependencies: import_dep)
