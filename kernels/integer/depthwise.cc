@@ -54,14 +54,8 @@ void arrange_channel(const DepthwiseLayer& layer, size_t channel, Extent grid, s
   write(block + kScalesOffset + place * sizeof(float), layer.scales[channel]);
 }
 
-bool takes_quads(const DepthwiseLayer& layer) {
-  if (!kHasQuadProduct) return false;
-  const size_t count = layer.channels * tap_count(layer.window);
-  for (size_t index = 0; index < count; ++index) {
-    if (layer.weights[index] != static_cast<int8_t>(layer.weights[index])) return false;
-  }
-  return true;
-}
+// The weights' type decides, not their values: a synthetic plan's small ones must cost what real ones do.
+bool takes_quads(const DepthwiseLayer& layer) { return kHasQuadProduct && layer.has_centred_weights; }
 
 template <class Visit>
 ONNXPLAN_INLINE inline auto with_taps(bool has_quads, Visit visit) {

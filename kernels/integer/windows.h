@@ -36,6 +36,7 @@ struct DepthwiseLayer {
   const float* scales = nullptr;
   bool is_signed = false;  // The input.
   int32_t zero_point = 0;
+  bool has_centred_weights = false;  // Their zero points are mid-range, so `weights` all fit a signed byte.
 };
 
 // Some output rows of one image, for the layers that IntegerKernels::slides accepts.

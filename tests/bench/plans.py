@@ -6,7 +6,6 @@ should be slower than fp32. The exit status is 1 if one misses. Run it on an idl
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,9 +22,10 @@ WIDEST_GAP = 0.1
 
 
 def time_plans(commands: Commands, name: str, threads: int, rounds: int, turn_ms: int) -> dict[str, float]:
-    """The median of each kind's turns. Values do not change a plan's time, so one sample calibrates it."""
+    """The best of each kind's turns, since a disturbance only ever adds time, and may add more than 10%."""
     case = Case(catalog.case_folder(name))
     inputs = next(case.data_sets()).inputs
+    # Values do not change a plan's time, so one sample calibrates it.
     plans = (
         commands.compile(case.model),
         commands.compile(case.model, "--type", "qasymm8", "--synthetic"),
@@ -39,7 +39,7 @@ def time_plans(commands: Commands, name: str, threads: int, rounds: int, turn_ms
 
     runs = max(FEWEST_RUNS, int(turn_ms / turn(plans[0], FEWEST_RUNS)))
     turns = [[turn(plan, runs) for plan in plans] for _ in range(rounds)]
-    return dict(zip(KINDS, map(statistics.median, zip(*turns, strict=True)), strict=True))
+    return dict(zip(KINDS, map(min, zip(*turns, strict=True)), strict=True))
 
 
 def misses(times: Mapping[str, float]) -> list[str]:
@@ -54,8 +54,8 @@ def main() -> int:
     add = parser.add_argument
     add("models", nargs="*", metavar="MODEL", help=f"(default: {' '.join(catalog.IMAGE_MODELS)})")
     add("--threads", type=positive, default=1, metavar="N", help="(default: 1)")
-    add("--rounds", type=positive, default=5, metavar="N", help="turns for each plan (default: 5)")
-    add("--turn-ms", type=positive, default=300, metavar="MS", help="fp32's turn's length (default: 300)")
+    add("--rounds", type=positive, default=15, metavar="N", help="turns for each plan (default: 15)")
+    add("--turn-ms", type=positive, default=60, metavar="MS", help="fp32's turn's length (default: 60)")
     args = parser.parse_args()
     names = args.models or catalog.IMAGE_MODELS
     if unknown := [name for name in names if name not in catalog.IMAGE_MODELS]:

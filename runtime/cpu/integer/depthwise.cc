@@ -22,17 +22,19 @@ class DepthwiseCall final : public ByteLayerCall {
     const ProductMeaning meaning = layer_.meaning();
     std::vector<int16_t> weights(plain.size());
     std::vector<float> scales(layer_.channels());
+    bool centred = true;
     for (size_t channel = 0, index = 0; channel < scales.size(); ++channel) {
       scales[channel] = meaning.scale_at(channel);
+      centred = centred && meaning.weights_at(channel).zero_point == (meaning.signed_weights ? 0 : 128);
       for (size_t tap = 0; tap < layer_.shape.taps; ++tap, ++index) {
         const int32_t weight =
             meaning.signed_weights ? int32_t{static_cast<int8_t>(plain[index])} : plain[index];
         weights[index] = static_cast<int16_t>(weight - meaning.weights_at(channel).zero_point);
       }
     }
-    const kernels::DepthwiseLayer form{layer_.window,        scales.size(), weights.data(),
-                                       meaning.bias,         scales.data(), meaning.in.is_signed,
-                                       meaning.in.zero_point};
+    const kernels::DepthwiseLayer form{layer_.window,         scales.size(), weights.data(),
+                                       meaning.bias,          scales.data(), meaning.in.is_signed,
+                                       meaning.in.zero_point, centred};
     Buffer arranged(machine_.kernels.arranged_depthwise_size(form));
     machine_.kernels.arrange_depthwise(form, reinterpret_cast<uint8_t*>(arranged.data()));
     return arranged;
