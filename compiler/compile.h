@@ -7,8 +7,10 @@
 namespace onnxplan::compiler {
 
 struct CompileOptions {
-  bool optimize = true;               // False leaves out every optional mutator.
-  std::vector<std::string> disabled;  // Mutators to leave out, by name.
+  bool optimize = true;                     // False leaves out every optional mutator.
+  std::vector<std::string> disabled;        // Mutators to leave out, by name.
+  bool half = false;                        // Makes an f16 plan.
+  std::vector<std::string> full_precision;  // The names of values that an f16 plan keeps in f32.
   Inspection inspection;
   // Makes a float model an 8-bit one: synthetic_uint8(), or a mutator that calibrates and then calls
   // insert_conversions(). It sees the optimized float graph, with residuals and activations not yet fused.

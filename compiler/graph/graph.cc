@@ -41,6 +41,12 @@ Value* Graph::add_input(std::string name, const TensorType& type) {
   return value;
 }
 
+Value* Graph::replace_input(size_t index, const TensorType& type) {
+  Value* value = add_input(inputs_[index]->name, type);
+  inputs_.pop_back();
+  return inputs_[index] = value;
+}
+
 Value* Graph::add_constant(ElementType element, const Extents& extents, Elements elements,
                            Quantization quantization) {
   Value* value = new_value();

@@ -40,6 +40,8 @@ struct Value {
   // Otherwise, for a small integer tensor: each entry as a number or symbol. Empty if nothing is known.
   std::vector<Dim> entries;
   Packing packing;  // How the plan will store a constant. `elements` are always plain.
+  bool stored_as_half = false;
+  Axes transposed_by;
   uint64_t serial = 0;
 
   bool is_constant() const { return producer == nullptr && elements != nullptr; }
@@ -84,6 +86,8 @@ class Graph {
                       Quantization quantization = {});
   // Another value with the type and the elements of a known one, which may be of another graph.
   Value* add_constant(const Value& known);
+  // Puts a new input in the place of one that the graph had. Nothing may read the old one in the end.
+  Value* replace_input(size_t index, const TensorType& type);
   void add_output(std::string name, Value* value);
   // Runs the shape rule. The inputs must exist before `position`.
   Node& insert(Position position, Op op, std::vector<Value*> inputs, size_t output_count, std::string name,
@@ -113,6 +117,10 @@ class Graph {
   // Its quantization is made up, so its outputs mean nothing.
   bool is_synthetic() const { return synthetic_; }
   void mark_synthetic() { synthetic_ = true; }
+  const std::vector<StateTie>& states() const { return states_; }
+  void tie_state(StateTie tie) { states_.push_back(tie); }
+  const std::shared_ptr<const Annotations>& annotations() const { return annotations_; }
+  void annotate(std::shared_ptr<const Annotations> annotations) { annotations_ = std::move(annotations); }
 
  private:
   Value* new_value();
@@ -124,6 +132,8 @@ class Graph {
   Limits limits_;
   bool speculative_;
   bool synthetic_ = false;
+  std::vector<StateTie> states_;
+  std::shared_ptr<const Annotations> annotations_;
   std::deque<Value> values_;
   std::list<Node> nodes_;
   std::vector<Value*> inputs_;

@@ -32,6 +32,7 @@ enum {
   ONNXPLAN_LIMIT = 3,        // It is past one of the stated limits.
   ONNXPLAN_SYSTEM = 4,       // The operating system refused: a missing file, or no memory.
   ONNXPLAN_INTERNAL = 5,     // A bug in the library.
+  ONNXPLAN_CANCELLED = 6,    // Another thread stopped the run.
 };
 
 // Names the cause of this thread's last failure. Never NULL; valid until the thread's next failure.

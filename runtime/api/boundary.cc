@@ -21,6 +21,7 @@ onnxplan_status status_of(Fault fault) {
     case Fault::kUnsupported: return ONNXPLAN_UNSUPPORTED;
     case Fault::kLimit: return ONNXPLAN_LIMIT;
     case Fault::kSystem: return ONNXPLAN_SYSTEM;
+    case Fault::kCancelled: return ONNXPLAN_CANCELLED;
   }
   return ONNXPLAN_INTERNAL;
 }

@@ -13,6 +13,7 @@ enum class Fault : uint8_t {
   kUnsupported,  // It may be right, but this build or machine cannot run it.
   kLimit,        // It is past one of the stated limits.
   kSystem,       // The operating system refused.
+  kCancelled,    // The caller asked a run to stop.
 };
 
 // The one error that code throws. It gathers context on its way up.

@@ -15,6 +15,8 @@ class Backend {
 
   // A call for the first of the `upcoming` steps, which may take in some that follow it.
   virtual std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) = 0;
+  // Whether a step that may run in f16 should. Asked once, before any step is prepared.
+  virtual bool prefers_half(const Program& /*program*/, const Step& /*step*/) const { return false; }
   // Sees a segment once its values have their places. Those in the arena have `arena` as their base.
   virtual void complete(Segment& /*segment*/, void* const* /*arena*/) {}
   // Returns when the calls that have run have finished their work.

@@ -29,24 +29,38 @@ struct Packing {
 // The packing that CPU kernels read for the weights of a layer with this many groups.
 Packing packing_for(const Extents& weights, int64_t groups);
 
-// The compiler's advice on a step. An executor proves each or drops it: none changes the meaning.
+// The compiler's advice on a step. An executor proves each or drops it: none changes what is computed,
+// beyond rounding.
 struct Hints {
   enum class Method : uint8_t { kAny, kDirect, kGemm, kWinograd };
 
   bool sub_tensors = false;  // The parts of a Concat, Split or Slice may live inside the whole.
   bool in_place = false;     // The output may overwrite an input.
+  bool half = false;         // Its f32 operands and results may be f16.
   Method method = Method::kAny;
 };
+
+// If there are any: a value holds the tensor that its name stands for, transposed by these axes.
+using Axes = std::vector<uint8_t>;
 
 struct PlanValue {
   std::string_view name;
   TensorType type;             // Binding for inputs and constants; for the rest, what the compiler knew.
   const void* data = nullptr;  // Not null for constants, even empty ones.
   Packing packing;
+  bool stored_as_half = false;  // An f32 constant whose `data` holds f16. See runtime/exec/precision.h.
+  Axes transposed_by;
 
   bool is_constant() const { return data != nullptr; }
 };
 
+// Each run's output is the next run's input. Both are positions in the program's lists.
+struct StateTie {
+  size_t output = 0;
+  size_t input = 0;
+};
+
+struct Annotations;  // What a plan tells its users, and no executor reads: recipes and labels.
 struct Program;
 
 struct Step {
@@ -65,7 +79,11 @@ struct Program {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;  // Any values, even inputs, constants or repeats.
   std::vector<std::string_view> output_names;
-  bool synthetic = false;  // Its quantization was made up, for timing. Not set in bodies.
+
+  // Bodies have none of these.
+  bool synthetic = false;  // Its quantization was made up, for timing.
+  std::vector<StateTie> states;
+  std::shared_ptr<const Annotations> annotations;  // May be null.
 
   const PlanValue& value(ValueId id) const { return values[static_cast<size_t>(id)]; }
 };
