@@ -147,6 +147,15 @@ enum { ONNXPLAN_LOG_DEBUG = 0, ONNXPLAN_LOG_WARNING = 1 };
 // call.
 typedef void (*onnxplan_log_callback)(void* user, onnxplan_log_level level, const char* message);
 
+// How many variants of each GPU kernel are timed as it is first prepared: none, 4, 16 or all.
+typedef int32_t onnxplan_tuning;
+enum {
+  ONNXPLAN_TUNING_NONE = 0,
+  ONNXPLAN_TUNING_RAPID = 1,
+  ONNXPLAN_TUNING_NORMAL = 2,
+  ONNXPLAN_TUNING_EXHAUSTIVE = 3,
+};
+
 typedef struct onnxplan_executor_options {
   size_t struct_size;
   uint64_t flags;  // ONNXPLAN_EXECUTOR_ constants, joined with |.
@@ -155,6 +164,12 @@ typedef struct onnxplan_executor_options {
   size_t threads;    // With the calling thread. 0 is one for each big core that the process may use.
   onnxplan_log_callback log;
   void* log_user;  // Must outlive the executor.
+
+  // Only the GPU targets read these four. The paths are copied.
+  uint32_t device;  // A number from `onnxrun --list-devices`, which puts GPUs first.
+  onnxplan_tuning tuning;
+  const char* tuner_file;    // The tuner's results. NULL is a file in the cache folder.
+  const char* cache_folder;  // For built kernels. NULL is the user's cache, and "" keeps nothing on disk.
 } onnxplan_executor_options;
 enum {
   ONNXPLAN_EXECUTOR_NO_FALLBACK =

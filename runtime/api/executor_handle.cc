@@ -1,6 +1,7 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/plan_handle.h"
 #include "runtime/exec/executor.h"
+#include "runtime/gpu/options.h"
 
 using namespace onnxplan;
 using namespace onnxplan::api;
@@ -9,6 +10,7 @@ using namespace onnxplan::api;
 static_assert(static_cast<int>(Target::kGles) == ONNXPLAN_TARGET_GLES);
 static_assert(static_cast<int>(kernels::Isa::kI8mm) == ONNXPLAN_ISA_I8MM - ONNXPLAN_ISA_SCALAR);
 static_assert(static_cast<int>(Log::Level::kWarning) == ONNXPLAN_LOG_WARNING);
+static_assert(static_cast<int>(Tuning::kExhaustive) == ONNXPLAN_TUNING_EXHAUSTIVE);
 
 namespace {
 
@@ -23,6 +25,16 @@ Log log_for(onnxplan_executor_options& options) {
   return {forward, &options, verbose ? Log::Level::kDebug : Log::Level::kWarning};
 }
 
+std::shared_ptr<const GpuOptions> gpu_options(const onnxplan_executor_options& options) {
+  if (options.tuning < 0 || options.tuning > ONNXPLAN_TUNING_EXHAUSTIVE) {
+    unsupported("this release does not know the tuning level {}", options.tuning);
+  }
+  GpuOptions result{.device = options.device, .tuning = static_cast<Tuning>(options.tuning)};
+  if (options.tuner_file != nullptr) result.tuner_file = options.tuner_file;
+  if (options.cache_folder != nullptr) result.cache_folder = options.cache_folder;
+  return std::make_shared<GpuOptions>(std::move(result));
+}
+
 ExecutorOptions executor_options(onnxplan_executor_options& options) {
   if (options.target < 0 || options.target > ONNXPLAN_TARGET_GLES) {
     unsupported("this release does not know the target {}", options.target);
@@ -33,7 +45,8 @@ ExecutorOptions executor_options(onnxplan_executor_options& options) {
   ExecutorOptions result{.target = static_cast<Target>(options.target),
                          .fall_back = (options.flags & ONNXPLAN_EXECUTOR_NO_FALLBACK) == 0,
                          .threads = options.threads,
-                         .log = log_for(options)};
+                         .log = log_for(options),
+                         .gpu = gpu_options(options)};
   if (options.isa != ONNXPLAN_ISA_BEST)
     result.isa = static_cast<kernels::Isa>(options.isa - ONNXPLAN_ISA_SCALAR);
   return result;

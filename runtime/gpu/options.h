@@ -12,7 +12,8 @@ struct GpuOptions {
   std::optional<size_t> device;  // An index into the list of devices. The default is the first GPU.
   std::string dump_folder;       // If not empty, it gets the source of every kernel.
   Tuning tuning = Tuning::kNone;
-  std::string tuner_file;  // Empty means the one in the user's cache folder.
+  std::string tuner_file;                   // Empty means the one in the user's cache folder.
+  std::optional<std::string> cache_folder;  // The default is the user's. Empty keeps nothing on disk.
   void (*show_progress)(const std::string& line) = nullptr;
 };
 
