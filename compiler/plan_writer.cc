@@ -6,6 +6,7 @@
 
 #include "compiler/graph/to_program.h"
 #include "runtime/ops/attribute_list.h"
+#include "runtime/plan/annotations.h"
 #include "runtime/plan/check_program.h"
 #include "runtime/plan/header.h"
 #include "runtime/plan/plan_generated.h"
@@ -23,7 +24,8 @@ size_t stored_bytes(const PlanValue& constant) {
 class TableWriter {
  public:
   explicit TableWriter(const Program& program) {
-    builder_.Finish(schema::CreatePlan(builder_, write_program(program), program.synthetic));
+    const auto annotations = program.annotations ? write_annotations(*program.annotations) : 0;
+    builder_.Finish(schema::CreatePlan(builder_, write_program(program), program.synthetic, annotations));
   }
 
   std::span<const std::byte> table() const {
@@ -80,9 +82,10 @@ class TableWriter {
       zero_points.push_back(entry.zero_point);
     }
     const auto stored_scales = write_list(scales);
+    const auto axes = write_list(value.transposed_by);
     return schema::CreateValue(builder_, name, static_cast<uint8_t>(value.type.element), shape,
                                value.is_constant() ? place(value) : -1, value.packing.groups, stored_scales,
-                               write_list(zero_points));
+                               write_list(zero_points), axes);
   }
 
   Offset<schema::Attribute> write_attribute(const Attribute& attribute) {
@@ -103,7 +106,8 @@ class TableWriter {
                               step.hints.in_place, static_cast<uint8_t>(step.hints.method));
   }
 
-  Offset<flatbuffers::String> write_output_name(std::string_view name) {
+  // A list of strings cannot leave one out.
+  Offset<flatbuffers::String> write_entry(std::string_view name) {
     return builder_.CreateSharedString(name.empty() ? "" : name.data(), name.size());
   }
 
@@ -112,8 +116,27 @@ class TableWriter {
     const auto steps = write_each(program.steps, &TableWriter::write_step);
     const auto inputs = write_list(program.inputs);
     const auto outputs = write_list(program.outputs);
-    const auto names = write_each(program.output_names, &TableWriter::write_output_name);
+    const auto names = write_each(program.output_names, &TableWriter::write_entry);
     return schema::CreateProgram(builder_, values, steps, inputs, outputs, names);
+  }
+
+  Offset<flatbuffers::Vector<int64_t>> write_size(const std::optional<PictureSize>& size) {
+    return size ? write_list(std::vector{size->height, size->width}) : 0;
+  }
+
+  Offset<schema::Recipe> write_recipe(const PictureRecipe& recipe) {
+    const auto resize = write_size(recipe.resize);
+    const auto crop = write_size(recipe.crop);
+    const auto mean = write_list(recipe.mean);
+    return schema::CreateRecipe(builder_, resize, recipe.shorter_side.value_or(0), crop, recipe.bgr, mean,
+                                write_list(recipe.deviation), recipe.channels_last);
+  }
+
+  Offset<schema::Annotations> write_annotations(const Annotations& annotations) {
+    const auto recipe = annotations.recipe ? write_recipe(*annotations.recipe) : 0;
+    const auto labels = write_each(annotations.labels, &TableWriter::write_entry);
+    const auto integer_tensors = write_each(annotations.integer_tensors, &TableWriter::write_entry);
+    return schema::CreateAnnotations(builder_, recipe, labels, integer_tensors);
   }
 
   flatbuffers::FlatBufferBuilder builder_;

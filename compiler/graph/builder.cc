@@ -98,6 +98,7 @@ std::vector<Value*> Builder::inline_graph(const Graph& body, std::span<Value* co
     copy.hints = node.hints;
     for (size_t index = 0; index < node.outputs.size(); ++index) {
       copy.outputs[index]->name = node.outputs[index]->name;
+      copy.outputs[index]->transposed_by = node.outputs[index]->transposed_by;
       copies[node.outputs[index]] = copy.outputs[index];
     }
   }

@@ -6,6 +6,7 @@ namespace onnxplan::compiler {
 
 Program to_program(const Graph& graph, bool keep_packing_marks) {
   Program program{.synthetic = graph.is_synthetic()};
+  program.annotations = graph.annotations();
   std::unordered_map<const Value*, ValueId> ids = {{nullptr, kNoValue}};
   const auto ids_of = [&](const std::vector<Value*>& values) {
     std::vector<ValueId> result;
@@ -17,6 +18,7 @@ Program to_program(const Graph& graph, bool keep_packing_marks) {
                                 .type = value->type,
                                 .data = value->is_constant() ? value->elements.get() : nullptr,
                                 .packing = keep_packing_marks ? value->packing : Packing()});
+      program.values.back().transposed_by = value->transposed_by;
     }
     return result;
   };

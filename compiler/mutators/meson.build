@@ -22,6 +22,7 @@ compiler_sources += files(
   'ir/widen_halves.cc',
   'layer.cc',
   'match.cc',
+  'names.cc',
   'pass_manager.cc',
   'rearrange.cc',
   'rewrite.cc',

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/mutators/names.h"
+
 namespace onnxplan::compiler {
 namespace {
 
@@ -51,7 +53,7 @@ void move_uses(Graph& graph, const Node& node, const Replacement& replacement) {
     Value* after = replacement.values[index];
     require(!contradict(before->type, after->type), "a rewrite of {} turned {} into {}",
             describe(node.op, node.name), before->type, after->type);
-    if (after->name.empty()) after->name = before->name;
+    pass_name_on(*before, after);
     graph.replace_uses(before, after);
   }
 }

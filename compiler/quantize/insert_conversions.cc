@@ -72,6 +72,7 @@ class Inserter {
             : build.add(ops::FromFloat{{format.element, numbers.scale(), numbers.zero_point()}}, {value});
     Value* result = to_float(build, bytes);
     result->name = bytes->name = value->name;
+    result->transposed_by = bytes->transposed_by = value->transposed_by;
     return result;
   }
 

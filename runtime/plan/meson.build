@@ -6,6 +6,7 @@ plan_schema = custom_target(
 )
 
 runtime_sources += files(
+  'annotations.cc',
   'check_program.cc',
   'header.cc',
   'plan.cc',

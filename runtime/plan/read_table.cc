@@ -1,6 +1,9 @@
 #include "runtime/plan/read_table.h"
 
+#include <algorithm>
+
 #include "runtime/ops/attribute_list.h"
+#include "runtime/plan/annotations.h"
 #include "runtime/plan/plan_generated.h"
 #include "runtime/tensor/size_limit.h"
 
@@ -55,6 +58,52 @@ Quantization read_quantization(const schema::Value& stored, const PlanValue& val
   return Quantization::per_channel(std::move(entries));
 }
 
+Axes read_transposition(const schema::Value& stored) {
+  Axes axes = read_numbers(stored.transposed_by());
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    require(axis < kMaxRank && std::ranges::count(axes, static_cast<uint8_t>(axis)) == 1,
+            "the axes of '{}' are in no order", view_of(stored.name()));
+  }
+  return axes;
+}
+
+std::optional<PictureSize> read_size(const flatbuffers::Vector<int64_t>* stored) {
+  const std::vector<int64_t> sides = read_numbers(stored);
+  if (sides.empty()) return std::nullopt;
+  require(sides.size() == 2, "the picture recipe has a size of {} sides", sides.size());
+  return PictureSize{sides[0], sides[1]};
+}
+
+// FlatBuffers can share one string among many entries, so copies could be far larger than the file.
+std::vector<std::string> copy_strings(
+    const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* list) {
+  constexpr size_t kMostBytes = size_t{256} << 20;
+  size_t bytes = 0;
+  return read_each(list, [&](const flatbuffers::String* string) {
+    bytes += string->size();
+    if (bytes > kMostBytes)
+      fail(Fault::kLimit, "the plan's labels are past the limit of {}", byte_count(kMostBytes));
+    return string->str();
+  });
+}
+
+std::shared_ptr<const Annotations> read_annotations(const schema::Annotations* stored) {
+  if (stored == nullptr) return nullptr;
+  Annotations annotations{.labels = copy_strings(stored->labels()),
+                          .integer_tensors = copy_strings(stored->integer_tensors())};
+  if (const schema::Recipe* recipe = stored->recipe()) {
+    annotations.recipe = {.resize = read_size(recipe->resize()),
+                          .crop = read_size(recipe->crop()),
+                          .bgr = recipe->bgr(),
+                          .mean = read_numbers(recipe->mean()),
+                          .deviation = read_numbers(recipe->deviation()),
+                          .channels_last = recipe->channels_last()};
+    if (recipe->shorter_side() != 0) annotations.recipe->shorter_side = recipe->shorter_side();
+    check_recipe(*annotations.recipe);
+  }
+  return std::make_shared<const Annotations>(std::move(annotations));
+}
+
 class TableReader {
  public:
   TableReader(std::span<const std::byte> weights, const Limits& limits)
@@ -85,6 +134,7 @@ class TableReader {
     }
     check_size(value.type, limits_);
     value.type.quantization = read_quantization(stored, value);
+    value.transposed_by = read_transposition(stored);
     if (stored.weights_offset() == -1) return value;
 
     require(value.type.is_static(), "the constant '{}' has no fixed shape", value.name);
@@ -136,6 +186,7 @@ Program read_table(std::span<const std::byte> table, std::span<const std::byte> 
   const schema::Plan& plan = *schema::GetPlan(bytes);
   Program program = TableReader(weights, limits).read_program(*plan.program(), 0);
   program.synthetic = plan.synthetic();
+  program.annotations = read_annotations(plan.annotations());
   return program;
 }
 

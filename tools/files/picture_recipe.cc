@@ -10,17 +10,17 @@ namespace onnxplan::tools {
 namespace {
 
 // Where an input has its picture.
-struct Axes {
+struct PictureAxes {
   size_t channels = 0;
   size_t height = 0;  // The width follows.
 
   bool is_planar() const { return channels < height; }
 };
 
-Axes find_axes(const TensorType& input) {
+PictureAxes find_axes(const TensorType& input) {
   if (input.has_rank(3) || input.has_rank(4)) {
     const size_t first = input.rank() - 3;
-    for (const Axes axes : {Axes{first, first + 1}, Axes{first + 2, first}}) {
+    for (const PictureAxes axes : {PictureAxes{first, first + 1}, PictureAxes{first + 2, first}}) {
       const Dim channels = input.dims()[axes.channels];
       if (channels == 1 || channels == 3) return axes;
     }
@@ -30,13 +30,13 @@ Axes find_axes(const TensorType& input) {
 }
 
 // The input's size, or `other` where that is dynamic.
-PictureSize size_or(const TensorType& input, Axes axes, PictureSize other) {
+PictureSize size_or(const TensorType& input, PictureAxes axes, PictureSize other) {
   return {input.dims()[axes.height].number_or(other.height),
           input.dims()[axes.height + 1].number_or(other.width)};
 }
 
 PictureSize resized_size(const Picture& picture, const PictureRecipe& recipe, const TensorType& input,
-                         Axes axes) {
+                         PictureAxes axes) {
   const PictureSize own{picture.height, picture.width};
   if (recipe.resize) return *recipe.resize;
   if (recipe.shorter_side) {
@@ -87,7 +87,7 @@ std::vector<float> normalized(std::span<const float> pixels, size_t stored_chann
 }  // namespace
 
 Array fit_picture(const Picture& picture, const PictureRecipe& recipe, const TensorType& input) {
-  const Axes axes = find_axes(input);
+  const PictureAxes axes = find_axes(input);
   const int64_t channels = input.dims()[axes.channels].number();
   check_normalization(recipe, input, channels);
   const PictureSize resized = resized_size(picture, recipe, input, axes);
