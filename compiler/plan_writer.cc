@@ -25,7 +25,9 @@ class TableWriter {
  public:
   explicit TableWriter(const Program& program) {
     const auto annotations = program.annotations ? write_annotations(*program.annotations) : 0;
-    builder_.Finish(schema::CreatePlan(builder_, write_program(program), program.synthetic, annotations));
+    const auto stored = write_program(program);
+    const auto states = write_each(program.states, &TableWriter::write_state);
+    builder_.Finish(schema::CreatePlan(builder_, stored, program.synthetic, annotations, states));
   }
 
   std::span<const std::byte> table() const {
@@ -44,7 +46,8 @@ class TableWriter {
     return items.empty() ? 0 : builder_.CreateVector(items);
   }
   template <class Item, class Result, class Parameter>
-  auto write_each(const std::vector<Item>& items, Result (TableWriter::*write)(Parameter)) {
+  Offset<flatbuffers::Vector<Result>> write_each(const std::vector<Item>& items,
+                                                 Result (TableWriter::*write)(Parameter)) {
     std::vector<Result> offsets;
     offsets.reserve(items.size());
     for (const Item& item : items) offsets.push_back((this->*write)(item));
@@ -109,6 +112,10 @@ class TableWriter {
   // A list of strings cannot leave one out.
   Offset<flatbuffers::String> write_entry(std::string_view name) {
     return builder_.CreateSharedString(name.empty() ? "" : name.data(), name.size());
+  }
+
+  Offset<schema::State> write_state(const StateTie& tie) {
+    return schema::CreateState(builder_, static_cast<uint32_t>(tie.output), static_cast<uint32_t>(tie.input));
   }
 
   Offset<schema::Program> write_program(const Program& program) {

@@ -5,8 +5,8 @@
 namespace onnxplan::compiler {
 
 Program to_program(const Graph& graph, bool keep_packing_marks) {
-  Program program{.synthetic = graph.is_synthetic()};
-  program.annotations = graph.annotations();
+  Program program{
+      .synthetic = graph.is_synthetic(), .states = graph.states(), .annotations = graph.annotations()};
   std::unordered_map<const Value*, ValueId> ids = {{nullptr, kNoValue}};
   const auto ids_of = [&](const std::vector<Value*>& values) {
     std::vector<ValueId> result;

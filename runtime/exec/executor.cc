@@ -5,6 +5,7 @@
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/exec/program_runner.h"
+#include "runtime/exec/states.h"
 #include "runtime/gpu/gpu_backend.h"
 #include "runtime/gpu/opencl/devices.h"
 #include "runtime/os/processor.h"
@@ -55,13 +56,6 @@ size_t choose_threads(const ExecutorOptions& options) {
   return options.threads != 0 ? options.threads : os::big_core_count();
 }
 
-bool accepts(const TensorType& declared, const Tensor& tensor) {
-  if (declared.element != tensor.element) return false;
-  return !declared.shape ||
-         std::equal(declared.shape->begin(), declared.shape->end(), tensor.extents.begin(),
-                    tensor.extents.end(), [](Dim dim, Dim extent) { return !differ(dim, extent); });
-}
-
 bool lies_in(const Tensor& tensor, const Buffer& buffer) {
   return reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(buffer.data()) <
          buffer.size();
@@ -75,11 +69,6 @@ std::string_view to_string(Target target) {
 }
 
 struct Executor::State {
-  struct Input {
-    std::optional<Tensor> tensor;
-    Buffer copy;
-  };
-
   State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
       : owner(std::move(owner)),
         program(program),
@@ -91,7 +80,9 @@ struct Executor::State {
                     .log = options.log},
         runner(program, environment),
         inputs(program.inputs.size()),
-        outputs(program.outputs.size()) {
+        copies(program.inputs.size()),
+        outputs(program.outputs.size()),
+        states(program) {
     for (size_t index = 0; index < outputs.size(); ++index) runner.set_destination(index, &outputs[index]);
     if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
   }
@@ -107,13 +98,48 @@ struct Executor::State {
   }
 
   // A streaming model's caller feeds outputs back as inputs, which this run is about to overwrite.
-  Tensor safe_to_read(Input& input) const {
-    Tensor tensor = *input.tensor;
+  Tensor safe_to_read(size_t index) {
+    Tensor tensor = *inputs[index];
     if (std::any_of(outputs.begin(), outputs.end(),
                     [&](const Destination& to) { return lies_in(tensor, to.own); })) {
-      tensor.data = std::memcpy(input.copy.reserve(tensor.bytes()), tensor.data, tensor.bytes());
+      tensor.data = std::memcpy(copies[index].reserve(tensor.bytes()), tensor.data, tensor.bytes());
     }
     return tensor;
+  }
+
+  void start_states() {
+    for (size_t index = 0; index < inputs.size(); ++index)
+      require(inputs[index] || states.holds(index), "input '{}' has not been set",
+              declared_input(index).name);
+    states.start(inputs, environment.limits);
+  }
+
+  // All of a run that can fail.
+  void compute() {
+    has_outputs = false;
+    start_states();
+    for (size_t index = 0; index < inputs.size(); ++index)
+      runner.set_input(index, states.holds(index) ? states.value(index) : safe_to_read(index));
+    runner.run();
+    for (size_t index = 0; index < outputs.size(); ++index)
+      states.stage(index, runner.delivered(index), outputs[index]);
+  }
+
+  void commit() {
+    states.commit(outputs);
+    has_outputs = true;
+  }
+
+  void cancellable(const auto& work) {
+    environment.activity.begin();
+    try {
+      work();
+    } catch (...) {
+      environment.activity.abandon();
+      environment.backend.wait();  // A GPU may still be reading the caller's memory.
+      throw;
+    }
+    environment.activity.end();
   }
 
   std::shared_ptr<const void> owner;
@@ -123,8 +149,11 @@ struct Executor::State {
   Target target;
   RunEnvironment environment;
   ProgramRunner runner;
-  std::vector<Input> inputs;
+  std::vector<std::optional<Tensor>> inputs;
+  std::vector<std::optional<Tensor>> assumed_inputs;  // Kept, so that a warm prepare() allocates nothing.
+  std::vector<Buffer> copies;
   std::vector<Destination> outputs;
+  States states;
   bool has_outputs = false;
 };
 
@@ -141,7 +170,11 @@ void Executor::set_input(size_t index, const Tensor& tensor) {
   require(tensor.data != nullptr || tensor.size() == 0, "input '{}' has no elements to read", declared.name);
   require(reinterpret_cast<uintptr_t>(tensor.data) % size_of(tensor.element) == 0,
           "input '{}' is not aligned for {}", declared.name, tensor.element);
-  state_->inputs[index].tensor = tensor;
+  if (state_->states.holds(index)) {
+    state_->states.set(index, tensor);
+  } else {
+    state_->inputs[index] = tensor;
+  }
 }
 
 void Executor::bind_output(size_t index, std::span<std::byte> memory) {
@@ -153,27 +186,53 @@ void Executor::bind_output(size_t index, std::span<std::byte> memory) {
   destination.name = state_->program.output_names[index];
 }
 
+void Executor::set_arena(std::span<std::byte> memory) { state_->environment.arena.use(memory); }
+
+void Executor::reset_state() { state_->states.reset(); }
+
+Tensor Executor::state(size_t input) {
+  const std::string_view name = state_->declared_input(input).name;
+  require(state_->states.holds(input), "input '{}' is not a state", name);
+  if (!state_->states.has_value(input)) state_->start_states();
+  return state_->states.value(input);
+}
+
 bool Executor::prepare() {
-  for (size_t index = 0; index < state_->inputs.size(); ++index) {
-    const std::optional<Tensor>& given = state_->inputs[index].tensor;
+  States& states = state_->states;
+  std::vector<std::optional<Tensor>>& inputs = state_->assumed_inputs = state_->inputs;
+  for (size_t index = 0; index < inputs.size(); ++index) {
     const TensorType& declared = state_->declared_input(index).type;
-    if (!given && !declared.is_static()) return false;
-    state_->runner.set_input(index, given ? *given : Tensor{declared.element, declared.extents()});
+    if (inputs[index] || states.holds(index)) continue;
+    if (!declared.is_static()) return false;
+    inputs[index] = Tensor{declared.element, declared.extents()};
   }
+  if (!states.can_start()) return false;
+  states.start(inputs, state_->environment.limits);
+  for (size_t index = 0; index < inputs.size(); ++index)
+    state_->runner.set_input(index, states.holds(index) ? states.value(index) : *inputs[index]);
   state_->runner.prepare();
   return true;
 }
 
 void Executor::run() {
-  state_->has_outputs = false;
-  for (size_t index = 0; index < state_->inputs.size(); ++index) {
-    State::Input& input = state_->inputs[index];
-    require(input.tensor.has_value(), "input '{}' has not been set", state_->declared_input(index).name);
-    state_->runner.set_input(index, state_->safe_to_read(input));
-  }
-  state_->runner.run();
-  state_->has_outputs = true;
+  state_->cancellable([&] { state_->compute(); });
+  state_->commit();
 }
+
+void Executor::run(Stream& stream) {
+  const Activity& activity = state_->environment.activity;
+  state_->cancellable([&] {
+    while (stream.before_run()) {
+      activity.check();
+      state_->compute();
+      state_->commit();
+      if (!stream.after_run()) return;
+      activity.check();
+    }
+  });
+}
+
+bool Executor::cancel() { return state_->environment.activity.cancel(); }
 
 Tensor Executor::output(size_t index) const {
   state_->output(index);
@@ -182,7 +241,8 @@ Tensor Executor::output(size_t index) const {
 }
 
 void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
-size_t Executor::arena_bytes() const { return state_->environment.arena_bytes; }
+size_t Executor::arena_bytes() const { return state_->environment.arena.most_expected(); }
+size_t Executor::scratch_bytes() const { return state_->environment.scratch.capacity(); }
 Target Executor::target() const { return state_->target; }
 Target Executor::target_of(const Step& step) const {
   return state_->gpu && !state_->gpu->runs_on_device(step) ? Target::kCpu : state_->target;

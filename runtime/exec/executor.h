@@ -35,6 +35,15 @@ class Observer {
   virtual void after(const Call& call) = 0;
 };
 
+// The two ends of a stream. Each may use the executor's inputs, outputs and states, and returns false to
+// stop.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual bool before_run() = 0;
+  virtual bool after_run() = 0;
+};
+
 // One target's state and one arena for a program. One thread at a time may use it.
 // After any error it works again.
 class Executor {
@@ -45,21 +54,37 @@ class Executor {
   ~Executor();
 
   // Checks the type, and borrows the elements until they are replaced. Runs never write to them.
+  // An input that is tied to an output is a state, and need not be set. Setting it copies the elements over
+  // its present value, and each run that succeeds replaces that. See first_shapes.h for how states start.
   void set_input(size_t index, const Tensor& tensor);
   // Runs write this output straight into `memory`, which overlaps no input, and fail if it is too small.
   // An empty span with no address goes back to the executor's own memory.
   void bind_output(size_t index, std::span<std::byte> memory);
 
+  // Runs keep their passing values in `memory`, which is aligned to 64, and fail if it is too small. It holds
+  // nothing between runs. An empty span with no address goes back to the executor's own memory.
+  void set_arena(std::span<std::byte> memory);
+  // Every state starts again as zeros.
+  void reset_state();
+  // What the next run will read for this state, until that run. The other inputs must be set if it is zeros.
+  Tensor state(size_t input);
+
   // Does the work that the first run for these input shapes would do, as far as it can without running.
   // Inputs that are not set yet count as their declared shape; returns false if one of those is dynamic.
   bool prepare();
   void run();
+  // Runs until the stream says stop.
+  void run(Stream& stream);
+  // The one call that other threads may make. Returns whether a run or a stream was under way, which will
+  // then fail with Fault::kCancelled before its next call.
+  bool cancel();
   // Valid until the next run.
   Tensor output(size_t index) const;
 
   void set_observer(Observer* observer);
-  size_t arena_bytes() const;  // The most that anything prepared so far needs.
-  Target target() const;       // These three are what is really used.
+  size_t arena_bytes() const;    // The most that anything prepared so far needs.
+  size_t scratch_bytes() const;  // The most that one call has taken beside the arena.
+  Target target() const;         // These three are what is really used.
   kernels::Isa isa() const;
   size_t threads() const;
   // Where a step ran when it was last prepared. One that never was, or was folded away, counts as the CPU's.

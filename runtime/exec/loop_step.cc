@@ -71,6 +71,7 @@ class LoopStep final : public LoneStep {
       if (trip_ >= environment_.limits.loop_trips) {
         fail(Fault::kLimit, "it is past the loop trip limit of {}", environment_.limits.loop_trips);
       }
+      environment_.activity.check();  // A body may have no calls.
       goes_on = run_trip();
     }
     for (size_t index = 0; index < step_.outputs.size(); ++index) {

@@ -66,7 +66,8 @@ void ProgramRunner::set_destination(size_t index, Destination* destination) {
 }
 
 void ProgramRunner::prepare() {
-  if (!starts_.empty() && !runs_alone(state_.program.steps.front())) segment_at(0);
+  if (starts_.empty() || runs_alone(state_.program.steps.front())) return;
+  if (const Segment* segment = segment_at(0)) environment_.arena.check_room(segment->arena_bytes);
 }
 
 void ProgramRunner::run() {
@@ -103,26 +104,20 @@ std::unique_ptr<Segment> ProgramRunner::prepare_segment(size_t first) {
   auto segment = std::make_unique<Segment>();
   resolve_steps(state_, first, environment_, *segment);
   for (std::span<const PreparedStep> upcoming = segment->steps; !upcoming.empty();) {
+    environment_.activity.check();
     segment->calls.push_back(with_context([&] { return describe(upcoming.front()); },
                                           [&] { return environment_.backend.lower(upcoming); }));
     upcoming = upcoming.subspan(segment->calls.back()->steps().size());
   }
-  plan_memory(*segment, state_.slots, &arena_base_);
-
-  const size_t growth = std::max(segment->arena_bytes, arena_bytes_) - arena_bytes_;
-  if (environment_.arena_bytes + growth > environment_.limits.arena_bytes) {
-    fail(Fault::kLimit, "the model needs {} of working memory, and the arena size limit is {}",
-         byte_count(environment_.arena_bytes + growth), byte_count(environment_.limits.arena_bytes));
-  }
-  environment_.backend.complete(*segment, &arena_base_);
-  arena_bytes_ += growth;
-  environment_.arena_bytes += growth;
+  plan_memory(*segment, state_.slots, environment_.arena.base());
+  environment_.arena.expect(segment->arena_bytes, environment_.limits.arena_bytes);
+  environment_.backend.complete(*segment, environment_.arena.base());
   log_calls(*segment, environment_.log);
   return segment;
 }
 
 void ProgramRunner::run_segment(const Segment& segment) {
-  arena_base_ = arena_.reserve(segment.arena_bytes);
+  environment_.arena.reserve(segment.arena_bytes);
   for (const PreparedValue* value : segment.outgoing) {
     Slot& outgoing = slot(value->id);
     if (value->known != nullptr) {

@@ -53,9 +53,6 @@ class ProgramRunner {
   RunEnvironment& environment_;
   std::vector<Start> starts_;
   std::vector<Delivery> deliveries_;
-  Buffer arena_;  // Segments take turns in it.
-  void* arena_base_ = nullptr;
-  size_t arena_bytes_ = 0;
 };
 
 }  // namespace onnxplan

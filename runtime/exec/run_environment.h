@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/exec/activity.h"
+#include "runtime/exec/arena.h"
 #include "runtime/exec/backend.h"
 #include "runtime/exec/executor.h"
 
@@ -12,9 +14,11 @@ struct RunEnvironment {
   Log log;
   Scratch scratch;
   Observer* observer = nullptr;
-  size_t arena_bytes = 0;
+  Arena arena;
+  Activity activity;
 
   void run(Call& call) {
+    activity.check();
     scratch.release();  // A call that failed may have left some taken.
     if (observer != nullptr) observer->before(call);
     call.run(scratch);

@@ -1,5 +1,7 @@
 #include "runtime/plan/check_program.h"
 
+#include <algorithm>
+
 #include "runtime/ops/control/bodies.h"
 
 namespace onnxplan {
@@ -49,6 +51,30 @@ void check_step(const Step& step, Wiring& wiring) {
   }
 }
 
+void check_state(const Program& program, const StateTie& tie) {
+  require(tie.output < program.outputs.size() && tie.input < program.inputs.size(),
+          "a state ties output {} to input {}, but the plan has {} outputs and {} inputs", tie.output,
+          tie.input, program.outputs.size(), program.inputs.size());
+  const PlanValue& input = program.value(program.inputs[tie.input]);
+  const TensorType& output = program.value(program.outputs[tie.output]).type;
+  const bool may_fit = !output.shape || !input.type.shape ||
+                       std::equal(output.shape->begin(), output.shape->end(), input.type.shape->begin(),
+                                  input.type.shape->end(), [](Dim a, Dim b) { return !differ(a, b); });
+  require(may_fit && output.element == input.type.element && output.quantization == input.type.quantization,
+          "the output '{}' is {}, so it cannot be the state of the input '{}', which is {}",
+          program.output_names[tie.output], output, input.name, input.type);
+}
+
+void check_states(const Program& program) {
+  std::vector<bool> is_tied(program.inputs.size());
+  for (const StateTie& tie : program.states) {
+    check_state(program, tie);
+    require(!is_tied[tie.input], "the input '{}' is tied to two outputs",
+            program.value(program.inputs[tie.input]).name);
+    is_tied[tie.input] = true;
+  }
+}
+
 }  // namespace
 
 void check_program(const Program& program) {
@@ -61,6 +87,7 @@ void check_program(const Program& program) {
   require(program.output_names.size() == program.outputs.size(),
           "the plan has {} outputs and {} names for them", program.outputs.size(),
           program.output_names.size());
+  check_states(program);
 }
 
 }  // namespace onnxplan

@@ -187,6 +187,9 @@ Program read_table(std::span<const std::byte> table, std::span<const std::byte> 
   Program program = TableReader(weights, limits).read_program(*plan.program(), 0);
   program.synthetic = plan.synthetic();
   program.annotations = read_annotations(plan.annotations());
+  program.states = read_each(plan.states(), [](const schema::State* state) {
+    return StateTie{.output = state->output(), .input = state->input()};
+  });
   return program;
 }
 

@@ -1,0 +1,34 @@
+#include "runtime/exec/arena.h"
+
+#include <algorithm>
+
+#include "runtime/base/error.h"
+
+namespace onnxplan {
+
+void Arena::use(std::span<std::byte> memory) {
+  require(reinterpret_cast<uintptr_t>(memory.data()) % kAlignment == 0,
+          "the arena must be aligned to {} bytes", kAlignment);
+  given_ = memory;
+  if (given_.data() != nullptr) own_ = Buffer();
+}
+
+void Arena::expect(size_t bytes, size_t limit) {
+  if (bytes > limit) {
+    fail(Fault::kLimit, "the model needs {} of working memory, and the arena size limit is {}",
+         byte_count(bytes), byte_count(limit));
+  }
+  most_expected_ = std::max(most_expected_, bytes);
+}
+
+void Arena::check_room(size_t bytes) const {
+  require(given_.data() == nullptr || bytes <= given_.size(),
+          "these shapes need an arena of {} bytes, but the one given has {}", bytes, given_.size());
+}
+
+void Arena::reserve(size_t bytes) {
+  check_room(bytes);
+  base_ = given_.data() != nullptr ? given_.data() : own_.reserve(bytes);
+}
+
+}  // namespace onnxplan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/base/buffer.h"
+
+namespace onnxplan {
+
+// The memory of the values that begin and end within a segment. Nothing in it outlives its segment, and
+// bodies run between segments, so all the segments of an executor take turns in one arena.
+class Arena {
+ public:
+  // A span with no address goes back to the heap.
+  void use(std::span<std::byte> memory);
+
+  // Notes that a segment will need this much.
+  void expect(size_t bytes, size_t limit);
+  size_t most_expected() const { return most_expected_; }
+
+  // Fails if the caller's memory is too small.
+  void check_room(size_t bytes) const;
+  void reserve(size_t bytes);
+  // Where calls find the arena's present address.
+  void* const* base() const { return &base_; }
+
+ private:
+  std::span<std::byte> given_;
+  Buffer own_;
+  void* base_ = nullptr;
+  size_t most_expected_ = 0;
+};
+
+}  // namespace onnxplan
