@@ -1,5 +1,6 @@
 #include "compiler/compile.h"
 
+#include "compiler/mutators/backend/half_precision.h"
 #include "compiler/mutators/mutators.h"
 
 namespace onnxplan::compiler {
@@ -115,6 +116,10 @@ PassManager passes_for(const CompileOptions& options) {
   std::vector<Mutator> mutators = before_quantizer(options);
   if (options.quantizer) mutators.push_back(*options.quantizer);
   append(mutators, after_quantizer(options));
+  if (options.narrower) {
+    mutators.push_back(*options.narrower);
+    mutators.push_back({"store-half-weights", kBackend, store_half_weights});
+  }
   PassManager passes(std::move(mutators), options.inspection);
   for (const std::string& name : options.disabled) passes.disable(name);
   return passes;
@@ -129,6 +134,10 @@ PassManager passes_after_quantizer(const CompileOptions& options) {
 }
 
 Mutator synthetic_uint8() { return {"synthetic-uint8", kIr, make_synthetic_uint8}; }
+
+Mutator half_precision() {
+  return {"mark-half-precision", kIr, [](Graph& graph) { mark_half_precision(graph, {}); }};
+}
 
 void compile(Graph& graph, const CompileOptions& options) { passes_for(options).run_all(graph); }
 

@@ -16,8 +16,12 @@ namespace {
 
 using flatbuffers::Offset;
 
+ElementType stored_element(const PlanValue& constant) {
+  return constant.stored_as_half ? ElementType::kF16 : constant.type.element;
+}
+
 size_t stored_bytes(const PlanValue& constant) {
-  return constant.packing.stored_bytes(constant.type.element, constant.type.extents());
+  return constant.packing.stored_bytes(stored_element(constant), constant.type.extents());
 }
 
 // Builds the table, and decides where each constant will lie.
@@ -56,9 +60,10 @@ class TableWriter {
 
   // Constants that share their elements, as bodies' often do, are stored once.
   int64_t place(const PlanValue& constant) {
-    const std::string form = constant.packing.is_plain()
-                                 ? text("{}", stored_bytes(constant))
-                                 : text("{} {}", constant.type, constant.packing.groups);
+    const std::string form =
+        constant.packing.is_plain()
+            ? text("{} {}", stored_bytes(constant), constant.stored_as_half)
+            : text("{} {} {}", constant.type, constant.packing.groups, constant.stored_as_half);
     const auto [entry, is_new] = offsets_.try_emplace({constant.data, form}, weight_bytes_);
     if (is_new) {
       constants_.push_back(&constant);
@@ -88,7 +93,7 @@ class TableWriter {
     const auto axes = write_list(value.transposed_by);
     return schema::CreateValue(builder_, name, static_cast<uint8_t>(value.type.element), shape,
                                value.is_constant() ? place(value) : -1, value.packing.groups, stored_scales,
-                               write_list(zero_points), axes);
+                               write_list(zero_points), axes, value.stored_as_half);
   }
 
   Offset<schema::Attribute> write_attribute(const Attribute& attribute) {
@@ -106,7 +111,7 @@ class TableWriter {
     const auto outputs = write_list(step.outputs);
     const auto bodies = write_each(step.bodies, &TableWriter::write_program);
     return schema::CreateStep(builder_, op, name, attributes, inputs, outputs, bodies, step.hints.sub_tensors,
-                              step.hints.in_place, static_cast<uint8_t>(step.hints.method));
+                              step.hints.in_place, static_cast<uint8_t>(step.hints.method), step.hints.half);
   }
 
   // A list of strings cannot leave one out.
@@ -161,10 +166,16 @@ std::span<std::byte> pad_after(std::span<std::byte> space, size_t bytes) {
 
 // Packs straight into the plan, so that no packed copy is held beside it.
 void store(const PlanValue& constant, std::byte* place) {
+  Tensor plain{constant.type.element, constant.type.extents(), constant.data};
+  std::optional<OwnedTensor> narrowed;
+  if (constant.stored_as_half) {
+    narrowed.emplace(ElementType::kF16, plain.extents).write(0, plain.view<float>());
+    plain = *narrowed;
+  }
   if (constant.packing.is_plain()) {
-    std::memcpy(place, constant.data, stored_bytes(constant));
+    std::memcpy(place, plain.data, plain.bytes());
   } else {
-    constant.packing.pack(constant.type.element, constant.type.extents(), constant.data, place);
+    constant.packing.pack(plain.element, plain.extents, plain.data, place);
   }
 }
 

@@ -14,6 +14,7 @@ runtime_sources = files(
   'exec/lone_step.cc',
   'exec/loop_step.cc',
   'exec/memory_planner.cc',
+  'exec/precision.cc',
   'exec/program_runner.cc',
   'exec/resolve_steps.cc',
   'exec/segment.cc',

@@ -184,8 +184,12 @@ void add_8_bit_flags(CLI::App& app, CompileArguments& arguments) {
     const bool calibrates = arguments.eight_bits.samples.has_value();
     if (arguments.is_8_bit && !calibrates && synthetic->empty())
       throw CLI::ValidationError("--type qasymm8 needs --calibrate PATH, or --synthetic for timing only");
-    if (!arguments.is_8_bit && (calibrates || !synthetic->empty()))
-      throw CLI::RequiresError(calibrates ? "--calibrate" : "--synthetic", "--type qasymm8");
+    if (!arguments.is_8_bit && !synthetic->empty()) throw CLI::RequiresError("--synthetic", "--type qasymm8");
+    if (!arguments.is_8_bit && !arguments.is_half && calibrates)
+      throw CLI::RequiresError("--calibrate", "--type qasymm8 or f16");
+    for (const char* flag : {"--ranges", "--keep-float", "--min-snr"}) {
+      if (arguments.is_half && app.count(flag) > 0) throw CLI::RequiresError(flag, "--type qasymm8");
+    }
     const std::vector<CLI::Option*> options = app.get_options();
     for (const CLI::Option* setting : std::span(options).subspan(first_setting)) {
       if (!calibrates && !setting->empty()) throw CLI::RequiresError(setting->get_name(), "--calibrate");
@@ -273,8 +277,11 @@ CompileArguments parse_compile_arguments(int argc, char** argv) {
   add_by_name(app, "--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
   add_by_name(app, "--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
               [](const std::string& flag, std::string_view word) { return parse_number(flag, word); });
-  add_choice(app, "--type", "The plan's arithmetic; f32 keeps the model's own types", {"f32", "qasymm8"},
-             [&](size_t index) { arguments.is_8_bit = index == 1; });
+  add_choice(app, "--type", "The plan's arithmetic; f32 keeps the model's own types",
+             {"f32", "f16", "qasymm8"}, [&](size_t index) {
+               arguments.is_half = index == 1;
+               arguments.is_8_bit = index == 2;
+             });
   add_8_bit_flags(app, arguments);
   app.option_defaults()->group("Options");  // For --version.
   parse(app, argc, argv);

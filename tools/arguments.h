@@ -25,6 +25,7 @@ struct CompileArguments {
   bool optimize = true;
   ShapesByName shapes;
   std::map<std::string, int64_t> dims;
+  bool is_half = false;
   bool is_8_bit = false;
   EightBitArguments eight_bits;
 };

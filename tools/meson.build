@@ -48,7 +48,7 @@ executable(
 if get_option('compiler')
   executable(
     'onnxc',
-    files('compile/eight_bits.cc', 'compile/find_samples.cc', 'compile/sample_files.cc', 'onnxc.cc'),
+    files('compile/eight_bits.cc', 'compile/half.cc', 'compile/find_samples.cc', 'compile/sample_files.cc', 'onnxc.cc'),
     dependencies: [import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
     link_with: plumbing_library,

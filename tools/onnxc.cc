@@ -8,6 +8,7 @@
 #include "runtime/plan/plan.h"
 #include "tools/arguments.h"
 #include "tools/compile/eight_bits.h"
+#include "tools/compile/half.h"
 #include "tools/console/console.h"
 
 namespace onnxplan::tools {
@@ -26,6 +27,8 @@ Compiled compile_model(const CompileArguments& arguments) {
   std::string report;
   if (arguments.is_8_bit) {
     report = compile_to_8_bits(*model.graph, options, arguments.eight_bits);
+  } else if (arguments.is_half) {
+    compile_to_half(*model.graph, options, arguments.eight_bits);
   } else {
     compiler::compile(*model.graph, options);
   }

@@ -6,6 +6,7 @@ compiler_sources += files(
   'layer_noise.cc',
   'noise.cc',
   'output_noise.cc',
+  'overflow.cc',
   'probe.cc',
   'quantizer.cc',
   'search.cc',

@@ -17,8 +17,9 @@ Program to_program(const Graph& graph, bool keep_packing_marks) {
       program.values.push_back({.name = value->name,
                                 .type = value->type,
                                 .data = value->is_constant() ? value->elements.get() : nullptr,
-                                .packing = keep_packing_marks ? value->packing : Packing()});
-      program.values.back().transposed_by = value->transposed_by;
+                                .packing = keep_packing_marks ? value->packing : Packing(),
+                                .stored_as_half = keep_packing_marks && value->stored_as_half,
+                                .transposed_by = value->transposed_by});
     }
     return result;
   };

@@ -2,6 +2,7 @@ compiler_sources += files(
   'backend/channels_last.cc',
   'backend/crossing.cc',
   'backend/grouped_convolution.cc',
+  'backend/half_precision.cc',
   'backend/marks.cc',
   'backend/sink_transposes.cc',
   'ir/activations.cc',

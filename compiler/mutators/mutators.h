@@ -39,5 +39,6 @@ void mark_sub_tensors(Graph& graph);
 void mark_in_place(Graph& graph);
 void choose_methods(Graph& graph);
 void pack_weights(Graph& graph);
+void store_half_weights(Graph& graph);
 
 }  // namespace onnxplan::compiler

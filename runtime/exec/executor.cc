@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/cpu/cpu_backend.h"
+#include "runtime/exec/precision.h"
 #include "runtime/exec/program_runner.h"
 #include "runtime/exec/states.h"
 #include "runtime/gpu/gpu_backend.h"
@@ -69,15 +70,16 @@ std::string_view to_string(Target target) {
 }
 
 struct Executor::State {
-  State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
+  State(const Program& planned, const ExecutorOptions& options, std::shared_ptr<const void> owner)
       : owner(std::move(owner)),
-        program(program),
         backend(choose_isa(options), choose_threads(options), options.reference_kernels),
         gpu(open_gpu(options, backend)),
         target(choose_target(options, gpu != nullptr)),
         environment{.backend = gpu ? static_cast<Backend&>(*gpu) : backend,
                     .limits = options.limits,
                     .log = options.log},
+        retyped(choose_precision(planned, environment.backend)),
+        program(retyped ? retyped->program : planned),
         runner(program, environment),
         inputs(program.inputs.size()),
         copies(program.inputs.size()),
@@ -143,11 +145,12 @@ struct Executor::State {
   }
 
   std::shared_ptr<const void> owner;
-  const Program& program;
   cpu::CpuBackend backend;
   std::unique_ptr<gpu::GpuBackend> gpu;
   Target target;
   RunEnvironment environment;
+  std::unique_ptr<RetypedProgram> retyped;
+  const Program& program;
   ProgramRunner runner;
   std::vector<std::optional<Tensor>> inputs;
   std::vector<std::optional<Tensor>> assumed_inputs;  // Kept, so that a warm prepare() allocates nothing.
@@ -241,6 +244,7 @@ Tensor Executor::output(size_t index) const {
 }
 
 void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
+const Program& Executor::program() const { return state_->program; }
 size_t Executor::arena_bytes() const { return state_->environment.arena.most_expected(); }
 size_t Executor::scratch_bytes() const { return state_->environment.scratch.capacity(); }
 Target Executor::target() const { return state_->target; }

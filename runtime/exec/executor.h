@@ -81,6 +81,8 @@ class Executor {
   // Valid until the next run.
   Tensor output(size_t index) const;
 
+  // What it runs, which for an f16 plan is not the program that it was given. Calls refer to its steps.
+  const Program& program() const;
   void set_observer(Observer* observer);
   size_t arena_bytes() const;    // The most that anything prepared so far needs.
   size_t scratch_bytes() const;  // The most that one call has taken beside the arena.

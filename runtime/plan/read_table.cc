@@ -140,7 +140,11 @@ class TableReader {
     require(value.type.is_static(), "the constant '{}' has no fixed shape", value.name);
     value.packing = {stored.packed_groups()};
     const auto offset = static_cast<size_t>(stored.weights_offset());
-    const size_t bytes = value.packing.stored_bytes(value.type.element, value.type.extents());
+    value.stored_as_half = stored.stored_as_half();
+    require(!value.stored_as_half || value.type.element == ElementType::kF32,
+            "the constant '{}' is {}, which cannot be stored as f16", value.name, value.type);
+    const ElementType element = value.stored_as_half ? ElementType::kF16 : value.type.element;
+    const size_t bytes = value.packing.stored_bytes(element, value.type.extents());
     require(offset % kAlignment == 0 && offset <= weights_.size() && bytes <= weights_.size() - offset,
             "the constant '{}' lies outside the plan's weights", value.name);
     value.data = weights_.data() + offset;
@@ -153,7 +157,7 @@ class TableReader {
     const OpDefinition* definition = find_op(view_of(stored.op()));
     if (definition == nullptr) unsupported("this release has no operator '{}'", view_of(stored.op()));
 
-    Hints hints{.sub_tensors = stored.sub_tensors(), .in_place = stored.in_place()};
+    Hints hints{.sub_tensors = stored.sub_tensors(), .in_place = stored.in_place(), .half = stored.half()};
     if (stored.method() <= static_cast<uint8_t>(Hints::Method::kWinograd)) {
       hints.method = static_cast<Hints::Method>(stored.method());
     }

@@ -16,6 +16,9 @@ void list_steps(const Program& program, const Executor& executor, size_t depth, 
                             .type = program.value(step.outputs.front()).type,
                             .depth = depth,
                             .body = body});
+    InfoReport::Step& listed = report.steps.back();
+    listed.is_widened = step.hints.half && listed.type.element == ElementType::kF32;
+    if (listed.is_widened) listed.type.element = ElementType::kF16;
     for (size_t index = 0; index < step.bodies.size(); ++index) {
       list_steps(step.bodies[index], executor, depth + 1, index, report);
     }
@@ -75,7 +78,7 @@ InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
   }
   measure_arena(program, arguments, executor, report);
   if (executor.target() == Target::kOpenCl) place_later_steps(program, arguments, executor);
-  list_steps(program, executor, 0, 0, report);
+  list_steps(executor.program(), executor, 0, 0, report);
   return report;
 }
 

@@ -44,9 +44,10 @@ struct InfoReport {
     std::string_view name;
     std::string definition;  // With the attributes.
     std::string_view target;
-    TensorType type;   // Of the first output.
-    size_t depth = 0;  // A body's steps follow the step that owns it, one level deeper.
-    size_t body = 0;   // Which of the owner's bodies.
+    TensorType type;          // Of the first output.
+    size_t depth = 0;         // A body's steps follow the step that owns it, one level deeper.
+    size_t body = 0;          // Which of the owner's bodies.
+    bool is_widened = false;  // The plan allows f16, but this target computes it in f32.
   };
   Placement placement;
   std::vector<NamedType> inputs;

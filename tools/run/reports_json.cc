@@ -58,6 +58,7 @@ std::string to_json_text(const InfoReport& report) {
   const auto encode_step = [](const InfoReport::Step& step) {
     return merged(merged({{"op", step.op}}, encode_port({step.name, step.type})),
                   {{"target", step.target},
+                   {"widened", step.is_widened},
                    {"definition", step.definition},
                    {"depth", step.depth},
                    {"body", step.depth > 0 ? Json(step.body) : Json()}});

@@ -43,7 +43,7 @@ std::string step_table(const std::vector<InfoReport::Step>& steps) {
     const InfoReport::Step& step = steps[index];
     const std::string indent = step.depth == 0 ? "" : text("{:{}}body {}: ", "", 2 * step.depth, step.body);
     table.add_row({text("{}", index), text("{}{}", indent, step.op), std::string(step.target),
-                   to_string(step.type), std::string(step.name)});
+                   to_string(step.type) + (step.is_widened ? " as f32" : ""), std::string(step.name)});
   }
   return table.render();
 }

@@ -59,7 +59,9 @@ void Attention::infer(Operands in, Results out) const {
   require_float(in[kQueries], "the queries");
   require_element(in[kKeys], in[kQueries].element(), "the keys");
   require_element(in[kValues], in[kQueries].element(), "the values");
-  if (in[kMask].present()) require_element(in[kMask], in[kQueries].element(), "the mask");
+  if (in[kMask].present() &&
+      !(in[kQueries].element() == ElementType::kF16 && in[kMask].element() == ElementType::kF32))
+    require_element(in[kMask], in[kQueries].element(), "the mask");
 
   const HeadShape q = head_shape(in[kQueries].dims(), heads, "queries");
   const HeadShape k = head_shape(in[kKeys].dims(), key_heads != 0 ? key_heads : q.heads, "keys");

@@ -9,7 +9,8 @@ namespace onnxplan::ops {
 // Queries, keys and values are each either [batch, heads, sequence, size] or, at rank 3, merged as
 // [batch, sequence, heads * size]. Keys and values may have fewer heads, each shared by a run of query heads.
 // A batch of 1 is broadcast.
-// The optional mask has their element type and broadcasts to [batch, heads, queries, keys].
+// The optional mask has their element type, or f32 beside f16, and broadcasts to [batch, heads, queries,
+// keys].
 struct Attention {
   enum Input : uint8_t { kQueries, kKeys, kValues, kMask };
 

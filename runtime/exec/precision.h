@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/base/buffer.h"
+#include "runtime/exec/backend.h"
+
+// An f16 plan keeps f32 types, and only marks the steps that may run in f16. Whether they do depends on the
+// target, so each executor makes its own program from the plan's.
+namespace onnxplan {
+
+// Whether a step that runs in f16 reads this f32 input as f16. Sizes and masks need f32's range.
+bool narrows_operand(const Op& op, size_t operand);
+
+struct RetypedProgram {
+  Program program;
+  std::vector<Buffer> constants;  // Those that the plan has in the other width.
+};
+
+// Marked steps that the back end takes get f16 values, with casts where those meet f32; the rest get f32
+// constants. Inputs and outputs keep their types. Null if the program has no marks, and runs as it is.
+std::unique_ptr<RetypedProgram> choose_precision(const Program& program, const Backend& backend);
+
+}  // namespace onnxplan
