@@ -14,7 +14,7 @@ from pathlib import Path
 import onnx
 
 from bench import catalog, report
-from bench.peers import PEERS
+from bench.peers import PEERS, install_peers
 from bench.timing import OURS, Row, measure, positive
 from harness.cases import Case, find_cases
 from harness.commands import ROOT, Commands
@@ -29,6 +29,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--cases", type=Path, metavar="DIR", help="adds its models (default: ../shared/cases/models)")
     add("--dynamo", action="store_true", help="adds the files from PyTorch's newer exporter")
     add("--quantized", action="store_true", help="times the 8-bit files in place of the float ones")
+    names = [peer.name for peer in PEERS]
+    add("--peers", nargs="+", choices=names, default=names, help="(default: all)")
     add("--threads", type=positive, nargs="+", default=[1, 2], metavar="N", help="(default: 1 2)")
     add("--rounds", type=positive, default=5, metavar="N", help="turns for each runner (default: 5)")
     add("--turn-ms", type=positive, default=300, metavar="MS", help="a turn's length (default: 300)")
@@ -62,6 +64,13 @@ def choose_cases(args: argparse.Namespace) -> list[Case]:
     return [known[name] for name in names]
 
 
+def print_means(rows: list[Row], peers: list[str]) -> None:
+    standard = [row for row in rows if row.model in catalog.ALL_MODELS]
+    if 0 < len(standard) < len(rows):
+        print(report.mean_line(f"the benchmark's {len(standard)}", standard, peers))
+    print(report.mean_line(f"all {len(rows)}", rows, peers), flush=True)
+
+
 def main() -> int:
     parser = make_parser()
     args = parser.parse_args()
@@ -70,22 +79,28 @@ def main() -> int:
     except ValueError as error:
         parser.error(str(error))
 
-    peers = [peer.name for peer in PEERS]
+    chosen = [peer for peer in PEERS if peer.name in args.peers]
+    peers = [peer.name for peer in chosen]
+    if peers != ["onnxruntime"]:
+        install_peers()
     print("; ".join(f"{key}: {value}" for key, value in report.setting(peers).items()), end="\n\n")
     print(report.heading(peers))
     rows: list[Row] = []
-    for threads in args.threads:
-        for case in cases:
-            with tempfile.TemporaryDirectory() as scratch:
-                rows.append(measure(Commands(Path(scratch)), case, PEERS, threads, args.rounds, args.turn_ms))
-            print(report.row_line(rows[-1], peers), flush=True)
-        print(report.mean_line(rows, threads, peers), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for threads in args.threads:
+            for number, case in enumerate(cases):
+                folder = Path(scratch) / str(number)  # Converted models serve every thread count.
+                folder.mkdir(exist_ok=True)
+                rows.append(measure(Commands(folder), case, chosen, threads, args.rounds, args.turn_ms))
+                print(report.row_line(rows[-1], peers), flush=True)
+            print_means(rows[-len(cases) :], peers)
 
     for row in rows:
         for name, result in row.results.items():
             if result.failure:
                 print(
-                    f"{name} failed on {row.model}, threads {row.threads}: {result.failure}", file=sys.stderr
+                    f"{name} failed on {row.model}, threads {row.threads}: {result.failure[:200]}",
+                    file=sys.stderr,
                 )
     if args.json:
         args.json.write_text(json.dumps(report.as_json(rows, peers), indent=2) + "\n")

@@ -20,8 +20,7 @@ def table_line(*cells: object) -> str:
 
 
 def heading(peers: Sequence[str]) -> str:
-    columns = [title for peer in peers for title in (f"{peer}, ms", f"{peer} / {OURS}")]
-    titles = ["model", "threads", f"{OURS}, ms", *columns]
+    titles = ["model", "threads", f"{OURS}, ms", *(f"{peer} / {OURS}" for peer in [*peers, "fastest"])]
     return table_line(*titles) + "\n" + table_line("---", *["---:"] * (len(titles) - 1))
 
 
@@ -35,17 +34,24 @@ def ratio_cell(ratio: float | None) -> str:
     return "" if ratio is None else f"{ratio:.2f}"
 
 
+def ratios_of(row: Row, peers: Sequence[str]) -> list[float | None]:
+    return [*map(row.speedup, peers), row.least_speedup()]
+
+
 def row_line(row: Row, peers: Sequence[str]) -> str:
-    cells = [cell for peer in peers for cell in (time_cell(row.results[peer]), ratio_cell(row.speedup(peer)))]
-    return table_line(row.model, row.threads, time_cell(row.results[OURS]), *cells)
+    return table_line(
+        row.model, row.threads, time_cell(row.results[OURS]), *map(ratio_cell, ratios_of(row, peers))
+    )
 
 
-def mean_line(rows: Sequence[Row], threads: int, peers: Sequence[str]) -> str:
+def mean_line(title: str, rows: Sequence[Row], peers: Sequence[str]) -> str:
+    """For rows of one thread count. A peer's mean is over the rows that it has, and says so if it lacks some."""
     cells = []
-    for peer in peers:
-        ratios = [ratio for row in rows if row.threads == threads and (ratio := row.speedup(peer))]
-        cells += [f"{len(ratios)} models", ratio_cell(statistics.geometric_mean(ratios) if ratios else None)]
-    return table_line("geometric mean", threads, "", *cells)
+    for column in zip(*(ratios_of(row, peers) for row in rows), strict=True):
+        ratios = [ratio for ratio in column if ratio]
+        mean = ratio_cell(statistics.geometric_mean(ratios) if ratios else None)
+        cells.append(mean if len(ratios) in (0, len(rows)) else f"{mean} (of {len(ratios)})")
+    return table_line(f"geometric mean, {title}", rows[0].threads, "", *cells)
 
 
 def as_json(rows: Sequence[Row], peers: Sequence[str]) -> dict[str, Any]:

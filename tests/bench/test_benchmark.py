@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from bench import plans, report
+from bench.peers import PEERS
 from bench.timing import OURS, Result, Row
 from harness.cases import Case, DataSet
 from harness.commands import BUILD, ROOT
@@ -33,10 +34,10 @@ def benchmark(folder, *arguments):
 def test_right_answers_are_timed_and_wrong_ones_are_not(tmp_path):
     right, wrong = sample_case(tmp_path / "right", 1), sample_case(tmp_path / "wrong", 2)
 
-    finished = benchmark(tmp_path, right, wrong, "--json", "results.json")
+    finished = benchmark(tmp_path, right, wrong, "--json", "results.json", "--peers", "onnxruntime")
 
     assert finished.returncode == 1, finished.stderr
-    assert "| wrong | 1 | failed | failed |" in finished.stdout
+    assert "| wrong | 1 | failed |  |  |" in finished.stdout
     timed, refused = json.loads((tmp_path / "results.json").read_text())["rows"]
     ours, theirs = timed["results"][OURS], timed["results"]["onnxruntime"]
     assert len(ours["turns_ms"]) == len(theirs["turns_ms"]) == 2
@@ -57,9 +58,26 @@ def test_the_mean_is_geometric_and_counts_only_the_rows_that_have_a_ratio():
         Row("a", 1, {OURS: Result([1]), "peer": Result([2])}),
         Row("b", 1, {OURS: Result([1]), "peer": Result([7, 8, 100])}),
         Row("c", 1, {OURS: Result([1]), "peer": Result(failure="refused")}),
-        Row("a", 2, {OURS: Result([1]), "peer": Result([50])}),
     ]
-    assert report.mean_line(rows, 1, ["peer"]) == "| geometric mean | 1 |  | 2 models | 4.00 |"
+    assert (
+        report.mean_line("all", rows, ["peer"])
+        == "| geometric mean, all | 1 |  | 4.00 (of 2) | 4.00 (of 2) |"
+    )
+
+
+def test_the_fastest_peer_is_the_one_with_a_right_answer():
+    results = {OURS: Result([2]), "slow": Result([8]), "quick": Result([3]), "wrong": Result([1], "differs")}
+    assert Row("a", 1, results).least_speedup() == 1.5
+
+
+@pytest.mark.slow
+def test_every_peer_gets_the_sample_right(tmp_path):
+    finished = benchmark(tmp_path, sample_case(tmp_path / "sample", 1), "--json", "results.json")
+
+    [row] = json.loads((tmp_path / "results.json").read_text())["rows"]
+    assert [name for name, ratio in row["speedup"].items() if ratio] == [peer.name for peer in PEERS], (
+        finished.stderr
+    )
 
 
 def test_a_plan_that_misses_its_bar_is_named():

@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -10,9 +11,10 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from bench.catalog import DEEP_TOLERANCE
-from bench.peers import Peer
+from bench.peers.peer import Job, Peer
 from harness.cases import Case
 from harness.commands import Commands
 from harness.compare import Array, assert_all_close
@@ -20,6 +22,10 @@ from harness.compare import Array, assert_all_close
 OURS = "onnxplan"
 FEWEST_RUNS, MOST_RUNS = 5, 5000
 WARM_UP_RUNS = 3
+# A peer whose rounding is a little coarser still gets a time, or onnxplan would win that row by default.
+PEER_LENIENCY = 3
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,12 @@ class Row:
         ours, theirs = self.results[OURS], self.results[peer]
         return None if ours.failure or theirs.failure else theirs.median_ms / ours.median_ms
 
+    def least_speedup(self) -> float | None:
+        """Against the fastest peer that got it right."""
+        return min(
+            (ratio for name in self.results if name != OURS and (ratio := self.speedup(name))), default=None
+        )
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
@@ -58,8 +70,8 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def time_peer(peer: Peer, model: Path, inputs: Sequence[Array], threads: int, runs: int) -> Turn:
-    loaded = peer.load(model, inputs, threads)
+def time_peer(peer: Peer, job: Job, threads: int, runs: int) -> Turn:
+    loaded = peer.load(job, threads)
     times = []
     for _ in range(WARM_UP_RUNS + runs):
         start = time.perf_counter()
@@ -68,10 +80,30 @@ def time_peer(peer: Peer, model: Path, inputs: Sequence[Array], threads: int, ru
     return Turn(1000 * statistics.median(times[WARM_UP_RUNS:]), loaded.outputs())
 
 
-def peer_turn(peer: Peer, model: Path, inputs: Sequence[Array], threads: int, runs: int) -> Turn:
-    """Uses a process of its own, which has ended, spinning threads and all, before the next turn starts."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(time_peer, peer, model, inputs, threads, runs).result()
+def silence() -> None:
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+
+
+def in_own_process(work: Callable[[], Answer]) -> Answer:
+    """The process has ended, spinning threads and all, before the next turn starts. A crash is an error."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), silence) as process:
+        return process.submit(work).result()
+
+
+def peer_turns(peer: Peer, job: Job, threads: int, expected: Sequence[Array]) -> Callable[[int], Turn]:
+    def turn(runs: int) -> Turn:
+        if not job.folder.exists():
+            job.folder.mkdir()
+            if peer.convert:
+                in_own_process(partial(peer.convert, job))
+        timed = in_own_process(partial(time_peer, peer, job, threads, runs))
+        # Some peers drop axes of one element, and have no 64-bit integers.
+        pairs = zip(timed.outputs, expected, strict=True)
+        return Turn(timed.median_ms, [got.reshape(want.shape).astype(want.dtype) for got, want in pairs])
+
+    return turn
 
 
 def our_turns(
@@ -95,23 +127,26 @@ def measure(
     """Runners alternate, so that a drift in the machine's speed reaches all. Wrong answers get no time."""
     data = next(case.data_sets())
     runners = {OURS: our_turns(commands, case.model, data.inputs, threads)}
-    runners |= {peer.name: partial(peer_turn, peer, case.model, data.inputs, threads) for peer in peers}
+    for peer in peers:
+        job = Job(case.model, data.inputs, commands.scratch / peer.name)
+        runners[peer.name] = peer_turns(peer, job, threads, data.outputs)
     results = {name: Result() for name in runners}
 
-    def take_turns(runs: int) -> dict[str, float]:
+    def take_turns(runs: dict[str, int]) -> dict[str, float]:
         medians = {}
         for name, runner in list(runners.items()):
             try:
-                turn = runner(runs)
-                assert_all_close(turn.outputs, data.outputs, max(case.tolerance, DEEP_TOLERANCE))
+                turn = runner(runs[name])
+                tolerance = max(case.tolerance, DEEP_TOLERANCE) * (1 if name == OURS else PEER_LENIENCY)
+                assert_all_close(turn.outputs, data.outputs, tolerance)
                 medians[name] = turn.median_ms
             except Exception as error:  # Each peer has error types of its own.
                 results[name].failure = " ".join(str(error).split()) or type(error).__name__
                 del runners[name]
         return medians
 
-    slowest_ms = max(take_turns(FEWEST_RUNS).values(), default=turn_ms)
-    runs = max(FEWEST_RUNS, int(turn_ms / max(slowest_ms, turn_ms / MOST_RUNS)))
+    trial = take_turns(dict.fromkeys(runners, FEWEST_RUNS))
+    runs = {name: max(FEWEST_RUNS, int(turn_ms / max(ms, turn_ms / MOST_RUNS))) for name, ms in trial.items()}
     for _ in range(rounds):
         for name, median_ms in take_turns(runs).items():
             results[name].turns_ms.append(median_ms)

@@ -1,0 +1,37 @@
+"""What the benchmark needs of another runner."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+
+from harness.compare import Array
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Path  # The ONNX file.
+    inputs: Sequence[Array]
+    folder: Path  # The peer's own, for what it converts the model to.
+
+    def port_names(self) -> tuple[list[str], list[str]]:
+        graph = onnx.load(self.model, load_external_data=False).graph
+        constants = {tensor.name for tensor in graph.initializer}
+        inputs = [value.name for value in graph.input if value.name not in constants]
+        return inputs, [value.name for value in graph.output]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model with its inputs bound. Only `run` is timed, so it should convert and copy as little as it can."""
+
+    run: Callable[[], object]
+    outputs: Callable[[], list[Array]]
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str  # Also the name of its Python package, which only a peer's own process imports.
+    load: Callable[[Job, int], Loaded]  # Takes the thread count.
+    convert: Callable[[Job], None] | None = None
