@@ -181,6 +181,7 @@ void Graph::erase_if_unused(Node& node) {
     return std::all_of(candidate.outputs.begin(), candidate.outputs.end(),
                        [](const Value* output) { return output->uses.empty(); });
   };
+  if (!is_unused(node)) return;
   for (std::vector<const Value*> pending = {node.output()}; !pending.empty();) {
     const Value* value = pending.back();
     pending.pop_back();

@@ -1,5 +1,6 @@
 // Removes work that nobody needs, or that was done before.
 
+#include <memory_resource>
 #include <unordered_map>
 
 #include "compiler/mutators/mutators.h"
@@ -21,6 +22,21 @@ std::string identity_of(const Value* value) {
   return text("{}={};", value->type, std::string_view(static_cast<const char*>(tensor.data), tensor.bytes()));
 }
 
+std::string identity_of(const Node& node) {
+  std::string identity = text("{} {} ", node.op, node.outputs.size());
+  for (const Value* input : node.inputs) identity += identity_of(input);
+  return identity;
+}
+
+// Twins have the same digest. It costs far less than an identity.
+size_t digest_of(const Node& node) {
+  size_t digest = std::hash<std::string_view>()(node.op.label());
+  for (const Value* input : node.inputs) {
+    if (input && !input->is_constant()) digest = digest * 1'000'003 + input->serial;
+  }
+  return digest;
+}
+
 // A node that was remembered may have lost its readers since, and been erased.
 bool still_exists(const Value* value) { return value->producer != nullptr; }
 
@@ -32,9 +48,12 @@ class CommonNodes : public Rewriter {
     Seen& seen = seen_[&build.graph()];
     if (Value* sizes = same_sizes_as(node, seen.sizes)) return sizes;
 
-    std::string key = text("{} {} ", node.op, node.outputs.size());
-    for (const Value* input : node.inputs) key += identity_of(input);
-    std::vector<Value*>& first = seen.outputs[std::move(key)];
+    const auto [alike, is_alone] = seen.waiting.try_emplace(digest_of(node), node.output());
+    if (is_alone) return no_match();
+    if (const Value* earlier = std::exchange(alike->second, nullptr); earlier && still_exists(earlier))
+      seen.outputs.try_emplace(identity_of(*earlier->producer), earlier->producer->outputs);
+
+    std::vector<Value*>& first = seen.outputs[identity_of(node)];
     if (!first.empty() && still_exists(first[0])) return first;
     first = node.outputs;
     return no_match();
@@ -42,7 +61,10 @@ class CommonNodes : public Rewriter {
 
  private:
   struct Seen {
-    std::unordered_map<std::string, std::vector<Value*>> outputs;
+    // By digest, an output of the first node that had it, until a second comes and both need identities.
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::unordered_map<size_t, const Value*> waiting{&memory};
+    std::unordered_map<std::string, std::vector<Value*>> outputs;  // By identity.
     std::vector<Value*> sizes;
   };
 
