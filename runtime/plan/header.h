@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 namespace onnxplan {
@@ -29,5 +30,8 @@ static_assert(sizeof(PlanHeader) == 64 && std::endian::native == std::endian::li
 
 // XXH3, 64 bits, seed 0.
 uint64_t checksum(std::span<const std::byte> bytes);
+// The same, showing `after` each piece as soon as it has been read.
+uint64_t checksum(std::span<const std::byte> bytes,
+                  const std::function<void(std::span<const std::byte>)>& after);
 
 }  // namespace onnxplan
