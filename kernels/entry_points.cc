@@ -6,8 +6,10 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 constinit const FloatKernels kFloatKernels = {
     .name = kName,
+    .lanes = kLanes,
     .tile_columns = kTileColumns,
     .gemm = gemm,
+    .narrow_gemm = narrow_gemm,
     .winograd = winograd,
     .winograd_scratch = winograd_scratch,
     .recurrent_cell = recurrent_cell,

@@ -7,8 +7,9 @@
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 void gemm(const Gemm& job);
+void narrow_gemm(const Gemm& job);
 void winograd(const Winograd& job);
-size_t winograd_scratch(size_t tiles, size_t inputs);
+size_t winograd_scratch(const Winograd& job);
 void recurrent_cell(const RecurrentCell& job);
 void dot_rows(Extent extent, Source in, const float* vector, float* out);
 void weigh_rows(Extent extent, Source in, const float* weights, float* out);

@@ -19,11 +19,15 @@ namespace onnxplan::kernels {
 // them aligned. A result has the same bits however the work is divided between calls.
 struct FloatKernels {
   const char* name;
+  size_t lanes;
   size_t tile_columns;  // Products run best on a multiple of this.
 
   void (*gemm)(const Gemm& job);
+  // For a few columns of one group, through a row table. Each column's weights are one run, [taps][depth],
+  // and `panel_pitch` apart.
+  void (*narrow_gemm)(const Gemm& job);
   void (*winograd)(const Winograd& job);
-  size_t (*winograd_scratch)(size_t tiles, size_t inputs);
+  size_t (*winograd_scratch)(const Winograd& job);
   void (*recurrent_cell)(const RecurrentCell& job);
   // The matrix times a vector, and a vector times the matrix.
   void (*dot_rows)(Extent extent, Source in, const float* vector, float* out);

@@ -2,6 +2,7 @@
 vector_sources = files(
   'entry_points.cc',
   'gemm/gemm.cc',
+  'gemm/narrow.cc',
   'gemm/tile.cc',
   'gemm/winograd.cc',
   'gemm/winograd_products.cc',

@@ -5,6 +5,7 @@
 #include "kernels/entry_points.h"
 #include "kernels/gemm/tile.h"
 #include "kernels/simd/activation.h"
+#include "kernels/simd/denormals.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
@@ -97,6 +98,7 @@ size_t block_rows(const Gemm& job) {
 }  // namespace
 
 void gemm(const Gemm& job) {
+  [[maybe_unused]] const DenormalsAsZero mode;
   if (job.extent.rows == 0) return;
   const size_t block = block_rows(job);
   for (size_t row = 0, end_row = 0; row < job.extent.rows; row = end_row) {

@@ -126,6 +126,15 @@ void multiply_rows(const Strip& strip, size_t row, size_t end_row) {
     if (strip.columns <= (Vectors - 1) * kLanes) return multiply_rows<Vectors - 1>(strip, row, end_row);
   }
   constexpr size_t kRows = tile_rows(Vectors);
+  if constexpr (Vectors == kTileVectors) {
+    // A tile of one or two rows takes nearly as long as a full one, so several go one row short instead.
+    const size_t short_rows = (kRows - (end_row - row) % kRows) % kRows * (kRows - 1);
+    if (short_rows != 0 && short_rows <= end_row - row) {
+      row = multiply_tiles<kRows, Vectors>(strip, row, end_row - short_rows);
+      multiply_tiles<kRows - 1, Vectors>(strip, row, end_row);
+      return;
+    }
+  }
   if (end_row - row >= kRows) row = multiply_tiles<kRows, Vectors>(strip, row, end_row);
   if constexpr (kRows > 4) {
     if (end_row - row >= 4) row = multiply_tiles<4, Vectors>(strip, row, end_row);

@@ -7,12 +7,15 @@
 
 namespace onnxplan::kernels {
 
-// A 3x3 convolution of stride 1 as F(4x4, 3x3): 36 products give 16 pixels, where the direct way takes 144.
+// A convolution of stride 1 with fewer products. Along one axis, six products give four outputs of three
+// taps, or two outputs of five. The window is 3x3, 5x5, 1x3 or 1x5.
+//
 // Weights are transformed as they are used, from the same panels, so it costs no memory and no start-up time.
-// A NaN or an infinity in the input reaches its whole tile.
+// A tile that reads a NaN or an infinity is summed the direct way, since the transforms would spread it.
 struct Winograd {
-  static constexpr size_t kTileSide = 4;
-  static constexpr size_t kPoints = 36;
+  // Of one tile, along an axis with this many taps.
+  static constexpr size_t points(size_t taps) { return taps == 1 ? 1 : 6; }
+  static constexpr size_t outputs(size_t taps) { return points(taps) + 1 - taps; }
 
   WindowAxis height;
   WindowAxis width;
@@ -28,7 +31,7 @@ struct Winograd {
   const float* panels = nullptr;
   Epilogue epilogue;
   Destination out;
-  float* scratch = nullptr;  // FloatKernels::winograd_scratch floats, for these tiles or more.
+  float* scratch = nullptr;  // FloatKernels::winograd_scratch floats, for this job or one of more tiles.
 };
 
 }  // namespace onnxplan::kernels

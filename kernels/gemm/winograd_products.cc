@@ -20,30 +20,43 @@ constexpr size_t kWeightPoint = kDepthStep * kTileColumns + kPanelWidth;
 // It takes 32 registers, and a multiply-add that broadcasts from memory.
 constexpr size_t kMostTilesInRegisters = kLanes == kPanelWidth ? 16 : 0;
 constexpr size_t kGroupPoint = kGroupTiles * kPanelWidth;
-constexpr size_t kGroupBlock = Winograd::kPoints * kGroupPoint;
+constexpr size_t kGroupBlock = kSide * kSide * kGroupPoint;
+
+size_t point_rows(const Winograd& job) { return job.height.taps == 1 ? 1 : kSide; }
+
+bool is_in_registers(const Winograd& job) {
+  return job.height.taps == 3 && job.tiles <= kMostTilesInRegisters;
+}
 
 // Calls use(transform), where transform(first tap, points) gives one row of points of a vector of weights.
+template <size_t Taps>
 ONNXPLAN_INLINE inline void with_weight_transform(size_t row, size_t tap_pitch, auto use) {
   const auto use_columns = [&](auto column_at) ONNXPLAN_INLINE {
     use([&](const float* first, Vector(&points)[kSide]) ONNXPLAN_INLINE {
-      const Vector line[3] = {column_at(first), column_at(first + tap_pitch),
-                              column_at(first + 2 * tap_pitch)};
+      Vector line[Taps];
+      ONNXPLAN_UNROLL
+      for (size_t x = 0; x < Taps; ++x) line[x] = column_at(first + x * tap_pitch);
       transform_weights(line, points);
     });
   };
+  const size_t row_pitch = Taps * tap_pitch;
   if (row == 0 || row == kSide - 1) {
-    const size_t offset = row == 0 ? 0 : 6 * tap_pitch;
-    use_columns([&](const float* top) { return load(top + offset); });
+    const size_t offset = row == 0 ? 0 : (Taps - 1) * row_pitch;
+    use_columns([&](const float* top) ONNXPLAN_INLINE { return load(top + offset); });
   } else {
     const Vector point = splat(kPointAt[row]);
-    use_columns([&](const float* top) {
-      return mul_add(mul_add(load(top + 6 * tap_pitch), point, load(top + 3 * tap_pitch)), point, load(top));
+    use_columns([&](const float* top) ONNXPLAN_INLINE {
+      Vector sum = load(top + (Taps - 1) * row_pitch);
+      ONNXPLAN_UNROLL
+      for (size_t y = 2; y <= Taps; ++y) sum = mul_add(sum, point, load(top + (Taps - y) * row_pitch));
+      return sum;
     });
   }
 }
 
+template <size_t Taps>
 void store_weight_row(size_t row, const float* from, size_t tap_pitch, size_t depth, float* to) {
-  with_weight_transform(row, tap_pitch, [&](auto transform) ONNXPLAN_INLINE {
+  with_weight_transform<Taps>(row, tap_pitch, [&](auto transform) ONNXPLAN_INLINE {
     for (size_t index = 0; index < depth * kPanelWidth; index += kLanes) {
       Vector points[kSide];
       transform(from + index, points);
@@ -53,22 +66,33 @@ void store_weight_row(size_t row, const float* from, size_t tap_pitch, size_t de
   });
 }
 
+// The rows of points take one block of inputs in turn, so its weights stay in cache between them.
 void multiply_through_scratch(const Winograd& job, const WinogradLayout& layout, const float* panels,
-                              size_t columns) {
+                              size_t columns, bool is_last) {
+  const auto store_row = job.width.taps == 3 ? store_weight_row<3> : store_weight_row<5>;
+  const size_t taps = job.height.taps * job.width.taps;
   const size_t tap_pitch = job.inputs * kPanelWidth;
+  const size_t panel_count = divide_up(columns, kPanelWidth);
   float* weights = job.scratch + layout.weights;
   Strip strip{.columns = divide_up(columns, kLanes) * kLanes, .panel_pitch = kWeightPanel};
-  for (size_t row = 0; row < kSide; ++row) {
-    for (size_t input = 0; input < job.inputs; input += kDepthStep) {
-      strip.depth = smaller(kDepthStep, job.inputs - input);
-      for (size_t panel = 0; panel * kPanelWidth < columns; ++panel) {
-        store_weight_row(row, panels + panel * 9 * tap_pitch + input * kPanelWidth, tap_pitch, strip.depth,
-                         weights + panel * kWeightPanel);
+  for (size_t input = 0; input < job.inputs; input += kDepthStep) {
+    strip.depth = smaller(kDepthStep, job.inputs - input);
+    // Each point's product fetches one tap of the next block, until none is left.
+    const bool ends_panel = input + kDepthStep >= job.inputs;
+    const float* next =
+        panels + (ends_panel ? panel_count * taps * tap_pitch : (input + kDepthStep) * kPanelWidth);
+    const size_t fetches = ends_panel && is_last ? 0 : panel_count * taps;
+    for (size_t row = 0; row < point_rows(job); ++row) {
+      for (size_t panel = 0; panel < panel_count; ++panel) {
+        store_row(row, panels + panel * taps * tap_pitch + input * kPanelWidth, tap_pitch, strip.depth,
+                  weights + panel * kWeightPanel);
       }
       for (size_t j = 0; j < kSide; ++j) {
         const size_t point = row * kSide + j;
-        strip.lhs = {job.scratch + point * layout.input_point + input, layout.input_tile};
+        strip.lhs = {job.scratch + point * layout.input_point + layout.channel_offset(input),
+                     layout.input_tile};
         strip.panels = weights + j * kWeightPoint;
+        strip.next_panels = point < fetches ? next + point * tap_pitch : nullptr;
         strip.out = {job.scratch + layout.sums + point * layout.sum_point, kTileColumns};
         strip.start = input == 0 ? Source{kNoBias, 0} : Source{strip.out.data, kTileColumns};
         multiply_strip(strip, 0, job.tiles);
@@ -81,7 +105,7 @@ void multiply_through_scratch(const Winograd& job, const WinogradLayout& layout,
 template <size_t Tiles>
 void multiply_group(size_t row, const float* inputs, size_t depth, const float* panel, const float* ahead,
                     Destination out) {
-  with_weight_transform(row, depth * kPanelWidth, [&](auto transform) ONNXPLAN_INLINE {
+  with_weight_transform<3>(row, depth * kPanelWidth, [&](auto transform) ONNXPLAN_INLINE {
     Vector sums[kSide][Tiles] = {};
     for (size_t step = 0; step < depth; ++step, panel += kPanelWidth, ahead += 2 * kPanelWidth) {
       __builtin_prefetch(ahead, 0, 2);
@@ -130,32 +154,34 @@ void multiply_in_registers(const Winograd& job, const WinogradLayout& layout, co
 
 }  // namespace
 
-WinogradLayout winograd_layout(size_t tiles, size_t inputs) {
-  const size_t blocks = divide_up(inputs, kPanelWidth);
+WinogradLayout winograd_layout(const Winograd& job) {
+  const size_t points = point_rows(job) * kSide;
+  const size_t blocks = divide_up(job.inputs, kPanelWidth);
   WinogradLayout layout{};
-  if (tiles <= kMostTilesInRegisters) {
-    layout = {kGroupPoint, kPanelWidth, blocks * kGroupBlock, kGroupBlock};
-    layout.sums = divide_up(tiles, kGroupTiles) * layout.input_group;
+  if (is_in_registers(job)) {
+    layout = {kGroupPoint, kPanelWidth, blocks * kGroupBlock, kGroupBlock, __builtin_ctz(kPanelWidth)};
+    layout.sums = divide_up(job.tiles, kGroupTiles) * layout.input_group;
   } else {
-    const size_t pitch = (blocks | 1U) * kPanelWidth;
-    layout = {(tiles | 1U) * pitch, pitch, kGroupTiles * pitch, kPanelWidth};
-    layout.sums = Winograd::kPoints * layout.input_point;
+    // The products read this from start to end.
+    const size_t pitch = smaller(blocks * kPanelWidth, kDepthStep);
+    const size_t point = job.tiles * pitch + kPanelWidth;
+    layout = {point, pitch, kGroupTiles * pitch, points * point, __builtin_ctz(kDepthStep)};
+    layout.sums = divide_up(job.inputs, kDepthStep) * layout.input_block;
   }
-  layout.sum_point = tiles * kTileColumns + kPanelWidth;
-  layout.weights = layout.sums + Winograd::kPoints * layout.sum_point;
+  layout.sum_point = job.tiles * kTileColumns + kPanelWidth;
+  layout.weights = layout.sums + points * layout.sum_point;
+  layout.faults = layout.weights + kSide * kWeightPoint;
   return layout;
 }
 
-size_t winograd_scratch(size_t tiles, size_t inputs) {
-  return winograd_layout(tiles, inputs).weights + kSide * kWeightPoint;
-}
+size_t winograd_scratch(const Winograd& job) { return winograd_layout(job).faults + job.tiles; }
 
 void multiply_points(const Winograd& job, const WinogradLayout& layout, size_t column, size_t columns) {
-  const float* panels = job.panels + column * 9 * job.inputs;
-  if (job.tiles <= kMostTilesInRegisters) {
+  const float* panels = job.panels + column * job.height.taps * job.width.taps * job.inputs;
+  if (is_in_registers(job)) {
     multiply_in_registers(job, layout, panels, column, columns);
   } else {
-    multiply_through_scratch(job, layout, panels, columns);
+    multiply_through_scratch(job, layout, panels, columns, column + columns == job.columns);
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// F(4, 3) along one axis, by evaluation at 0, +-kNear, +-kFar and infinity. These points round several times
-// less than the usual 1 and 2. The weights' transform runs most often, so the divisors are in the output's.
+// F(4, 3) and F(2, 5) along one axis, by evaluation at 0, +-kNear, +-kFar and infinity. These points round
+// several times less than the usual 1 and 2. The weights' transform runs most often, so the divisors are in
+// the output's.
 
 #include "kernels/simd/vector.h"
 
@@ -38,7 +39,21 @@ ONNXPLAN_INLINE inline void transform_weights(const Vector (&w)[3], Vector (&to)
   to[5] = w[2];
 }
 
-ONNXPLAN_INLINE inline void transform_output(const Vector (&m)[kSide], Vector (&to)[4]) {
+ONNXPLAN_INLINE inline void transform_weights(const Vector (&w)[5], Vector (&to)[kSide]) {
+  const Vector near_even = mul_add(mul_add(w[4], kNear2, w[2]), kNear2, w[0]);
+  const Vector near_odd = mul_add(w[3], kNear2, w[1]);
+  const Vector far_even = mul_add(mul_add(w[4], kFar2, w[2]), kFar2, w[0]);
+  const Vector far_odd = mul_add(w[3], kFar2, w[1]);
+  to[0] = w[0];
+  to[1] = mul_add(near_odd, kNear, near_even);
+  to[2] = mul_add(near_odd, -kNear, near_even);
+  to[3] = mul_add(far_odd, kFar, far_even);
+  to[4] = mul_add(far_odd, -kFar, far_even);
+  to[5] = w[4];
+}
+
+template <size_t Outputs>
+ONNXPLAN_INLINE inline void transform_output(const Vector (&m)[kSide], Vector (&to)[Outputs]) {
   constexpr float kZeroScale = 1 / (kNear2 * kFar2);
   constexpr float kNearScale = 1 / (2 * kNear2 * (kNear2 - kFar2));
   constexpr float kFarScale = 1 / (2 * kFar2 * (kFar2 - kNear2));
@@ -47,9 +62,13 @@ ONNXPLAN_INLINE inline void transform_output(const Vector (&m)[kSide], Vector (&
   const Vector far_even = m[3] + m[4];
   const Vector far_odd = m[3] - m[4];
   to[0] = mul_add(near_even, kNearScale, mul_add(far_even, kFarScale, m[0] * kZeroScale));
-  to[1] = mul_add(near_odd, kNearScale * kNear, far_odd * (kFarScale * kFar));
-  to[2] = mul_add(near_even, kNearScale * kNear2, far_even * (kFarScale * kFar2));
-  to[3] = mul_add(near_odd, kNearScale * kNear2 * kNear, mul_add(far_odd, kFarScale * kFar2 * kFar, m[5]));
+  if constexpr (Outputs == 2) {
+    to[1] = mul_add(near_odd, kNearScale * kNear, mul_add(far_odd, kFarScale * kFar, m[5]));
+  } else {
+    to[1] = mul_add(near_odd, kNearScale * kNear, far_odd * (kFarScale * kFar));
+    to[2] = mul_add(near_even, kNearScale * kNear2, far_even * (kFarScale * kFar2));
+    to[3] = mul_add(near_odd, kNearScale * kNear2 * kNear, mul_add(far_odd, kFarScale * kFar2 * kFar, m[5]));
+  }
 }
 
 }  // namespace onnxplan::kernels::ONNXPLAN_ISA

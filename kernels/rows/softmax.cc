@@ -4,38 +4,64 @@
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
 
+// One row for each part of a bundle. The last may be repeated, since each pass loads all before it stores.
+struct Rows {
+  const float* in[Bundle::kSize];
+  float* out[Bundle::kSize];
+};
+
+ONNXPLAN_INLINE inline Bundle load_each(const float* const* rows, size_t column, auto lanes) {
+  return bundle_of([&](size_t index) ONNXPLAN_INLINE { return load(rows[index] + column, lanes); });
+}
+
+ONNXPLAN_INLINE inline void store_each(float* const* rows, size_t column, const Bundle& values, auto lanes) {
+  ONNXPLAN_UNROLL
+  for (size_t index = 0; index < Bundle::kSize; ++index)
+    store(rows[index] + column, values.parts[index], lanes);
+}
+
 // The largest number need not see a NaN: the sum will.
-void softmax_row(size_t count, const float* in, float* out) {
+void softmax_together(size_t count, const Rows rows) {
   const size_t whole = count / kLanes * kLanes;
   const size_t rest = count - whole;
   const Lanes tail = first_lanes(rest);
+  const auto load_tail = [&]() ONNXPLAN_INLINE {
+    return each([&](Vector x) { return fill_after(x, rest, -kInfinity); }, load_each(rows.in, whole, tail));
+  };
 
-  Vector most = rest != 0 ? fill_after(load(in + whole, tail), rest, -kInfinity) : splat(-kInfinity);
-  for (size_t index = 0; index < whole; index += kLanes) most = at_least(most, load(in + index));
-  most = across_lanes(most, at_least);
+  Bundle most = rest != 0 ? load_tail() : load_each(rows.in, 0, AllLanes{});
+  for (size_t column = 0; column < whole; column += kLanes)
+    most = at_least(most, load_each(rows.in, column, AllLanes{}));
+  most =
+      each([](Vector x) { return across_lanes(x, [](Vector a, Vector b) { return at_least(a, b); }); }, most);
 
-  Vector sum{};
-  for (size_t index = 0; index < whole; index += kLanes) {
-    const Vector weight = exp_of_normal_range(load(in + index) - most);
-    store(out + index, weight);
-    sum += weight;
+  Bundle sum{};
+  for (size_t column = 0; column < whole; column += kLanes) {
+    Bundle weight = exp_of_negative(load_each(rows.in, column, AllLanes{}) - most);
+    store_each(rows.out, column, weight, AllLanes{});
+    sum = sum + weight;
   }
-  if (rest != 0) {
-    const Vector weight = exp_of_normal_range(load(in + whole, tail) - most);
-    store(out + whole, weight, tail);
-    sum += fill_after(weight, rest, 0);
-  }
+  Bundle last{};
+  if (rest != 0) last = exp_of_negative(load_tail() - most);
 
-  const Vector scale = 1.0F / across_lanes(sum, [](Vector a, Vector b) { return a + b; });
-  for_each_vector(
-      count, [&](size_t index, auto lanes) { store(out + index, load(out + index, lanes) * scale, lanes); });
+  Bundle scale = each(
+      [](Vector x) { return 1.0F / across_lanes(x, [](Vector a, Vector b) { return a + b; }); }, sum + last);
+  for (size_t column = 0; column < whole; column += kLanes)
+    store_each(rows.out, column, load_each(rows.out, column, AllLanes{}) * scale, AllLanes{});
+  if (rest != 0) store_each(rows.out, whole, last * scale, tail);
 }
 
 }  // namespace
 
 void softmax_rows(Extent extent, Source in, Destination out) {
-  for (size_t row = 0; row < extent.rows; ++row) {
-    softmax_row(extent.columns, in.data + row * in.pitch, out.data + row * out.pitch);
+  for (size_t first = 0; first < extent.rows && extent.columns != 0; first += Bundle::kSize) {
+    Rows rows;
+    for (size_t index = 0; index < Bundle::kSize; ++index) {
+      const size_t row = smaller(first + index, extent.rows - 1);
+      rows.in[index] = in.data + row * in.pitch;
+      rows.out[index] = out.data + row * out.pitch;
+    }
+    softmax_together(extent.columns, rows);
   }
 }
 

@@ -8,15 +8,15 @@ Vector hard_sigmoid(Vector x, Vector alpha, Vector beta) {
   return clamp(mul_add(x, alpha, beta), 0.0F, 1.0F);
 }
 
-// The normal distribution is the sigmoid of an odd function. This is a minimax fit of it up to 6, in x / 4.
-ONNXPLAN_INLINE inline Vector gelu(Vector x) {
-  const Vector square = at_most(x * x, splat(36)) * (1.0F / 16);
-  return gated(x, x * polynomial(square, -2.30221286F, -1.6771752F, 0.0211801195F, 0.672641683F,
-                                 -0.809836535F, 0.495049487F, -0.15576451F, 0.0195163742F));
+// The normal distribution is the sigmoid of an odd function. This is a minimax fit of it up to 6.
+ONNXPLAN_INLINE inline Bundle gelu(const Bundle& x) {
+  return gated(
+      x, x * polynomial(at_most(x * x, 36.0F), -2.30221286F, -0.10482345F, 8.27348418e-05F, 0.000164219161F,
+                        -1.23571249e-05F, 4.72115981e-07F, -9.28428829e-09F, 7.27041595e-11F));
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u).
-ONNXPLAN_INLINE inline Vector gelu_tanh(Vector x) {
+ONNXPLAN_INLINE inline Bundle gelu_tanh(const Bundle& x) {
   return gated(x, x * polynomial(x * x, -1.59576912F * kLog2E, -0.0713548163F * kLog2E));
 }
 
@@ -33,7 +33,8 @@ ONNXPLAN_INLINE inline Vector mish(Vector x) {
 
 Vector floor(Vector x) { return round(x) > x ? round(x) - 1.0F : round(x); }
 
-// Calls use(function) and returns true, if the activation has a vector form.
+// Calls use(function) and returns true, if the activation has a vector form. The long formulas that
+// networks apply to their largest tensors take bundles.
 ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use) {
   using enum UnaryFunction;
   const Vector alpha = splat(activation.alpha);
@@ -47,10 +48,10 @@ ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use
     case kHardSwish: return use([](Vector x) { return x * hard_sigmoid(x, splat(1.0F / 6), splat(0.5F)); });
     case kSigmoid:
       return use([](Vector x) ONNXPLAN_INLINE { return 1.0F / (exp_of_normal_range(-x) + 1.0F); });
-    case kSwish: return use([=](Vector x) ONNXPLAN_INLINE { return gated(x, x * (alpha * -kLog2E)); });
+    case kSwish: return use([=](const Bundle& x) ONNXPLAN_INLINE { return gated(x, x * (alpha * -kLog2E)); });
     case kTanh: return use([](Vector x) ONNXPLAN_INLINE { return tanh(x); });
-    case kGelu: return use([](Vector x) ONNXPLAN_INLINE { return gelu(x); });
-    case kGeluTanh: return use([](Vector x) ONNXPLAN_INLINE { return gelu_tanh(x); });
+    case kGelu: return use([](const Bundle& x) ONNXPLAN_INLINE { return gelu(x); });
+    case kGeluTanh: return use([](const Bundle& x) ONNXPLAN_INLINE { return gelu_tanh(x); });
     case kElu: return use([=](Vector x) ONNXPLAN_INLINE { return elu(x, alpha); });
     case kSelu: return use([=](Vector x) ONNXPLAN_INLINE { return beta * elu(x, alpha); });
     case kMish: return use([](Vector x) ONNXPLAN_INLINE { return mish(x); });
@@ -72,6 +73,47 @@ ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use
   }
 }
 
+ONNXPLAN_INLINE inline void map_vectors(auto function, Extent extent, Source in, Destination out) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const float* from = in.data + row * in.pitch;
+    float* to = out.data + row * out.pitch;
+    for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+      store(to + column, function(load(from + column, lanes)), lanes);
+    });
+  }
+}
+
+// A bundle takes a vector from each of several rows. The last row is repeated to fill it.
+[[gnu::noinline]] void map_rows_together(auto function, Extent extent, Source in, Destination out) {
+  for (size_t first = 0; first < extent.rows; first += Bundle::kSize) {
+    const size_t last = extent.rows - 1;
+    for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+      Bundle results = function(bundle_of([&](size_t index) ONNXPLAN_INLINE {
+        return load(in.data + smaller(first + index, last) * in.pitch + column, lanes);
+      }));
+      ONNXPLAN_UNROLL
+      for (size_t index = 0; index < Bundle::kSize; ++index)
+        store(out.data + smaller(first + index, last) * out.pitch + column, results.parts[index], lanes);
+    });
+  }
+}
+
+// Each row that is left over is cut into pieces, which then count as rows.
+ONNXPLAN_INLINE inline void map_bundles(auto function, Extent extent, Source in, Destination out) {
+  const size_t piece = extent.columns / (Bundle::kSize * kLanes) * kLanes;
+  const size_t whole_rows = piece == 0 ? extent.rows : extent.rows / Bundle::kSize * Bundle::kSize;
+  map_rows_together(function, {whole_rows, extent.columns}, in, out);
+  if (whole_rows == extent.rows) return;
+  for (size_t row = whole_rows; row < extent.rows; ++row) {
+    map_rows_together(function, {Bundle::kSize, piece}, {in.data + row * in.pitch, piece},
+                      {out.data + row * out.pitch, piece});
+  }
+  const size_t done = Bundle::kSize * piece;
+  map_rows_together(function, {extent.rows - whole_rows, extent.columns - done},
+                    {in.data + whole_rows * in.pitch + done, in.pitch},
+                    {out.data + whole_rows * out.pitch + done, out.pitch});
+}
+
 }  // namespace
 
 bool has_unary(UnaryFunction function) {
@@ -81,12 +123,10 @@ bool has_unary(UnaryFunction function) {
 void unary(const Activation& activation, Extent extent, Source in, Destination out) {
   if (in.pitch == extent.columns && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
   with_function(activation, [&](auto function) ONNXPLAN_INLINE {
-    for (size_t row = 0; row < extent.rows; ++row) {
-      const float* from = in.data + row * in.pitch;
-      float* to = out.data + row * out.pitch;
-      for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
-        store(to + column, function(load(from + column, lanes)), lanes);
-      });
+    if constexpr (requires { function(Vector{}); }) {
+      map_vectors(function, extent, in, out);
+    } else {
+      map_bundles(function, extent, in, out);
     }
     return true;
   });

@@ -18,17 +18,34 @@ inline constexpr bool kMultipliesByLane = false;
 
 struct Lanes {
   __m256i mask;
+  size_t count;
 };
 inline Lanes first_lanes(size_t count) {
   const __m256i index = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-  return {_mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), index)};
+  return {_mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), index), count};
 }
 
 inline Vector splat(float x) { return _mm256_set1_ps(x); }
 inline Vector load(const float* from) { return _mm256_loadu_ps(from); }
 inline void store(float* to, Vector value) { _mm256_storeu_ps(to, value); }
 inline Vector load(const float* from, Lanes lanes) { return _mm256_maskload_ps(from, lanes.mask); }
-inline void store(float* to, Vector value, Lanes lanes) { _mm256_maskstore_ps(to, lanes.mask, value); }
+
+// In pieces, since a masked store takes some twenty cycles on AMD's cores.
+[[gnu::always_inline]] inline void store(float* to, Vector value, Lanes lanes) {
+  if (lanes.count == kLanes) return store(to, value);
+  __m128 rest = _mm256_castps256_ps128(value);
+  if (lanes.count & 4U) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(value, 1);
+    to += 4;
+  }
+  if (lanes.count & 2U) {
+    _mm_storeu_si64(to, _mm_castps_si128(rest));
+    rest = _mm_movehl_ps(rest, rest);
+    to += 2;
+  }
+  if (lanes.count & 1U) _mm_store_ss(to, rest);
+}
 
 inline Vector mul_add(Vector a, Vector b, Vector c) { return _mm256_fmadd_ps(a, b, c); }
 

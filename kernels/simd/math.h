@@ -2,16 +2,16 @@
 
 // Elementary functions on vectors, each within a few units in the last place. NaN gives NaN.
 
-#include "kernels/simd/vector.h"
+#include "kernels/simd/bundle.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 // Coefficients run from the constant term up.
-ONNXPLAN_INLINE inline Vector polynomial(Vector x, float constant, auto... higher) {
+ONNXPLAN_INLINE inline auto polynomial(const auto& x, float constant, float linear, auto... higher) {
   if constexpr (sizeof...(higher) == 0) {
-    return splat(constant);
+    return mul_add(x, splat(linear), splat(constant));
   } else {
-    return mul_add(polynomial(x, higher...), x, splat(constant));
+    return mul_add(polynomial(x, linear, higher...), x, splat(constant));
   }
 }
 
@@ -62,16 +62,35 @@ ONNXPLAN_INLINE inline Vector expm1_of_negative(Vector x) {
   return mul_add(scale, fraction, scale - 1.0F);
 }
 
+// Adding this to a power from -127 to 128 leaves a float's exponent in the low bits.
+inline constexpr float kBiasedRounder = kRounder + 127;
+
+// The power of two that such a sum stands for: 0 at one end, and infinity at the other.
+ONNXPLAN_INLINE inline Bundle whole_power(const Bundle& shifted) {
+  return each([](Vector x) { return from_bits(bits_of(x) << 23U); }, shifted);
+}
+
+// A minimax fit of 2^r for |r| <= 1/2.
+ONNXPLAN_INLINE inline Bundle fractional_power(const Bundle& r) {
+  return polynomial(r, 1.0F, 0.693146978F, 0.24022242F, 0.0555073376F, 0.009671518F, 0.00132647425F);
+}
+
 // x / (1 + 2^power), in two thirds of the time that exp would take. The power has been rounded, which shows
 // only far down the tail, where the result is next to nothing.
-ONNXPLAN_INLINE inline Vector gated(Vector x, Vector power) {
-  constexpr float kBiasedRounder = kRounder + 127;
-  const Vector limited = clamp(power, -126.0F, 128.0F);
-  const Vector shifted = limited + kBiasedRounder;
-  // A minimax fit of 2^r for |r| <= 1/2.
-  const Vector growth = polynomial(limited - (shifted - kBiasedRounder), 1.0F, 0.693146978F, 0.24022242F,
-                                   0.0555073376F, 0.009671518F, 0.00132647425F);
-  return x / mul_add(from_bits(bits_of(shifted) << 23U), growth, splat(1));
+ONNXPLAN_INLINE inline Bundle gated(const Bundle& x, const Bundle& power) {
+  Bundle limited = at_most(at_least(power, -126.0F), 128.0F);
+  Bundle shifted = limited + kBiasedRounder;
+  Bundle growth = fractional_power(limited - (shifted - kBiasedRounder));
+  return x / mul_add(whole_power(shifted), growth, 1.0F);
+}
+
+// exp(x) for x <= 0. It gives 0 below -87.7.
+ONNXPLAN_INLINE inline Bundle exp_of_negative(const Bundle& x) {
+  Bundle limited = at_least(x, -88.0F);
+  Bundle shifted = mul_add(limited, kLog2E, kBiasedRounder);
+  Bundle excess = each([](Vector sum) { return kBiasedRounder - sum; }, shifted);
+  Bundle growth = fractional_power(mul_add(limited, kLog2E, excess));
+  return whole_power(shifted) * growth;
 }
 
 ONNXPLAN_INLINE inline Vector tanh(Vector x) {

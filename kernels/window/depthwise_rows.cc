@@ -3,6 +3,7 @@
 #include "kernels/entry_points.h"
 #include "kernels/panels.h"
 #include "kernels/simd/activation.h"
+#include "kernels/simd/denormals.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
@@ -157,6 +158,7 @@ bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width) {
 // Each input row serves several output rows, so channels go in slices whose rows stay in the first-level
 // cache.
 void depthwise_rows(const DepthwiseRows& job) {
+  [[maybe_unused]] const DenormalsAsZero mode;
   constexpr size_t kSliceChannels = 128;
   const size_t slices = divide_up(job.channels, kSliceChannels);
   const size_t step = divide_up(job.channels, slices * kPanelWidth) * kPanelWidth;

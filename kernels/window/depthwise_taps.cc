@@ -3,6 +3,7 @@
 #include "kernels/entry_points.h"
 #include "kernels/panels.h"
 #include "kernels/simd/activation.h"
+#include "kernels/simd/denormals.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
@@ -15,10 +16,12 @@ void convolve_pixels(const DepthwiseTaps& job, const size_t (&pixels)[kPixels], 
     Vector sums[kPixels];
     ONNXPLAN_UNROLL
     for (Vector& sum : sums) sum = job.bias != nullptr ? load(job.bias + channel, lanes) : Vector{};
-    const float* panel = job.panels + channel / kPanelWidth * job.taps * kPanelWidth + channel % kPanelWidth;
+    const float* panel =
+        job.panels + channel / kPanelWidth * job.panel_taps * kPanelWidth + channel % kPanelWidth;
     for (size_t tap = 0; tap < job.taps; ++tap) {
       const float* const* entries = job.row_table + tap * job.extent.rows;
-      const Vector weight = load(panel + tap * kPanelWidth);
+      const Vector weight =
+          load(panel + (job.weight_taps != nullptr ? job.weight_taps[tap] : tap) * kPanelWidth);
       ONNXPLAN_UNROLL
       for (size_t p = 0; p < kPixels; ++p)
         sums[p] = mul_add(load(entries[pixels[p]] + channel, lanes), weight, sums[p]);
@@ -34,6 +37,7 @@ void convolve_pixels(const DepthwiseTaps& job, const size_t (&pixels)[kPixels], 
 }  // namespace
 
 void depthwise_taps(const DepthwiseTaps& job) {
+  [[maybe_unused]] const DenormalsAsZero mode;
   const Clamp limits = clamp_for(job.activation);
   for (size_t first = 0; first < job.extent.rows; first += kPixels) {
     // The last pixel is repeated to fill its group.

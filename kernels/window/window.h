@@ -44,6 +44,10 @@ struct DepthwiseTaps {
   const float* panels = nullptr;
   const float* bias = nullptr;
   Activation activation;
+
+  // Where only some of the window's taps are summed: which they are, and how many the panels hold.
+  const size_t* weight_taps = nullptr;
+  size_t panel_taps = taps;
 };
 
 // Some output rows of one image's depthwise convolution, for the windows that

@@ -9,6 +9,7 @@ namespace {
 
 // clang-format off
 constexpr Fusion kFusions[] = {
+    fuse_slices,
     fuse_bands,
     fuse_planar_conv,
     fuse_gated_conv,
@@ -33,6 +34,7 @@ constexpr Lowering kLowerings[] = {
     lower_reduce,
     lower_search,
     lower_transpose,
+    lower_repeat,
     lower_byte_layer,
     lower_byte_matmul,
     lower_byte_pool,

@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/windows/conv.h"
@@ -44,18 +45,18 @@ TEST_CASE("any other window is an indirect product") {
               "indirect");
   check_layer(Conv{{{2, 2}}, 1, kLast}, {1, 5, 5, 70}, {9, 70, 1, 1}, {1, 3, 3, 9}, "indirect");
   check_layer(Conv{{}, 4, kLast}, {1, 6, 4}, {8, 1, 3}, {1, 4, 8}, "indirect");
-  check_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {5, 8, 2, 3, 2}, {2, 5, 4, 2, 5},
+  check_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {9, 8, 2, 3, 2}, {2, 9, 4, 2, 5},
               "indirect");
 }
 
 TEST_CASE("few channels are staged, from either layout") {
   const Conv conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast, kRelu};
   check_layer(conv, {2, 21, 38, 3}, {18, 3, 7, 7}, {2, 11, 19, 18}, "staged");
-  check_layer(Conv{{{3}}, 1, kLast}, {1, 1001, 1}, {4, 1, 130}, {1, 291, 4}, "staged");
+  check_layer(Conv{{{3}}, 1, kLast}, {1, 1001, 1}, {9, 1, 130}, {1, 291, 9}, "staged");
   for (const int64_t channels : {1, 3, 5}) {
     Trial trial;
     const int image = trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, channels, 9, 37})});
-    trial.step(conv, {image, trial.constant({5, channels, 4, 4})});
+    trial.step(conv, {image, trial.constant({9, channels, 4, 4})});
     trial.check(fuse_planar_conv, "staged planes");
   }
 }
@@ -65,6 +66,21 @@ TEST_CASE("wide 3x3 convolutions use Winograd") {
               "winograd");
   check_layer(Conv{{{}, {}, {0, 2, 1, 0}}, 1, kLast, kSwish}, {1, 9, 8, 45}, {75, 45, 3, 3}, {1, 8, 8, 75},
               "winograd");
+}
+
+TEST_CASE("so do 5x5 ones, and those along a line") {
+  check_layer(Conv{{{}, {}, {2, 2, 2, 1}}, 1, kLast, kRelu}, {1, 13, 18, 30}, {40, 30, 5, 5}, {1, 13, 17, 40},
+              "winograd");
+  check_layer(Conv{{{}, {}, {1, 1}}, 1, kLast, kSwish}, {2, 150, 48}, {70, 48, 3}, {2, 150, 70}, "winograd");
+  check_layer(Conv{{}, 1, kLast}, {1, 131, 1, 112}, {112, 112, 5, 1}, {1, 127, 1, 112}, "winograd");
+}
+
+TEST_CASE("layers with a few outputs are narrow products") {
+  check_layer(Conv{{{}, {}, {2, 2, 2, 2}}, 1, kLast, kSwish}, {2, 17, 19, 7}, {3, 7, 5, 5}, {2, 17, 19, 3},
+              "narrow");
+  check_layer(Conv{{{2, 1}, {1, 2}, {1, 1, 1, 1}}}, {1, 70, 14, 9}, {2, 70, 3, 3}, {1, 2, 7, 7}, "narrow");
+  check_layer(Conv{{{2}}, 1, kLast}, {1, 1001, 1}, {1, 1, 130}, {1, 436, 1}, "narrow");
+  check_layer(ops::Linear{kRelu}, {500, 90}, {1, 90}, {500, 1}, "narrow");
 }
 
 TEST_CASE("depthwise convolutions") {
@@ -86,15 +102,40 @@ TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
     constexpr int64_t kWide = 70;
     const int64_t pad = taps / 2;
     Trial trial;
-    int x = trial.input({2, 47, 23, expands ? 3 : kWide});
+    int x = trial.input({2, 47, 23, expands ? 9 : kWide});
     const int residual = stride == 1 ? x : kNoValue;
     if (expands)
       x = trial.step(Conv{{}, 1, kLast, kSwish},
-                     {x, trial.constant({kWide, 3, 1, 1}), trial.constant({kWide})});
+                     {x, trial.constant({kWide, 9, 1, 1}), trial.constant({kWide})});
     x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kRelu},
                    {x, trial.constant({kWide, 1, taps, taps})});
-    if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({3, kWide, 1, 1}), kNoValue, residual});
+    if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({9, kWide, 1, 1}), kNoValue, residual});
     trial.check(fuse_bands, "bands");
+  }
+}
+
+TEST_CASE("a small image is widened and filtered in slices of its channels") {
+  for (const int64_t stride : {1, 2}) {
+    constexpr int64_t kWide = 203;
+    const int64_t taps = 2 * stride + 1;
+    Trial trial;
+    const int wide = trial.step(
+        Conv{{}, 1, kLast, kSwish},
+        {trial.input({stride, 13, 14, 10}), trial.constant({kWide, 10, 1, 1}), trial.constant({kWide})});
+    trial.step(
+        Conv{{{stride, stride}, {}, {stride, stride, stride, stride}}, kWide, kLast, kRelu},
+        {wide, trial.constant({kWide, 1, taps, taps}), stride == 1 ? trial.constant({kWide}) : kNoValue});
+    trial.check(fuse_slices, "slices");
+  }
+}
+
+TEST_CASE("channels are repeated by vector") {
+  for (const int64_t times : {2, 3, 4, 5, 8, 17}) {
+    std::vector<int64_t> sources;
+    for (int64_t index = 0; index < 13 * times; ++index) sources.push_back(index / times);
+    Trial trial;
+    trial.step(ops::Gather{-1}, {trial.input({2, 301, 13}), trial.integers(sources)});
+    trial.check(lower_repeat, "repeat");
   }
 }
 
@@ -111,7 +152,7 @@ TEST_CASE("a first convolution and the pooling after it run in bands") {
                              .ceil_mode = true,
                              .layout = kLast},
                    {x});
-    if (is_max) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({5, 70, 1, 1})});
+    if (is_max) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({9, 70, 1, 1})});
     trial.check(fuse_bands, "bands");
   }
 }
@@ -136,7 +177,9 @@ TEST_CASE("transposed convolutions") {
   // Strides wider than the kernel leave outputs that no tap reaches.
   check_layer(ConvTranspose{{{3, 4}, {1, 2}}, {2, 1}, {}, 2, kLast, kSwish}, {1, 3, 3, 4}, {6, 2, 2, 2},
               {1, 10, 12, 6}, "transposed");
-  check_layer(ConvTranspose{{{2}}, {}, {}, 3}, {1, 3, 300}, {3, 1, 3}, {1, 3, 601}, "transposed");
+  check_layer(ConvTranspose{{{2}}, {}, {}, 3}, {1, 3, 300}, {3, 1, 3}, {1, 3, 601}, "transposed depthwise");
+  check_layer(ConvTranspose{{{2, 3}, {}, {1, 0, 1, 0}}, {}, {}, 21, kLast, kSwish}, {2, 5, 6, 21},
+              {21, 1, 4, 2}, {2, 10, 17, 21}, "transposed depthwise");
   check_layer(ConvTranspose{{{2, 1, 2}}}, {1, 2, 2, 3, 2}, {3, 2, 2, 2, 3}, {1, 3, 4, 4, 5}, "transposed");
 }
 

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/panels.h"
@@ -10,7 +11,7 @@ namespace {
 
 // A batch of two images with everything that a convolution reads, and the answer from plain loops.
 struct Convolution {
-  Convolution(const Window& window, size_t inputs, size_t columns, size_t variant)
+  Convolution(const Window& window, size_t inputs, size_t columns, size_t variant, float odd_input = 1)
       : taps(tap_count(window)),
         pixels(2 * output_pixels(window)),
         in(2 * input_pixels(window), inputs, 1),
@@ -20,6 +21,7 @@ struct Convolution {
         epilogue{weights.bias.data(), variant % 3 != 0 ? residual.source() : Source{},
                  some_activation(variant)} {
     in.fill_whole(1);
+    in.at(input_pixels(window) / 2, inputs - 1) = odd_input;
     residual.fill_whole(2);
     for (size_t pixel = 0; pixel < pixels; ++pixel) {
       std::vector<float> sums = weights.bias.values();
@@ -89,47 +91,111 @@ TEST_CASE("indirect convolution is exact") {
 std::vector<float> run_winograd(const FloatKernels& kernels, const Window& window, const Convolution& conv,
                                 size_t tiles_at_once) {
   const FencedMatrix out(conv.pixels, conv.residual.extent().columns, 2);
-  const size_t tiles = 2 * ((window.height.output + 3) / 4) * ((window.width.output + 3) / 4);
-  for (size_t first = 0; first < tiles; first += tiles_at_once) {
-    const size_t count = tiles - first < tiles_at_once ? tiles - first : tiles_at_once;
-    const FencedMatrix scratch(1, kernels.winograd_scratch(count, conv.zeros.size()));
-    kernels.winograd({.height = window.height,
-                      .width = window.width,
-                      .inputs = conv.zeros.size(),
-                      .columns = out.extent().columns,
-                      .first_tile = first,
-                      .tiles = count,
-                      .in = conv.in.source(),
-                      .zeros = conv.zeros.data(),
-                      .panels = conv.weights.panels.data(),
-                      .epilogue = conv.epilogue,
-                      .out = out.destination(),
-                      .scratch = scratch.data()});
+  const auto along = [](const WindowAxis& axis) {
+    return (axis.output - 1) / Winograd::outputs(axis.taps) + 1;
+  };
+  const size_t tiles = 2 * along(window.height) * along(window.width);
+  Winograd job{.height = window.height,
+               .width = window.width,
+               .inputs = conv.zeros.size(),
+               .columns = out.extent().columns,
+               .tiles = std::min(tiles, tiles_at_once),
+               .in = conv.in.source(),
+               .zeros = conv.zeros.data(),
+               .panels = conv.weights.panels.data(),
+               .epilogue = conv.epilogue,
+               .out = out.destination()};
+  const FencedMatrix scratch(1, kernels.winograd_scratch(job));
+  job.scratch = scratch.data();
+  for (; job.first_tile < tiles; job.first_tile += job.tiles) {
+    job.tiles = std::min(tiles - job.first_tile, tiles_at_once);
+    kernels.winograd(job);
   }
   CHECK(out.gaps_untouched());
   return out.values();
 }
+
+// A wrong index would be off by a whole number.
+size_t count_misses(const std::vector<float>& found, const std::vector<float>& expected) {
+  size_t misses = 0;
+  for (size_t index = 0; index < found.size(); ++index) {
+    const float a = found[index];
+    const float b = expected[index];
+    misses += !(a == b || std::fabs(a - b) < 2e-3F || (std::isnan(a) && std::isnan(b)));
+  }
+  return misses;
+}
+
+struct Taps {
+  size_t height, width;
+};
+constexpr Taps kWinogradWindows[] = {{3, 3}, {5, 5}, {1, 3}, {1, 5}};
 
 TEST_CASE("Winograd's convolution rounds little, and alike in any grouping of tiles") {
   struct Case {
     size_t height, width, pad, inputs, columns;
   };
   size_t variant = 0;
-  for (const Case& shape : {Case{1, 1, 1, 1, 1}, Case{8, 4, 1, 16, 16}, Case{7, 9, 0, 5, 70},
-                            Case{3, 5, 2, 150, 7}, Case{10, 11, 1, 67, 3}}) {
-    const Window window{
-        {}, window_axis(shape.height, 3, 1, shape.pad), window_axis(shape.width, 3, 1, shape.pad)};
-    const Convolution conv(window, shape.inputs, shape.columns, ++variant);
-    for (const FloatKernels* kernels : runnable_kernels()) {
-      INFO(doctest::String(kernels->name), ", case ", variant);
-      const std::vector<float> found = run_winograd(*kernels, window, conv, 100);
-      // A wrong index would be off by a whole number.
-      size_t misses = 0;
-      for (size_t index = 0; index < found.size(); ++index) {
-        misses += !(std::fabs(found[index] - conv.expected[index]) < 2e-3F);
+  for (const Taps taps : kWinogradWindows) {
+    for (const Case& shape : {Case{1, 1, 2, 1, 1}, Case{8, 4, 1, 16, 16}, Case{7, 9, 0, 5, 70},
+                              Case{3, 5, 2, taps.width == 3 ? 150U : 70U, 7}, Case{10, 11, 1, 67, 3}}) {
+      const Window window{{},
+                          window_axis(shape.height, taps.height, 1, shape.pad),
+                          window_axis(shape.width, taps.width, 1, shape.pad)};
+      const Convolution conv(window, shape.inputs, shape.columns, ++variant);
+      for (const FloatKernels* kernels : runnable_kernels()) {
+        INFO(doctest::String(kernels->name), ", case ", variant);
+        const std::vector<float> found = run_winograd(*kernels, window, conv, 100);
+        CHECK(count_misses(found, conv.expected) == 0);
+        CHECK(found == run_winograd(*kernels, window, conv, 3));
       }
-      CHECK(misses == 0);
-      CHECK(found == run_winograd(*kernels, window, conv, 3));
+    }
+  }
+}
+
+TEST_CASE("Winograd's convolution keeps a NaN or an infinity to the windows that hold it") {
+  for (const Taps taps : kWinogradWindows) {
+    // The widths put the odd input at each place in a tile.
+    for (size_t width = 6; width < 14; ++width) {
+      const Window window{{}, window_axis(7, taps.height, 1, 1), window_axis(width, taps.width, 1, 1)};
+      const Convolution conv(window, 9, 3, 4, width % 3 == 0 ? NAN : INFINITY);
+      REQUIRE(std::count_if(conv.expected.begin(), conv.expected.end(),
+                            [](float x) { return !std::isfinite(x); }) > 0);
+      for (const FloatKernels* kernels : runnable_kernels()) {
+        INFO(doctest::String(kernels->name), ", ", taps.height, "x", taps.width, ", width ", width);
+        CHECK(count_misses(run_winograd(*kernels, window, conv, 100), conv.expected) == 0);
+      }
+    }
+  }
+}
+
+TEST_CASE("a narrow product is exact around its tile edges") {
+  size_t variant = 0;
+  for (const size_t columns : {1, 2, 3, 4, 7}) {
+    for (const size_t inputs : {1, 16, 37}) {
+      const Window window{{}, window_axis(2, 2, 1, 1), window_axis(++variant % 5 + 1, 1, 1, 0)};
+      const Convolution conv(window, inputs, columns, variant);
+      const FencedMatrix weights(columns, conv.taps * inputs, 1);
+      for (size_t column = 0; column < columns; ++column) {
+        for (size_t step = 0; step < conv.taps * inputs; ++step)
+          weights.at(column, step) = conv.weights.panels.data()[step * kPanelWidth + column];
+      }
+      std::vector<const float*> table(conv.taps * conv.pixels);
+      fill_row_table(window, conv.in.source(), conv.zeros.data(), 0, conv.pixels, table.data());
+      for (const FloatKernels* kernels : runnable_kernels()) {
+        INFO(doctest::String(kernels->name), ", case ", variant);
+        const FencedMatrix out(conv.pixels, columns, 2);
+        kernels->narrow_gemm({.extent = out.extent(),
+                              .depth = inputs,
+                              .taps = conv.taps,
+                              .row_table = table.data(),
+                              .panels = weights.data(),
+                              .panel_pitch = weights.source().pitch,
+                              .epilogue = conv.epilogue,
+                              .out = out.destination()});
+        CHECK(out.values() == conv.expected);
+        CHECK(out.gaps_untouched());
+      }
     }
   }
 }

@@ -57,7 +57,7 @@ void check_product(size_t rows, size_t columns, size_t depth, size_t variant) {
 
 TEST_CASE("products are exact around every tile's edges") {
   size_t variant = 0;
-  for (const size_t rows : {1, 2, 3, 5, 6, 7, 8, 15}) {
+  for (const size_t rows : {1, 2, 3, 5, 6, 7, 8, 15, 16}) {
     for (const size_t columns : {1, 3, 4, 6, 11, 16, 17, 32, 47, 64, 70, 147}) {
       for (const size_t depth : {1, 4, 7}) check_product(rows, columns, depth, variant += 7);
     }
@@ -112,6 +112,20 @@ TEST_CASE("unpacking panels undoes packing") {
   unpack_panels({1, 21, 3, 4}, sizeof(float), weights.panels.data(), plain.data());
   CHECK(plain.values() == weights.plain.values());
 }
+
+#if defined(__x86_64__)
+TEST_CASE("a product takes denormals for zero, and leaves the thread's mode alone") {
+  const volatile float denormal = 1e-40F;
+  const float lhs = denormal;
+  const std::vector<float> panel(kPanelWidth, 2);
+  for (const FloatKernels* kernels : runnable_kernels()) {
+    float out = 1;
+    kernels->gemm({.extent = {1, 1}, .depth = 1, .lhs = {&lhs}, .panels = panel.data(), .out = {&out}});
+    CHECK(out == 0);
+    CHECK(denormal * 2 > 0);
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace onnxplan::kernels::test

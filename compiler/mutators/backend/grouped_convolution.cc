@@ -12,8 +12,9 @@ namespace {
 
 constexpr auto kPanelWidth = static_cast<int64_t>(kernels::kPanelWidth);
 
-// From four on, copying the channels costs more than merging the groups does.
-constexpr int64_t kMostRepeats = 3;
+// Beyond these, copying the channels costs more than merging the groups does. Floats are copied by vector.
+constexpr int64_t kMostFloatRepeats = 8;
+constexpr int64_t kMostByteRepeats = 3;
 
 // A float convolution, or the form of an integer one. Null for any other node.
 const ops::Conv* convolution_of(const Node& node) {
@@ -48,7 +49,8 @@ Replacement repeat_depthwise_channels(const Node& node, Builder& build) {
   const size_t rank = node.output()->type.rank();
   const Extents extents = weights->type.extents();
   const int64_t multiplier = extents[0] / conv->groups;
-  if (conv->groups == 1 || extents[1] != 1 || multiplier < 2 || multiplier > kMostRepeats) return no_match();
+  const int64_t most = node.op.as<ops::Conv>() ? kMostFloatRepeats : kMostByteRepeats;
+  if (conv->groups == 1 || extents[1] != 1 || multiplier < 2 || multiplier > most) return no_match();
 
   std::vector<int64_t> sources;
   for (int64_t channel = 0; channel < extents[0]; ++channel) sources.push_back(channel / multiplier);

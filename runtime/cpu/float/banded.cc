@@ -89,9 +89,7 @@ bool link_filter(std::span<const PreparedStep> upcoming, const CpuContext& cpu, 
   }
   links.depthwise = Layer::in_chain(upcoming, index, cpu);
   if (!links.depthwise || links.depthwise->residual() != nullptr) return false;
-  const Convolution& shape = links.depthwise->shape();
-  return shape.is_depthwise() && is_flat(shape.window) &&
-         kernels::float_kernels(cpu.isa).fits_depthwise_rows(shape.window.height, shape.window.width);
+  return links.depthwise->shape().is_depthwise_by_rows(kernels::float_kernels(cpu.isa));
 }
 
 void link_consumer(std::span<const PreparedStep> upcoming, const CpuContext& cpu, Links& links) {

@@ -38,9 +38,13 @@ class LayerCall final : public FloatCall {
   ConvMethod method_;
 };
 
-ConvMethod method_for(const PreparedStep& step, const Convolution& conv) {
-  if (step.op<ops::ConvTranspose>() != nullptr) return {"transposed", run_transposed};
+ConvMethod method_for(const PreparedStep& step, const Convolution& conv, const CpuContext& cpu) {
+  if (step.op<ops::ConvTranspose>() != nullptr) {
+    return conv.is_depthwise() ? ConvMethod{"transposed depthwise", run_transposed_depthwise}
+                               : ConvMethod{"transposed", run_transposed};
+  }
   if (conv.is_depthwise()) return {"depthwise", run_depthwise};
+  if (suits_narrow(conv, kernels::float_kernels(cpu.isa).lanes)) return {"narrow", run_narrow};
   if (conv.is_pointwise()) return {"gemm", run_pointwise};
   if (suits_staging(conv)) return {"staged", run_staged};
   const Hints::Method hint = step.step->hints.method;
@@ -54,7 +58,7 @@ ConvMethod method_for(const PreparedStep& step, const Convolution& conv) {
 CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
   const std::optional<Layer> layer = Layer::of(step, cpu);
   if (!layer) return nullptr;
-  return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method_for(step, layer->shape()), cpu);
+  return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method_for(step, layer->shape(), cpu), cpu);
 }
 
 CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {

@@ -48,9 +48,8 @@ size_t gather_taps(const Convolution& conv, const Run& run, const float* zeros, 
   return found;
 }
 
-}  // namespace
-
-void run_transposed(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
+// Calls sum(product_of) for each run, where product_of(group) has the taps that reach the run.
+void for_each_run(const Convolution& conv, const FloatMachine& machine, Scratch& scratch, const auto& sum) {
   const kernels::WindowAxis& width = conv.window.width;
   const size_t phases = std::min(width.stride, width.output);
   const size_t runs_per_phase = divide_up(divide_up(width.output, phases), kLongestRun);
@@ -59,26 +58,53 @@ void run_transposed(const Convolution& conv, const FloatMachine& machine, Scratc
   const PerWorker<size_t> taps(scratch, machine.pool, conv.taps());
   const PerWorker<const float*> tables(scratch, machine.pool, conv.taps() * kLongestRun);
 
-  for_each_range(machine.pool, runs, conv.multiply_adds() / static_cast<double>(phases),
-                 [&](Range range, size_t worker) {
-                   for (size_t index = range.first; index < range.end(); ++index) {
-                     const size_t x = index / phases % runs_per_phase * kLongestRun * phases + index % phases;
-                     if (x >= width.output) continue;
-                     const Run run{index / phases / runs_per_phase, x,
-                                   std::min(kLongestRun, divide_up(width.output - x, phases))};
-                     const size_t found = gather_taps(conv, run, zeros, taps[worker], tables[worker]);
-                     for (size_t group = 0; group < conv.groups; ++group) {
-                       kernels::Gemm job =
-                           conv.product({group, {run.line * width.output + x, run.count}, {0, conv.columns}});
-                       job.taps = found;
-                       job.row_table = tables[worker];
-                       job.weight_taps = taps[worker];
-                       job.epilogue.residual.pitch *= phases;
-                       job.out.pitch *= phases;
-                       machine.kernels.gemm(job);
-                     }
-                   }
-                 });
+  const auto work = [&](Range range, size_t worker) {
+    for (size_t index = range.first; index < range.end(); ++index) {
+      const size_t x = index / phases % runs_per_phase * kLongestRun * phases + index % phases;
+      if (x >= width.output) continue;
+      const Run run{index / phases / runs_per_phase, x,
+                    std::min(kLongestRun, divide_up(width.output - x, phases))};
+      const size_t found = gather_taps(conv, run, zeros, taps[worker], tables[worker]);
+      sum([&](size_t group) {
+        kernels::Gemm job =
+            conv.product({group, {run.line * width.output + x, run.count}, {0, conv.columns}});
+        job.taps = found;
+        job.row_table = tables[worker];
+        job.weight_taps = taps[worker];
+        job.epilogue.residual.pitch *= phases;
+        job.out.pitch *= phases;
+        return job;
+      });
+    }
+  };
+  for_each_range(machine.pool, runs, conv.multiply_adds() / static_cast<double>(phases), work);
+}
+
+void run_each_channel(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
+  for_each_run(conv, machine, scratch, [&](const auto& product_of) {
+    const kernels::Gemm first = product_of(0);
+    machine.kernels.depthwise_taps({.extent = {first.extent.rows, conv.groups},
+                                    .taps = first.taps,
+                                    .row_table = first.row_table,
+                                    .out = first.out,
+                                    .panels = conv.panels,
+                                    .bias = conv.epilogue.bias,
+                                    .activation = conv.epilogue.activation,
+                                    .weight_taps = first.weight_taps,
+                                    .panel_taps = conv.taps()});
+  });
+}
+
+}  // namespace
+
+void run_transposed(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
+  for_each_run(conv, machine, scratch, [&](const auto& product_of) {
+    for (size_t group = 0; group < conv.groups; ++group) machine.kernels.gemm(product_of(group));
+  });
+}
+
+void run_transposed_depthwise(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
+  run_then_add_residual(run_each_channel, conv, machine, scratch);
 }
 
 }  // namespace onnxplan::cpu

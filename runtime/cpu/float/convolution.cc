@@ -80,11 +80,13 @@ void run_indirect(const Convolution& conv, const FloatMachine& machine, Scratch&
   });
 }
 
-bool suits_staging(const Convolution& conv) {
+bool can_stage(const Convolution& conv) {
   const kernels::WindowAxis& width = conv.window.width;
-  return conv.groups == 1 && conv.inputs < 8 && width.taps > 1 && width.dilation == 1 &&
-         width.pad < width.taps && staged_width(width) <= width.input + 2 * width.taps;
+  return conv.groups == 1 && width.taps > 1 && width.dilation == 1 && width.pad < width.taps &&
+         staged_width(width) <= width.input + 2 * width.taps;
 }
+
+bool suits_staging(const Convolution& conv) { return conv.inputs < 8 && can_stage(conv); }
 
 Convolution stage(const Convolution& conv, bool planar, const FloatMachine& machine, Scratch& scratch) {
   const kernels::WindowAxis& width = conv.window.width;

@@ -31,6 +31,7 @@ struct Convolution {
   bool is_pointwise() const;
   bool is_plain_product() const { return groups == 1 && is_pointwise(); }
   bool is_depthwise() const { return groups > 1 && inputs == 1 && columns == 1; }
+  bool is_depthwise_by_rows(const kernels::FloatKernels& kernels) const;
 
   // The product for some pixels and columns of one group, less its left side.
   kernels::Gemm product(const Block& block) const;
@@ -47,8 +48,13 @@ void run_pointwise(const Convolution& conv, const FloatMachine& machine, Scratch
 void run_indirect(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
 void run_depthwise(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
 void run_transposed(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
+void run_transposed_depthwise(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
+// Runs a depthwise method, which takes no residual, and adds any afterwards.
+void run_then_add_residual(decltype(ConvMethod::run) method, const Convolution& conv,
+                           const FloatMachine& machine, Scratch& scratch);
 
 // With few channels, a padded copy of the input turns each row of taps into one run of numbers.
+bool can_stage(const Convolution& conv);
 bool suits_staging(const Convolution& conv);
 // Makes that copy, and returns the indirect convolution that reads it. With `planar`, the input is
 // channels-first.
@@ -56,7 +62,10 @@ Convolution stage(const Convolution& conv, bool planar, const FloatMachine& mach
 void run_staged(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
 void run_staged_planes(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
 
-bool suits_winograd(const Convolution& conv);
-void run_winograd(const Convolution& conv, const FloatMachine& machine, Scratch& scratch);
+bool suits_narrow(const Convolution& conv, size_t lanes);
+void run_narrow(const Convolution& layer, const FloatMachine& machine, Scratch& scratch);
+
+bool suits_winograd(const Convolution& layer);
+void run_winograd(const Convolution& layer, const FloatMachine& machine, Scratch& scratch);
 
 }  // namespace onnxplan::cpu

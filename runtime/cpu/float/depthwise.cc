@@ -2,6 +2,10 @@
 
 namespace onnxplan::cpu {
 
+bool Convolution::is_depthwise_by_rows(const kernels::FloatKernels& kernels) const {
+  return is_depthwise() && is_flat(window) && kernels.fits_depthwise_rows(window.height, window.width);
+}
+
 kernels::DepthwiseRows Convolution::depthwise_rows(size_t image, Range rows, const float* zeros) const {
   return {.height = window.height,
           .width = window.width,
@@ -53,7 +57,7 @@ void run_by_table(const Convolution& conv, const FloatMachine& machine, const fl
 
 void run_without_residual(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
   const float* zeros = filled(scratch, conv.groups, 0);
-  if (is_flat(conv.window) && machine.kernels.fits_depthwise_rows(conv.window.height, conv.window.width)) {
+  if (conv.is_depthwise_by_rows(machine.kernels)) {
     run_by_rows(conv, machine, zeros);
   } else {
     run_by_table(conv, machine, zeros, scratch);
@@ -63,13 +67,18 @@ void run_without_residual(const Convolution& conv, const FloatMachine& machine, 
 }  // namespace
 
 void run_depthwise(const Convolution& conv, const FloatMachine& machine, Scratch& scratch) {
-  if (conv.epilogue.residual.data == nullptr) return run_without_residual(conv, machine, scratch);
+  run_then_add_residual(run_without_residual, conv, machine, scratch);
+}
+
+void run_then_add_residual(decltype(ConvMethod::run) method, const Convolution& conv,
+                           const FloatMachine& machine, Scratch& scratch) {
+  if (conv.epilogue.residual.data == nullptr) return method(conv, machine, scratch);
 
   // Few depthwise layers have a residual, so it takes a pass of its own. The output may still hold it.
   Convolution sums = conv;
   sums.epilogue = {.bias = conv.epilogue.bias};
   sums.out = {scratch.take<float>(conv.pixels() * conv.groups).data(), conv.groups};
-  run_without_residual(sums, machine, scratch);
+  method(sums, machine, scratch);
   for_each_block(machine.pool, element_grid(1, {conv.pixels(), conv.groups}), kElementCost,
                  [&](const Block& block) {
                    const Destination sum = from(sums.out, block);

@@ -40,7 +40,9 @@ std::optional<Layer> Layer::in_chain(std::span<const PreparedStep> steps, size_t
   const auto* conv = steps[index].op<ops::Conv>();
   if (conv == nullptr || conv->layout != ops::Layout::kChannelsLast) return std::nullopt;
   if (index != 0 && !only_feeds(*steps[index - 1].output(), steps[index])) return std::nullopt;
-  return of(steps[index], cpu);
+  // A narrow layer sums in another order, and fusing must not change a result.
+  std::optional<Layer> layer = of(steps[index], cpu);
+  return layer && suits_narrow(layer->shape(), kernels::float_kernels(cpu.isa).lanes) ? std::nullopt : layer;
 }
 
 const PreparedValue* Layer::residual() const { return step_->input(ops::kResidual); }
@@ -51,10 +53,7 @@ double Layer::operations() const {
          static_cast<double>(output_pixels(shape_.window));
 }
 
-Packing Layer::packing() const {
-  const bool as_one_group = shape_.is_depthwise() && step_->op<ops::Conv>() != nullptr;
-  return {as_one_group ? 1 : static_cast<int64_t>(shape_.groups)};
-}
+Packing Layer::packing() const { return {shape_.is_depthwise() ? 1 : static_cast<int64_t>(shape_.groups)}; }
 
 void Layer::prepare(CpuContext& cpu) {
   const PreparedValue& weights = *step_->input(ops::kWeights);
