@@ -56,6 +56,7 @@ const Mutator kSimplifications[] = {
     kAdoptQuantization,
     {"fuse-dynamic-products", kIr, fuse_dynamic_products},
     kPads,
+    {"fold-input-scaling", kIr, fold_input_scaling},
     kChannelArithmetic,
     kLinearLayers,  // With its bias taken in, a Gemm stands directly between its reshapes.
 };

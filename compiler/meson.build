@@ -2,6 +2,7 @@ compiler_sources = files(
   'compile.cc',
   'graph/builder.cc',
   'graph/copy.cc',
+  'graph/drawing.cc',
   'graph/dump.cc',
   'graph/evaluate.cc',
   'graph/graph.cc',
@@ -9,6 +10,7 @@ compiler_sources = files(
   'graph/symbolic_entries.cc',
   'graph/to_program.cc',
   'graph/verify.cc',
+  'picture_input.cc',
   'plan_writer.cc',
 )
 

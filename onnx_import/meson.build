@@ -8,6 +8,7 @@ import_sources = files(
   'file/model.cc',
   'file/node_order.cc',
   'file/split_sequences.cc',
+  'file/tensor_file.cc',
   'file_node.cc',
   'import.cc',
   'onnx_node.cc',

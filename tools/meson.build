@@ -1,27 +1,61 @@
-# One source file each for CLI11, spdlog and nlohmann-json. They are slow to optimize and take no time to run.
-# All are header-only, so the commands load no further libraries and cross-build with the host's packages.
+# One source file each for CLI11 and spdlog, and two for nlohmann-json. They are slow to optimize and take no time
+# to run. All are header-only, so the commands need no such libraries and cross-build with the host's packages.
 plumbing_library = static_library(
   'onnxplan_plumbing',
-  files('arguments.cc', 'console/console.cc', 'console/progress.cc', 'console/table.cc',
-        'run/reports_json.cc'),
+  files(
+    'arguments/command_line.cc',
+    'arguments/compile_arguments.cc',
+    'arguments/run_arguments.cc',
+    'arguments/values.cc',
+    'console/console.cc',
+    'console/progress.cc',
+    'console/table.cc',
+    'run/reports_json.cc',
+    'run/reports_text.cc',
+  ),
   cpp_args: ['-DFMT_HEADER_ONLY', '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version())],
   dependencies: runtime_dep,
   override_options: ['optimization=1'],
 )
 
+exif_dep = dependency('libexif', required: get_option('exif'))
 files_sources = files(
+  'files/class_names.cc',
   'files/input_array.cc',
+  'files/labels.cc',
   'files/list_file.cc',
   'files/netpbm.cc',
   'files/npy.cc',
+  'files/orientation.cc',
   'files/picture.cc',
   'files/picture_recipe.cc',
+  'files/plain_data.cc',
+  'files/png_writer.cc',
   'files/resampling.cc',
+  'files/sound_input.cc',
+  'files/validation_list.cc',
+  'files/wav.cc',
+  'files/whole_file.cc',
 )
-files_dep = declare_dependency(
-  link_with: static_library('onnxplan_files', files_sources, dependencies: runtime_dep),
-  dependencies: runtime_dep,
-)
+files_library = static_library('onnxplan_files', files_sources, dependencies: [runtime_dep, exif_dep],
+                               cpp_args: exif_dep.found() ? ['-DONNXPLAN_HAS_EXIF'] : [],
+                               cpp_pch: '..' / standard_headers)
+files_dep = declare_dependency(link_with: files_library, dependencies: runtime_dep)
+
+peak_libraries = []
+foreach kind, sets : {'FLOAT': instruction_sets, 'BYTE': integer_sets}
+  foreach name, flags : sets
+    peak_libraries += static_library(
+      'onnxplan_peak_@0@_@1@'.format(kind.to_lower(), name),
+      'measure/peak_loops.cc',
+      cpp_args: [flags, '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper(), '-DONNXPLAN_@0@_LOOP'.format(kind)],
+      include_directories: root_include,
+    )
+  endforeach
+endforeach
+measure_library = static_library('onnxplan_measure',
+                                 files('measure/classes.cc', 'measure/difference.cc', 'measure/peak.cc'),
+                                 dependencies: runtime_dep, link_with: peak_libraries)
 
 # Relocating the sanitizers' tables would be half of each start, and the tests start the commands thousands of times.
 command_link_args = get_option('b_sanitize') == 'none' ? [] : ['-no-pie']
@@ -30,17 +64,24 @@ executable(
   'onnxrun',
   files(
     'onnxrun.cc',
+    'run/comparison.cc',
     'run/devices.cc',
+    'run/dump.cc',
     'run/info.cc',
+    'run/input_sources.cc',
     'run/inputs.cc',
+    'run/output_pictures.cc',
     'run/outputs.cc',
     'run/profile.cc',
-    'run/reports_text.cc',
+    'run/random_data.cc',
+    'run/streaming.cc',
     'run/timing.cc',
+    'run/validation.cc',
+    'run/watch.cc',
   ),
   dependencies: files_dep,
   cpp_pch: '..' / standard_headers,
-  link_with: plumbing_library,
+  link_with: [plumbing_library, measure_library],
   link_args: command_link_args,
   install: true,
 )
@@ -48,10 +89,18 @@ executable(
 if get_option('compiler')
   executable(
     'onnxc',
-    files('compile/eight_bits.cc', 'compile/half.cc', 'compile/find_samples.cc', 'compile/sample_files.cc', 'onnxc.cc'),
+    files(
+      'compile/check.cc',
+      'compile/eight_bits.cc',
+      'compile/find_samples.cc',
+      'compile/half.cc',
+      'compile/interface.cc',
+      'compile/sample_files.cc',
+      'onnxc.cc',
+    ),
     dependencies: [import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
-    link_with: plumbing_library,
+    link_with: [plumbing_library, measure_library],
     link_args: command_link_args,
     install: true,
   )

@@ -1,15 +1,20 @@
 // onnxc: compiles an ONNX model to a plan.
+
 #include <filesystem>
 
 #include "compiler/compile.h"
 #include "compiler/plan_writer.h"
 #include "onnx_import/import.h"
-#include "runtime/os/atomic_file.h"
+#include "runtime/exec/executor.h"
+#include "runtime/os/folders.h"
 #include "runtime/plan/plan.h"
-#include "tools/arguments.h"
+#include "tools/compile/check.h"
 #include "tools/compile/eight_bits.h"
 #include "tools/compile/half.h"
+#include "tools/compile/interface.h"
 #include "tools/console/console.h"
+#include "tools/console/table.h"
+#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -20,19 +25,54 @@ struct Compiled {
   std::string report;
 };
 
+compiler::CompileOptions options_from(const CompileArguments& arguments) {
+  return {.optimize = arguments.optimize,
+          .disabled = arguments.disabled,
+          .inspection = {.dump_directory = arguments.graph_folder}};
+}
+
+// Those that the flags call for. A name to disable that is not among them is wrong usage.
+std::vector<compiler::Mutator> mutators_for(const CompileArguments& arguments) {
+  compiler::CompileOptions options = options_from(arguments);
+  if (arguments.type == PlanType::kF16) options.narrower = compiler::half_precision();
+  if (arguments.type == PlanType::kQasymm8) {
+    options.quantizer = arguments.calibration.samples.empty() ? compiler::synthetic_uint8()
+                                                              : compiler::Mutator{"calibration"};
+  }
+  try {
+    return compiler::passes_for(options).mutators();
+  } catch (const Error& error) {
+    print_error(text("--disable: {}", error.what()));
+    throw Exit{kWrongUsage};
+  }
+}
+
+std::string describe(const std::vector<compiler::Mutator>& mutators) {
+  Table table("Mutators, in running order", {{"#", Table::Align::kRight}, {"type"}, {"name"}});
+  for (size_t index = 0; index < mutators.size(); ++index)
+    table.add_row(
+        {text("{}", index), std::string(to_string(mutators[index].type)), std::string(mutators[index].name)});
+  return table.render();
+}
+
 Compiled compile_model(const CompileArguments& arguments) {
   const importer::ImportedModel model =
       importer::import_model(arguments.model, {.shapes = arguments.shapes, .dims = arguments.dims});
-  const compiler::CompileOptions options{.optimize = arguments.optimize};
-  std::string report;
-  if (arguments.is_8_bit) {
-    report = compile_to_8_bits(*model.graph, options, arguments.eight_bits);
-  } else if (arguments.is_half) {
-    compile_to_half(*model.graph, options, arguments.eight_bits);
-  } else {
-    compiler::compile(*model.graph, options);
+  compiler::Graph& graph = *model.graph;
+  shape_interface(graph, arguments);
+  if (!arguments.graph_folder.empty()) {
+    os::make_folder(arguments.graph_folder);
+    compiler::write_dumps(graph, arguments.graph_folder + "/imported");
   }
-  return {compiler::plan_in_memory(*model.graph), model.node_count, report};
+  const compiler::CompileOptions options = options_from(arguments);
+  std::string report;
+  switch (arguments.type) {
+    case PlanType::kF32: compiler::compile(graph, options); break;
+    case PlanType::kF16: compile_to_half(graph, options, arguments.calibration); break;
+    case PlanType::kQasymm8: report = compile_to_8_bits(graph, options, arguments.calibration); break;
+  }
+  trim_annotations(graph);
+  return {compiler::plan_in_memory(graph), model.node_count, report};
 }
 
 size_t count_steps(const Program& program) {
@@ -43,30 +83,33 @@ size_t count_steps(const Program& program) {
   return count;
 }
 
-// Loads and prepares the plan as a runner would, so that one that cannot run is never written.
-std::string check_and_summarize(std::span<const std::byte> bytes, size_t node_count) {
-  const std::shared_ptr<const Plan> plan = Plan::from_memory(bytes, {.verify_weights = false});
-  Executor executor(plan->program(), {.threads = 1, .log = console_log(false)});
+// Prepares the plan as a runner would, so that one that cannot run is never written.
+std::string prepare_and_summarize(const Plan& plan, size_t node_count) {
+  Executor executor(plan.program(), {.threads = 1, .log = console_log(false)});
   const std::string arena =
       executor.prepare() ? byte_count(executor.arena_bytes()) : "depends on the input shapes";
-  return text("{} nodes in, {} steps out, weights {}, arena {}", node_count, count_steps(plan->program()),
-              byte_count(plan->weight_bytes()), arena);
+  return text("{} nodes in, {} steps out, weights {}, arena {}", node_count, count_steps(plan.program()),
+              byte_count(plan.weight_bytes()), arena);
 }
 
 void onnxc(int argc, char** argv) {
   const CompileArguments arguments = parse_compile_arguments(argc, argv);
+  const std::vector<compiler::Mutator> mutators = mutators_for(arguments);
+  if (arguments.list_mutators) return print_result(describe(mutators));
   std::error_code either_is_missing;
   require(!std::filesystem::equivalent(arguments.model, arguments.plan, either_is_missing),
           "-o {} would overwrite the model", arguments.plan);
 
   const Compiled compiled = compile_model(arguments);
   const std::span<const std::byte> bytes(compiled.plan.address(0), compiled.plan.bytes());
-  const std::string summary = check_and_summarize(bytes, compiled.node_count);
-
-  os::AtomicFile file(arguments.plan);
-  file.append(bytes);
-  file.commit();
-  print_result(text("{}{}: {}\n", compiled.report, escaped(arguments.plan), summary));
+  const std::shared_ptr<const Plan> plan = Plan::from_memory(bytes, {.verify_weights = false});
+  const std::string summary = prepare_and_summarize(*plan, compiled.node_count);
+  if (!arguments.plan.empty())
+    write_file(arguments.plan, {{static_cast<const char*>(compiled.plan.data), bytes.size()}});
+  print_result(text("{}{}: {}\n", compiled.report,
+                    escaped(arguments.plan.empty() ? arguments.model : arguments.plan), summary));
+  if (!arguments.check_folder.empty())
+    check_data_sets(plan->program(), arguments.check_folder, arguments.tolerance);
 }
 
 }  // namespace

@@ -1,55 +1,87 @@
-// onnxrun: runs, times or describes a plan.
+// onnxrun: runs, scores, times or describes a plan.
+
 #include "runtime/plan/plan.h"
-#include "tools/arguments.h"
 #include "tools/console/console.h"
+#include "tools/files/whole_file.h"
+#include "tools/run/comparison.h"
 #include "tools/run/devices.h"
+#include "tools/run/dump.h"
 #include "tools/run/info.h"
-#include "tools/run/inputs.h"
 #include "tools/run/outputs.h"
 #include "tools/run/profile.h"
+#include "tools/run/streaming.h"
 #include "tools/run/timing.h"
+#include "tools/run/validation.h"
 
 namespace onnxplan::tools {
 namespace {
 
-std::vector<Array> gather_inputs(const Program& program, const RunArguments& arguments) {
-  if (!arguments.inputs.empty()) return read_inputs(program, arguments.inputs);
-  std::vector<Array> inputs = random_inputs(program, arguments.shapes, arguments.executor.limits);
-  if (!inputs.empty()) print_note("no -i, so using seeded random data: " + describe_inputs(program, inputs));
+void print(const auto& report, const RunArguments& arguments) {
+  print_result(arguments.json ? to_json_text(report) : to_text(report));
+}
+
+InputData announced_inputs(const Program& program, const RunArguments& arguments) {
+  InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
+  if (inputs.is_random) print_note("no -i, so using seeded random data: " + inputs.describe(program));
   return inputs;
+}
+
+void print_comparison(const Program& program, const RunArguments& arguments) {
+  const std::string& path = arguments.comparison.plan;
+  const std::shared_ptr<const Plan> other = path.empty() ? nullptr : Plan::open(path);
+  const ComparisonReport report =
+      compare(program, other ? other->program() : program, arguments, announced_inputs(program, arguments));
+  print(report, arguments);
+  if (report.first_divergent() != nullptr) throw Exit{kRefusal};
+}
+
+void print_profile(Executor& executor, const RunArguments& arguments) {
+  const ProfileReport report = profile(executor, arguments.runs, !arguments.trace_file.empty());
+  print(report, arguments);
+  if (!arguments.trace_file.empty()) write_file(arguments.trace_file, {to_trace(report)});
+}
+
+void run(const Program& program, const RunArguments& arguments, const Stopwatch& opening) {
+  Executor executor(program, arguments.executor);
+  const double open_ms = opening.ms();
+  const InputData inputs = announced_inputs(program, arguments);
+  const Stopwatch preparing;
+  inputs.give_to(executor);
+  executor.prepare();
+  const double load_ms = open_ms + preparing.ms();
+
+  const bool writes = !arguments.outputs.path.empty();
+  const bool summarizes = arguments.json || !writes;
+  if (arguments.bench) {
+    BenchReport report = bench(executor, arguments.runs);
+    report.load_ms = load_ms;
+    print(report, arguments);
+  } else if (arguments.profile) {
+    print_profile(executor, arguments);
+  } else if (!arguments.dump_folder.empty()) {
+    print(dump_tensors(program, arguments, inputs), arguments);
+    if (writes) executor.run();
+  } else if (inputs.stream) {
+    require(!arguments.runs, "--runs does not apply to a stream, which runs once for each chunk");
+    const StreamReport report = run_stream(program, executor, inputs, arguments.outputs, summarizes);
+    if (summarizes) print(report, arguments);
+    return;
+  } else {
+    for (size_t left = arguments.runs.value_or(1); left > 0; --left) executor.run();
+    if (summarizes) print(summarize_outputs(program, outputs_of(program, executor)), arguments);
+  }
+  if (writes) write_outputs(program, outputs_of(program, executor), arguments.outputs);
 }
 
 void onnxrun(int argc, char** argv) {
   const RunArguments arguments = parse_run_arguments(argc, argv);
   if (arguments.list_devices) return print_result(describe_devices());
-  const auto print = [&](const auto& report) {
-    print_result(arguments.json ? to_json_text(report) : to_text(report));
-  };
-
   const Stopwatch opening;
   const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan);
-  if (arguments.info) return print(gather_info(*plan, arguments));
-  const Program& program = plan->program();
-  Executor executor(program, arguments.executor);
-  const double open_ms = opening.ms();
-
-  const std::vector<Array> inputs = gather_inputs(program, arguments);
-  const Stopwatch preparing;
-  set_inputs(executor, inputs);
-  executor.prepare();
-  const double load_ms = open_ms + preparing.ms();
-
-  if (arguments.bench) {
-    BenchReport report = bench(executor, arguments.runs);
-    report.load_ms = load_ms;
-    print(report);
-  } else if (arguments.profile) {
-    print(profile(executor, arguments.runs));
-  } else {
-    for (size_t left = arguments.runs.value_or(1); left > 0; --left) executor.run();
-    if (arguments.json || !arguments.output_folder) print(summarize_outputs(program, executor));
-  }
-  if (arguments.output_folder) write_outputs(program, executor, *arguments.output_folder);
+  if (arguments.info) return print(gather_info(*plan, arguments), arguments);
+  if (!arguments.validation.list.empty()) return print(validate(plan->program(), arguments), arguments);
+  if (arguments.comparison.is_wanted()) return print_comparison(plan->program(), arguments);
+  run(plan->program(), arguments, opening);
 }
 
 }  // namespace

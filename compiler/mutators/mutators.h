@@ -17,6 +17,7 @@ void make_linear_layers(Graph& graph);
 void lower_batch_norms(Graph& graph);
 void fold_channel_arithmetic(Graph& graph);
 void fold_pads(Graph& graph);
+void fold_input_scaling(Graph& graph);
 void simplify_algebra(Graph& graph);
 void simplify_products(Graph& graph);
 void recognize_activations(Graph& graph);

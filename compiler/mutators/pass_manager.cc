@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/graph/drawing.h"
 #include "compiler/graph/dump.h"
 #include "compiler/graph/verify.h"
 #include "runtime/os/atomic_file.h"
@@ -9,6 +10,14 @@
 namespace onnxplan::compiler {
 
 std::string_view to_string(Mutator::Type type) { return type == Mutator::Type::kIr ? "IR" : "backend"; }
+
+void write_dumps(const Graph& graph, const std::string& stem) {
+  for (const auto& [extension, words] : {std::pair(".txt", dump(graph)), std::pair(".dot", drawing(graph))}) {
+    os::AtomicFile file(stem + extension);
+    file.append(std::as_bytes(std::span(words)));
+    file.commit();
+  }
+}
 
 void PassManager::run_all(Graph& graph) const {
   for (size_t index = 0; index < mutators_.size(); ++index) run_at(graph, index);
@@ -26,12 +35,8 @@ void PassManager::run_at(Graph& graph, size_t index) const {
   with_context([&] { return text("in {}", mutator.name); }, [&] { mutator.run(graph); });
 
   // The dump comes first, since it is most wanted when the check fails.
-  if (!inspection_.dump_directory.empty()) {
-    os::AtomicFile file(text("{}/{:02}-{}.txt", inspection_.dump_directory, index, mutator.name));
-    const std::string listing = dump(graph);
-    file.append(std::as_bytes(std::span(listing)));
-    file.commit();
-  }
+  if (!inspection_.dump_directory.empty())
+    write_dumps(graph, text("{}/{:02}-{}", inspection_.dump_directory, index, mutator.name));
   if (inspection_.verify)
     with_context([&] { return text("after {}", mutator.name); }, [&] { verify(graph); });
 }

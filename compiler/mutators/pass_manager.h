@@ -27,6 +27,9 @@ struct Inspection {
   std::string dump_directory;  // If given, it must exist, and gets files such as 03-fold-constants.txt.
 };
 
+// Writes STEM.txt for people and STEM.dot for Graphviz.
+void write_dumps(const Graph& graph, const std::string& stem);
+
 // Runs mutators from a list, always in the list's order. One may stand in it more than once.
 class PassManager {
  public:

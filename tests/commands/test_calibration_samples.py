@@ -103,8 +103,8 @@ def test_a_path_without_samples_is_refused(commands, tmp_path):
     assert "has no samples" in refusal(commands, MODEL, commands.save_samples([]))
 
 
-def test_picture_flags_are_refused_for_arrays(commands, folder):
-    assert "do not apply to .npy" in refusal(commands, MODEL, folder, "--mean", "0.5")
+def test_picture_flags_are_refused_for_a_model_without_pictures(commands, folder):
+    assert "need an input of floats or u8" in refusal(commands, MODEL, folder, "--mean", "0.5")
 
 
 def test_several_inputs_take_a_folder_for_each_sample(commands, tmp_path):

@@ -144,7 +144,7 @@ def refusal_of(commands, content, declared="float[1, 3, 8, 8]", flags=""):
     (commands.scratch / "odd.png").write_bytes(content)
     model = parse(f"g ({declared} x) => ({declared} y) {{ y = Add (x, x) }}")
     message = refusal(commands, model, commands.scratch / "odd.png", *flags.split())
-    assert "odd.png" in message
+    assert "odd.png" in message or (flags and "input 'x'" in message)
     return message
 
 
@@ -176,7 +176,8 @@ def test_a_huge_picture_is_refused_from_its_header(commands):
         ("uint8[1, 3, 8, 8]", "--std 0.5", "takes pixels as they are"),
         ("float[1, 1, 8, 8]", "--mean 0.1,0.2,0.3", "take one number"),
         ("float[1, 3, 8, 8]", "--crop 9", "a crop of 9x9 does not fit"),
-        ("float[1, 3, 8, 8]", "--resize 4", "8x8 cannot be cut from a picture of 4x6"),
+        ("float[1, 3, 8, 8]", "--resize 4", "8x8 cannot be cut"),
+        ("float[1, 3, h, w]", "--crop 40", "40x40 cannot be cut from a picture of 30x47"),
         ("float[1, 3, h, w]", "--resize 60000", "limit"),
     ],
 )

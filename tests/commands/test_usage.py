@@ -24,7 +24,11 @@ from commands.models import SAMPLE
         ("m.onnx -o p --type qasymm8 --synthetic --calibrate d", "excludes"),
         ("m.onnx -o p --type qasymm8 --synthetic --min-snr 20", "--min-snr requires --calibrate"),
         ("m.onnx -o p --keep-float Conv", "--keep-float requires --calibrate"),
-        ("m.onnx -o p --bgr", "--bgr requires --calibrate"),
+        ("m.onnx -o p --input-type i16", "f32, u8"),
+        ("m.onnx -o p --layout chw", "nchw, nhwc"),
+        ("m.onnx -o p --state h", "OUT=IN"),
+        ("m.onnx -o p --tolerance 0.1", "--tolerance requires --check"),
+        ("m.onnx -o p --disable fold-everything", "fold-constants"),
         ("m.onnx -o p --ranges widest", "least-error, min-max"),
         ("m.onnx -o p --min-snr loud", "'loud'"),
         ("m.onnx -o p --min-snr nan", "'nan'"),
@@ -55,6 +59,16 @@ def test_onnxc_explains_wrong_usage(commands, arguments, words):
         ("p --bench --profile", "--bench"),
         ("p --info --bench", "--info"),
         ("p -i", "--input"),
+        ("p --chunk 0", "--chunk"),
+        ("p --png", "--png requires --output"),
+        ("p -o d --png-range 1,1", "two different numbers"),
+        ("p --validation-range 0,9", "requires --validation-file"),
+        ("p --validation-file l --validation-range 9", "A,B"),
+        ("p --validation-file l --validation-range 9,3", "9 or more"),
+        ("p --validation-file l --bench", "excludes"),
+        ("p --compare q --dump d", "excludes"),
+        ("p --compare-target tpu", "cpu, neon, cl, gles"),
+        ("p --min-snr 20", "requires --compare"),
     ],
 )
 def test_onnxrun_explains_wrong_usage(commands, arguments, words):
@@ -66,7 +80,10 @@ def test_onnxrun_explains_wrong_usage(commands, arguments, words):
 @pytest.mark.parametrize("name", ["onnxc", "onnxrun"])
 def test_help_and_version_are_results(commands, name):
     command = getattr(commands, name)
-    assert "Examples:" in command("--help").stdout
+    lines = command("--help").stdout.splitlines()
+    assert "Examples:" in lines
+    assert len(lines) <= 60
+    assert max(map(len, lines)) <= 100
     assert command("--version").stdout.startswith(f"{name} 0.")
 
 

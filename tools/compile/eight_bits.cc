@@ -1,6 +1,5 @@
 #include "tools/compile/eight_bits.h"
 
-#include <cmath>
 #include <map>
 
 #include "compiler/calibrate/calibrate.h"
@@ -8,6 +7,7 @@
 #include "tools/compile/sample_files.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
+#include "tools/measure/difference.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -27,10 +27,6 @@ void name_float_steps(const compiler::Graph& graph) {
   }
 }
 
-std::string decibel_cell(double decibels) {
-  return std::isinf(decibels) && decibels > 0 ? "exact" : text("{:.1f}", decibels);
-}
-
 std::string render(const compiler::CalibrationReport& report) {
   const Table::Column decibels{"dB", Table::Align::kRight};
   Table layers("Signal-to-noise ratio (SNR) of each layer alone in 8 bits, worst first",
@@ -46,11 +42,11 @@ std::string render(const compiler::CalibrationReport& report) {
 }  // namespace
 
 std::string compile_to_8_bits(compiler::Graph& graph, compiler::CompileOptions options,
-                              const EightBitArguments& arguments) {
+                              const CalibrationArguments& arguments) {
   std::string report;
-  if (arguments.samples) {
-    SampleFiles samples(*arguments.samples, graph, arguments.recipe);
-    compiler::CalibrationOptions calibration = arguments.calibration;
+  if (!arguments.samples.empty()) {
+    SampleFiles samples(arguments.samples, graph);
+    compiler::CalibrationOptions calibration = arguments.options;
     calibration.log = console_log(false);
     report = render(compiler::compile_calibrated(graph, options, samples, calibration));
   } else {

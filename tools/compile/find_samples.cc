@@ -1,7 +1,5 @@
 #include "tools/compile/find_samples.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -9,13 +7,14 @@
 #include "tools/console/console.h"
 #include "tools/files/list_file.h"
 #include "tools/files/picture.h"
+#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_data(const fs::path& path) { return has_npy_extension(path) || has_picture_extension(path); }
+bool is_data(const fs::path& path) { return has_npy_extension(path) || has_picture_extension(path.native()); }
 
 // Sorted, and without the hidden files that file managers leave, some of which are named like pictures.
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -74,9 +73,11 @@ class SampleFinder {
   }
 
   void add_list(const fs::path& list) {
-    for (const ListLine& line : read_list(list)) {
-      if (line.words.starts_with('#') && !is_data(line.words)) continue;
-      const fs::path path = resolve(list, line);
+    const os::MappedFile file(list);
+    ListLines lines = while_reading(list, [&] { return ListLines(contents_of(file)); });
+    while (const std::optional<ListLine> line = lines.next()) {
+      if (line->words.starts_with('#') && !is_data(line->words)) continue;
+      const fs::path path = resolve(list, *line);
       fs::is_directory(path) ? add_folder(path) : add_file(path);
     }
   }
@@ -136,6 +137,6 @@ std::vector<SamplePaths> find_samples(const std::string& path, const std::vector
   return finder.finish(path);
 }
 
-bool has_npy_extension(const std::string& path) { return fnmatch("*.npy", path.c_str(), FNM_CASEFOLD) == 0; }
+bool has_npy_extension(const std::string& path) { return has_extension(path, {"npy"}); }
 
 }  // namespace onnxplan::tools

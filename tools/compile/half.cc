@@ -7,13 +7,13 @@
 namespace onnxplan::tools {
 
 void compile_to_half(compiler::Graph& graph, compiler::CompileOptions options,
-                     const EightBitArguments& arguments) {
-  if (!arguments.samples) {
+                     const CalibrationArguments& arguments) {
+  if (arguments.samples.empty()) {
     options.narrower = compiler::half_precision();
     compiler::compile(graph, options);
     return;
   }
-  SampleFiles samples(*arguments.samples, graph, arguments.recipe);
+  SampleFiles samples(arguments.samples, graph);
   for (const compiler::Overflow& step : compiler::compile_to_half(graph, options, samples)) {
     print_note(text("{} '{}' stays f32: its values reach {:.0f}, and f16 ends at 65504", step.op, step.name,
                     step.largest));

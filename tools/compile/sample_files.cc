@@ -8,6 +8,7 @@
 #include "tools/console/progress.h"
 #include "tools/files/input_array.h"
 #include "tools/files/npy.h"
+#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -17,19 +18,10 @@ bool holds_nan(const Tensor& tensor) {
                                                          [](float number) { return std::isnan(number); });
 }
 
-// A data set's items have no batch axis.
-Array with_batch_axis(Array array, const TensorType& type) {
-  if (!type.has_rank(array.rank() + 1)) return array;
-  Extents batched = array.extents;
-  batched.insert(0, 1);
-  if (fits(batched, type.shape)) array.extents = batched;
-  return array;
-}
-
 }  // namespace
 
-SampleFiles::SampleFiles(const std::string& path, const compiler::Graph& model, PictureRecipe recipe)
-    : recipe_(std::move(recipe)) {
+SampleFiles::SampleFiles(const std::string& path, const compiler::Graph& model)
+    : recipe_(model.annotations()->recipe.value_or(PictureRecipe())) {
   for (const compiler::Value* input : model.inputs()) {
     names_.push_back(input->name);
     types_.push_back(input->type);
@@ -38,9 +30,9 @@ SampleFiles::SampleFiles(const std::string& path, const compiler::Graph& model, 
   const auto is_arrays = [](const SamplePaths& paths) {
     return std::ranges::all_of(paths, has_npy_extension);
   };
-  require(recipe_ == PictureRecipe() || !std::ranges::all_of(samples_, is_arrays),
-          "{} has no pictures, and --mean, --std, --bgr, --resize and --crop do not apply to .npy files",
-          path);
+  if (recipe_ != PictureRecipe{.channels_last = recipe_.channels_last} &&
+      std::ranges::all_of(samples_, is_arrays))
+    print_note(text("the samples in {} are used as they are: the recipe applies only to pictures", path));
 }
 
 void SampleFiles::for_each(std::string_view purpose, const Visitor& visit) {
@@ -61,11 +53,11 @@ void SampleFiles::for_each(std::string_view purpose, const Visitor& visit) {
 Array SampleFiles::read(size_t input, const std::string& path) const {
   const TensorType& type = types_[input];
   if (!has_npy_extension(path)) {
-    const Picture picture = read_picture(path);
+    const Picture picture = decode_file(path, decode_picture);
     return with_context([&] { return text("{} for input '{}'", path, names_[input]); },
                         [&] { return fit_picture(picture, recipe_, type); });
   }
-  Array array = as_input(with_batch_axis(read_npy(path), type), path, names_[input], type);
+  Array array = as_input(with_batch_axis(decode_file(path, decode_npy), type), path, names_[input], type);
   require(!holds_nan(array), "{} holds NaN, which has no range: mend or remove that sample", path);
   return array;
 }

@@ -8,9 +8,10 @@
 namespace onnxplan::tools {
 
 // Calibration's samples, read from their files one at a time, under a progress bar.
+// Pictures follow the recipe that the model is annotated with.
 class SampleFiles final : public compiler::Samples {
  public:
-  SampleFiles(const std::string& path, const compiler::Graph& model, PictureRecipe recipe);
+  SampleFiles(const std::string& path, const compiler::Graph& model);
 
   void for_each(std::string_view purpose, const Visitor& visit) override;
 

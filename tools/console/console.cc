@@ -60,6 +60,8 @@ void print_result(std::string_view result) {
 
 void print_note(std::string_view message) { print_message(spdlog::level::info, message); }
 
+void print_warning(std::string_view message) { print_message(spdlog::level::warn, message); }
+
 void print_error(std::string_view message) { print_message(spdlog::level::err, message); }
 
 Log console_log(bool verbose) {

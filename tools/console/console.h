@@ -22,6 +22,7 @@ int run_command(const char* name, void (*command)(int argc, char** argv), int ar
 
 void print_result(std::string_view result);
 void print_note(std::string_view message);
+void print_warning(std::string_view message);
 void print_error(std::string_view message);
 // Prints the runtime's warnings, and if `verbose` its debug lines too.
 Log console_log(bool verbose);

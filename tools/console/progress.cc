@@ -24,7 +24,9 @@ ProgressBar::ProgressBar(std::string title, size_t total)
   draw();
 }
 
-ProgressBar::~ProgressBar() { replace_line(""); }
+ProgressBar::~ProgressBar() { clear_line(); }
+
+void ProgressBar::clear_line() { replace_line(""); }
 
 bool ProgressBar::is_visible() { return isatty(STDERR_FILENO) != 0; }
 

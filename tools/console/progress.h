@@ -13,6 +13,8 @@ class ProgressBar {
   ~ProgressBar();
 
   static bool is_visible();
+  // Makes way for a message. The bar comes back as it advances.
+  static void clear_line();
   void advance();
 
  private:

@@ -1,31 +1,68 @@
 #include "tools/files/list_file.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "runtime/base/error.h"
-#include "runtime/os/mapped_file.h"
 
 namespace onnxplan::tools {
+namespace {
 
-std::vector<ListLine> read_list(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  constexpr std::string_view kSpaces = " \t";
-  const os::MappedFile file(path);
-  std::string_view rest(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
-  require(rest.find('\0') == std::string_view::npos,
-          "cannot read {} as a list of files: it is binary or UTF-16, and a list is UTF-8 text", path);
-  if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
-  std::vector<ListLine> lines;
-  for (size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(line.size());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
-    const size_t first = line.find_first_not_of(kSpaces);
-    if (first == std::string_view::npos) continue;
-    lines.push_back({number, std::string(line.substr(first, line.find_last_not_of(kSpaces) + 1 - first))});
+}  // namespace
+
+ListLines::ListLines(std::string_view bytes) : rest_(bytes) {
+  require(bytes.find('\0') == std::string_view::npos, "it is binary or UTF-16, and a list is UTF-8 text");
+}
+
+std::optional<ListLine> ListLines::next() {
+  while (!rest_.empty()) {
+    // Lists that were joined have a mark at the start of each.
+    if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
+    const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
+    rest_.remove_prefix(line.size());
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest_.size()));
+    ++number_;
+    const std::string_view words = trimmed(line);
+    // A lone comma or semicolon may be the label of that character, so only the caller can drop it.
+    if (!words.empty() && (words.size() == 1 || !trimmed(words, ",;\"").empty()))
+      return ListLine{number_, words};
   }
-  return lines;
+  return std::nullopt;
+}
+
+std::string_view trimmed(std::string_view words, std::string_view others) {
+  const auto is_dropped = [&](char letter) {
+    return letter == ' ' || letter == '\t' || others.find(letter) != std::string_view::npos;
+  };
+  while (!words.empty() && (is_dropped(words.front()) || words.starts_with(kNoBreakSpace)))
+    words.remove_prefix(is_dropped(words.front()) ? 1 : kNoBreakSpace.size());
+  while (!words.empty() && (is_dropped(words.back()) || words.ends_with(kNoBreakSpace)))
+    words.remove_suffix(is_dropped(words.back()) ? 1 : kNoBreakSpace.size());
+  return words;
+}
+
+std::string unquoted(std::string_view cell) {
+  cell = trimmed(cell, kSeparators);
+  if (cell.size() < 2 || cell.front() != cell.back() || (cell.front() != '"' && cell.front() != '\''))
+    return std::string(cell);
+  std::string words;
+  for (size_t at = 1; at + 1 < cell.size(); ++at) {
+    words += cell[at];
+    if (cell[at] == '"' && cell[at + 1] == '"') ++at;
+  }
+  return std::string(trimmed(words));
+}
+
+std::optional<size_t> whole_number(std::string_view word) {
+  size_t number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  const std::string_view rest = word.substr(static_cast<size_t>(end - word.data()));
+  const bool is_whole =
+      rest.empty() || (rest.starts_with(".0") && rest.find_first_not_of('0', 1) == rest.npos);
+  return error == std::errc() && is_whole ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace onnxplan::tools

@@ -1,16 +1,39 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace onnxplan::tools {
 
+// What stands between the cells of a line.
+inline constexpr std::string_view kSeparators = " \t,;";
+
 struct ListLine {
-  size_t number = 0;  // From 1.
-  std::string words;  // With no spaces around them.
+  size_t number = 0;       // From 1.
+  std::string_view words;  // With no spaces around them.
 };
 
-// The lines of a UTF-8 text file that are not blank, whatever ends them. Errors name the path.
-std::vector<ListLine> read_list(const std::string& path);
+// The lines of UTF-8 text, whatever ends them, less blank ones and a spreadsheet's empty rows.
+class ListLines {
+ public:
+  explicit ListLines(std::string_view bytes);
+
+  std::optional<ListLine> next();
+
+ private:
+  std::string_view rest_;
+  size_t number_ = 0;
+};
+
+// Drops spaces, no-break ones too, and any of `others`, from both ends.
+std::string_view trimmed(std::string_view words, std::string_view others = {});
+
+// A cell's text, without the quotes and the empty cells that a spreadsheet puts around it.
+std::string unquoted(std::string_view cell);
+
+// Digits alone, or with the ".0" that a table of floats leaves.
+std::optional<size_t> whole_number(std::string_view word);
 
 }  // namespace onnxplan::tools

@@ -6,9 +6,8 @@
 #include <cstring>
 
 #include "runtime/base/checked_math.h"
-#include "runtime/os/atomic_file.h"
-#include "runtime/os/mapped_file.h"
 #include "runtime/tensor/strides.h"
+#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -135,21 +134,6 @@ Array to_row_major(const Array& column_major) {
   return result;
 }
 
-Array decode(std::string_view file) {
-  const Header header = take_header(file);
-  const std::string_view elements = take(file, byte_size(header.element, header.extents), "the data");
-  Array array(header.element, header.extents);
-  if (elements.empty()) return array;
-  std::memcpy(array.mutable_address(), elements.data(), elements.size());
-  if (header.big_endian) {
-    const size_t width = size_of(header.element);
-    std::byte* bytes = array.mutable_address();
-    for (size_t at = 0; at < elements.size(); at += width) std::reverse(bytes + at, bytes + at + width);
-  }
-  if (header.column_major) return to_row_major(array);
-  return array;
-}
-
 // Version 1, padded as NumPy pads it so that the elements start at a multiple of 64.
 std::string encode_header(const Tensor& tensor) {
   constexpr size_t kPreambleBytes = kMagic.size() + 4;
@@ -165,19 +149,26 @@ std::string encode_header(const Tensor& tensor) {
 
 }  // namespace
 
-Array read_npy(const std::string& path) {
-  const os::MappedFile file(path);
-  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
-  return with_context([&] { return text("cannot read {}", path); }, [&] { return decode(bytes); });
+bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+Array decode_npy(std::string_view bytes) {
+  const Header header = take_header(bytes);
+  const std::string_view elements = take(bytes, byte_size(header.element, header.extents), "the data");
+  Array array(header.element, header.extents);
+  if (elements.empty()) return array;
+  std::memcpy(array.mutable_address(), elements.data(), elements.size());
+  if (header.big_endian) {
+    const size_t width = size_of(header.element);
+    std::byte* first = array.mutable_address();
+    for (size_t at = 0; at < elements.size(); at += width) std::reverse(first + at, first + at + width);
+  }
+  if (header.column_major) return to_row_major(array);
+  return array;
 }
 
 void write_npy(const Tensor& tensor, const std::string& path) {
   if (tensor.element == ElementType::kBf16) return write_npy(converted(tensor, ElementType::kF32), path);
-  const std::string header = encode_header(tensor);
-  os::AtomicFile file(path);
-  file.append(std::as_bytes(std::span(header)));
-  file.append({tensor.address(0), tensor.bytes()});
-  file.commit();
+  write_file(path, {encode_header(tensor), {static_cast<const char*>(tensor.data), tensor.bytes()}});
 }
 
 }  // namespace onnxplan::tools

@@ -6,15 +6,15 @@
 #define STBI_ONLY_BMP
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
-#include <fnmatch.h>
 #include <stb/stb_image.h>
 
 #include <algorithm>
 #include <memory>
 
 #include "runtime/base/error.h"
-#include "runtime/os/mapped_file.h"
 #include "tools/files/netpbm.h"
+#include "tools/files/orientation.h"
+#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -40,8 +40,7 @@ struct Stream {
 
 constexpr stbi_io_callbacks kCallbacks{Stream::read, Stream::skip, Stream::is_at_end};
 
-Picture decode(std::string_view file) {
-  if (is_netpbm(file)) return decode_netpbm(file);
+Picture decode_with_stb(std::string_view file) {
   int width = 0;
   int height = 0;
   int stored_channels = 0;
@@ -67,25 +66,29 @@ Picture decode(std::string_view file) {
 
 Picture::Picture(int64_t height, int64_t width, int64_t channels, uint16_t white)
     : height(height), width(width), channels(channels), white(white) {
+  check_picture_size(height, width);
+  levels.resize(static_cast<size_t>(height * width * channels));
+}
+
+void check_picture_size(int64_t height, int64_t width) {
   require(height > 0 && width > 0, "the picture has no pixels");
   if (height > kMostPixels / width) {
     fail(Fault::kLimit, "a picture {} high and {} wide is past the limit of {} million pixels", height, width,
          kMostPixels / 1'000'000);
   }
-  levels.resize(static_cast<size_t>(height * width * channels));
 }
 
-Picture read_picture(const std::string& path) {
-  const os::MappedFile file(path);
-  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
-  return with_context([&] { return text("cannot read {}", path); }, [&] { return decode(bytes); });
+bool is_picture(std::string_view bytes) {
+  return bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF") || bytes.starts_with("BM") ||
+         is_netpbm(bytes);
 }
 
-bool has_picture_extension(const std::string& path) {
-  constexpr const char* kPatterns[] = {"*.png", "*.jpg", "*.jpeg", "*.jfif",
-                                       "*.bmp", "*.ppm", "*.pgm",  "*.pnm"};
-  return std::ranges::any_of(
-      kPatterns, [&](const char* pattern) { return fnmatch(pattern, path.c_str(), FNM_CASEFOLD) == 0; });
+Picture decode_picture(std::string_view bytes) {
+  return is_netpbm(bytes) ? decode_netpbm(bytes) : upright(decode_with_stb(bytes), bytes);
+}
+
+bool has_picture_extension(std::string_view path) {
+  return has_extension(path, {"png", "jpg", "jpeg", "jfif", "bmp", "ppm", "pgm", "pnm"});
 }
 
 }  // namespace onnxplan::tools

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <string_view>
 #include <vector>
 
 namespace onnxplan::tools {
@@ -10,7 +10,6 @@ inline constexpr int64_t kMostPixels = 120'000'000;
 
 // Rows from the top, with each pixel's channels together: grey, or red, green and blue.
 struct Picture {
-  // Fails if it is empty or past the limit.
   Picture(int64_t height, int64_t width, int64_t channels, uint16_t white);
 
   int64_t height;
@@ -20,10 +19,15 @@ struct Picture {
   std::vector<uint16_t> levels;
 };
 
-// Reads PNG, JPEG, BMP, PPM and PGM, whatever the file is called. Alpha is dropped. Errors name the path.
-Picture read_picture(const std::string& path);
+// Fails if a picture of this size would be empty or past the limit.
+void check_picture_size(int64_t height, int64_t width);
+
+// Whether the bytes start as a PNG, JPEG, BMP, PPM or PGM file does.
+bool is_picture(std::string_view bytes);
+// Alpha is dropped, and a photo comes out upright. The size is checked before anything is decoded.
+Picture decode_picture(std::string_view bytes);
 
 // Whether a file's name ends as those formats' do, in any letter case.
-bool has_picture_extension(const std::string& path);
+bool has_picture_extension(std::string_view path);
 
 }  // namespace onnxplan::tools

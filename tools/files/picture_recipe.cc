@@ -4,30 +4,11 @@
 #include <cmath>
 
 #include "runtime/base/error.h"
+#include "runtime/tensor/picture_axes.h"
 #include "tools/files/resampling.h"
 
 namespace onnxplan::tools {
 namespace {
-
-// Where an input has its picture.
-struct PictureAxes {
-  size_t channels = 0;
-  size_t height = 0;  // The width follows.
-
-  bool is_planar() const { return channels < height; }
-};
-
-PictureAxes find_axes(const TensorType& input) {
-  if (input.has_rank(3) || input.has_rank(4)) {
-    const size_t first = input.rank() - 3;
-    for (const PictureAxes axes : {PictureAxes{first, first + 1}, PictureAxes{first + 2, first}}) {
-      const Dim channels = input.dims()[axes.channels];
-      if (channels == 1 || channels == 3) return axes;
-    }
-  }
-  invalid("a picture fits only NCHW or NHWC with 1 or 3 channels, not {}; pin the shape, or use .npy files",
-          input);
-}
 
 // The input's size, or `other` where that is dynamic.
 PictureSize size_or(const TensorType& input, PictureAxes axes, PictureSize other) {
@@ -84,16 +65,40 @@ std::vector<float> normalized(std::span<const float> pixels, size_t stored_chann
   return numbers;
 }
 
+PictureAxes axes_for(const PictureRecipe& recipe, const TensorType& input) {
+  const std::optional<PictureAxes> axes = find_picture_axes(input, recipe.channels_last);
+  require(axes.has_value(),
+          "a picture fits only NCHW or NHWC with 1 or 3 channels, not {}; pin the shape, or use .npy files",
+          input);
+  check_normalization(recipe, input, input.dims()[axes->channels].number());
+  return *axes;
+}
+
 }  // namespace
 
+void check_fit(const PictureRecipe& recipe, const TensorType& input) {
+  const PictureAxes axes = axes_for(recipe, input);
+  if (const std::optional<PictureSize>& crop = recipe.crop) {
+    require(*crop == size_or(input, axes, *crop), "a crop of {}x{} does not fit {}", crop->height,
+            crop->width, input);
+  }
+  if (!recipe.resize && !recipe.shorter_side) return;
+  // The picture at hand may be long enough in either direction.
+  const int64_t side = recipe.shorter_side.value_or(0);
+  const PictureSize resized = recipe.resize.value_or(PictureSize{side, side});
+  const PictureSize size = recipe.crop.value_or(size_or(input, axes, resized));
+  require(recipe.resize ? size.height <= resized.height && size.width <= resized.width
+                        : std::min(size.height, size.width) <= side,
+          "{}x{} cannot be cut from a picture that --resize makes smaller than that", size.height,
+          size.width);
+}
+
 Array fit_picture(const Picture& picture, const PictureRecipe& recipe, const TensorType& input) {
-  const PictureAxes axes = find_axes(input);
+  check_fit(recipe, input);
+  const PictureAxes axes = axes_for(recipe, input);
   const int64_t channels = input.dims()[axes.channels].number();
-  check_normalization(recipe, input, channels);
   const PictureSize resized = resized_size(picture, recipe, input, axes);
   const PictureSize size = recipe.crop.value_or(size_or(input, axes, resized));
-  require(size == size_or(input, axes, size), "a crop of {}x{} does not fit {}", size.height, size.width,
-          input);
   require(size.height <= resized.height && size.width <= resized.width,
           "{}x{} cannot be cut from a picture of {}x{}; --resize can enlarge it", size.height, size.width,
           resized.height, resized.width);

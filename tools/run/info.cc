@@ -25,16 +25,11 @@ void list_steps(const Program& program, const Executor& executor, size_t depth, 
   }
 }
 
-std::vector<Array> stand_in_inputs(const Program& program, const RunArguments& arguments) {
-  return arguments.inputs.empty() ? random_inputs(program, arguments.shapes, arguments.executor.limits)
-                                  : read_inputs(program, arguments.inputs);
-}
-
 // Only a run reaches the segments after the first, and so tells which side their steps take.
 void place_later_steps(const Program& program, const RunArguments& arguments, Executor& executor) {
   try {
-    const std::vector<Array> inputs = stand_in_inputs(program, arguments);
-    set_inputs(executor, inputs);
+    const InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
+    inputs.give_to(executor);
     executor.run();
   } catch (const Error& error) {
     arguments.executor.log.write(Log::Level::kWarning,
@@ -44,17 +39,17 @@ void place_later_steps(const Program& program, const RunArguments& arguments, Ex
 
 void measure_arena(const Program& program, const RunArguments& arguments, Executor& executor,
                    InfoReport& report) {
-  const bool inputs_are_given = !arguments.inputs.empty() || !arguments.shapes.empty();
+  const bool inputs_are_given = !arguments.inputs.sources.empty() || !arguments.inputs.shapes.empty();
   if (!inputs_are_given && executor.prepare()) {
     report.arena_bytes = executor.arena_bytes();
     return;
   }
   try {
-    const std::vector<Array> inputs = stand_in_inputs(program, arguments);
-    set_inputs(executor, inputs);
+    const InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
+    inputs.give_to(executor);
     executor.prepare();
     report.arena_bytes = executor.arena_bytes();
-    report.arena_inputs = describe_inputs(program, inputs);
+    report.arena_inputs = inputs.describe(program);
   } catch (const Error&) {
     if (inputs_are_given) throw;  // Otherwise the stand-in sizes do not suit the model, which is no fault.
   }
@@ -76,6 +71,10 @@ InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
   for (size_t index = 0; index < program.outputs.size(); ++index) {
     report.outputs.push_back({program.output_names[index], program.value(program.outputs[index]).type});
   }
+  for (const StateTie& tie : program.states)
+    report.states.push_back({report.outputs[tie.output].name, report.inputs[tie.input].name});
+  report.recipe = annotations_of(program).recipe;
+  report.labels = annotations_of(program).labels;
   measure_arena(program, arguments, executor, report);
   if (executor.target() == Target::kOpenCl) place_later_steps(program, arguments, executor);
   list_steps(executor.program(), executor, 0, 0, report);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/plan/plan.h"
-#include "tools/arguments.h"
+#include "tools/arguments/run_arguments.h"
 #include "tools/run/reports.h"
 
 namespace onnxplan::tools {

@@ -1,149 +1,200 @@
 #include "tools/run/inputs.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <random>
 
+#include "runtime/os/folders.h"
 #include "tools/console/console.h"
 #include "tools/files/input_array.h"
 #include "tools/files/npy.h"
+#include "tools/files/orientation.h"
+#include "tools/files/picture_recipe.h"
+#include "tools/files/plain_data.h"
+#include "tools/files/whole_file.h"
+#include "tools/run/input_sources.h"
+#include "tools/run/random_data.h"
 
 namespace onnxplan::tools {
 namespace {
 
-// Large enough for a deep stack of strides, and a likely length of text.
-constexpr int64_t kStandInSize = 128;
+enum class Format : uint8_t { kNpy, kPicture, kWav, kRaw };
 
-const PlanValue& input_at(const Program& program, size_t index) {
-  return program.value(program.inputs[index]);
-}
-
-std::string describe_input(const PlanValue& input) { return text("'{}' {}", input.name, input.type); }
-
-std::string list_inputs(const Program& program) {
-  std::vector<std::string> inputs;
-  for (const ValueId id : program.inputs) inputs.push_back(describe_input(program.value(id)));
-  return inputs.empty() ? "the plan has no inputs" : "the plan takes " + joined(inputs);
-}
-
-// Names and paths may both hold "=", so only the plan can tell where a name ends. The longest wins.
-std::optional<size_t> input_named_by(const Program& program, std::string_view argument) {
-  std::optional<size_t> best;
-  for (size_t index = 0; index < program.inputs.size(); ++index) {
-    const std::string_view name = input_at(program, index).name;
-    if (!argument.starts_with(text("{}=", name))) continue;
-    if (!best || name.size() > input_at(program, *best).name.size()) best = index;
+// Raw bytes may start with anything, and a damaged file with nothing, so the name counts too.
+Format format_of(const std::string& path, std::string_view bytes, const TensorType& type) {
+  if (has_extension(path, {"raw"})) return Format::kRaw;
+  if (is_npy(bytes)) return Format::kNpy;
+  if (is_wav(bytes)) return Format::kWav;
+  if (has_extension(path, {"npy", "npz"})) return is_picture(bytes) ? Format::kPicture : Format::kNpy;
+  if (has_picture_extension(path)) return Format::kPicture;
+  const bool has_raw_size = type.is_static() && bytes.size() == byte_size(type.element, type.extents());
+  if (is_picture(bytes) && !has_raw_size && !has_extension(path, {"bin"})) return Format::kPicture;
+  if (has_extension(path, {"wav"})) return Format::kWav;
+  if (has_extension(path, {"gif", "webp", "heic", "avif", "tif", "tiff", "mp3", "m4a", "flac", "ogg", "opus",
+                           "pb", "pt", "csv", "json", "onnx", "plan"})) {
+    unsupported("cannot read {}: an input is a .npy, PNG, JPEG, BMP, PPM or WAV file, or raw bytes", path);
   }
-  return best;
+  return Format::kRaw;
 }
 
-std::vector<std::string> file_for_each_input(const Program& program,
-                                             const std::vector<std::string>& arguments) {
-  std::vector<std::optional<std::string>> named(program.inputs.size());
-  std::vector<std::string> unnamed;
-  for (const std::string& argument : arguments) {
-    if (const std::optional<size_t> index = input_named_by(program, argument)) {
-      const std::string_view name = input_at(program, *index).name;
-      require(!named[*index], "input '{}' is given twice", name);
-      named[*index] = argument.substr(name.size() + 1);
-    } else if (argument.find('=') == std::string::npos || access(argument.c_str(), F_OK) == 0) {
-      unnamed.push_back(argument);
-    } else {
-      invalid("'{}' is no file, and names no input: {}", argument, list_inputs(program));
+class InputReader {
+ public:
+  InputReader(const Program& program, const InputArguments& arguments)
+      : program_(program), arguments_(arguments) {
+    data_.arrays.resize(program.inputs.size());
+    for (const auto& entry : arguments.shapes) {
+      const auto is_named = [&](ValueId id) { return program.value(id).name == entry.first; };
+      require(std::ranges::any_of(program.inputs, is_named), "there is no input '{}': {}", entry.first,
+              list_inputs(program));
     }
   }
-  require(arguments.size() <= named.size(), "too many inputs, {} in all: {}", arguments.size(),
-          list_inputs(program));
 
-  std::vector<std::string> files;
-  auto next = unnamed.begin();
-  for (size_t index = 0; index < named.size(); ++index) {
-    if (!named[index] && next == unnamed.end()) {
-      invalid("input '{}' is missing: {}", input_at(program, index).name, list_inputs(program));
-    }
-    files.push_back(named[index] ? *named[index] : *next++);
-  }
-  return files;
-}
-
-Array read_input(const PlanValue& input, const std::string& path) {
-  Array stored = read_npy(path);
-  const ElementType given = stored.element;
-  Array array = as_input(std::move(stored), path, input.name, input.type);
-  if (array.element != given)
-    print_note(text("input '{}': converted {} from {} to {}", input.name, path, given, array.element));
-  return array;
-}
-
-Extents random_extents(const PlanValue& input, const ShapesByName& shapes) {
-  if (const auto given = shapes.find(std::string(input.name)); given != shapes.end()) {
-    require(fits(given->second, input.type.shape), "input '{}' expects {}, but --shape gives {}", input.name,
-            input.type, given->second);
-    return given->second;
-  }
-  require(input.type.shape.has_value(), "input '{}' may have any rank: give it with -i or --shape",
-          input.name);
-  Extents extents;
-  for (const Dim dim : *input.type.shape)
-    extents.push_back(dim.number_or(extents.empty() ? 1 : kStandInSize));
-  return extents;
-}
-
-// Floats lie in [0, 1) and bytes take any value, as pixels do. Wider integers are 0 or 1, which is valid as a
-// token, an index and a mask.
-void fill_randomly(const Array& array, std::mt19937& random) {
-  const bool is_byte = is_integer(array.element) && size_of(array.element) == 1;
-  for (size_t index = 0, count = array.size(); index < count; ++index) {
-    const auto bits = static_cast<uint32_t>(random());
-    if (is_float(array.element)) {
-      array.set(index, static_cast<float>(bits >> 8) * 0x1p-24F);
-    } else {
-      array.set(index, bits & (is_byte ? 0xFF : 1));
+  void make_up(const Limits& limits) {
+    std::mt19937 random;
+    for (size_t index = 0; index < data_.arrays.size(); ++index) {
+      const PlanValue input = input_at(index);
+      if (is_state(program_, index) && !arguments_.shapes.contains(std::string(input.name))) continue;
+      data_.arrays[index] = random_array(input, limits, random);
+      data_.is_random = true;
     }
   }
-}
+
+  void read(const Sources& sources, std::optional<size_t> open = {}) {
+    for (size_t index = 0; index < sources.size(); ++index) {
+      require(sources[index] || index == open || is_state(program_, index), "input '{}' is missing: {}",
+              input_at(index).name, list_inputs(program_));
+    }
+    for (size_t index = 0; index < sources.size(); ++index) {
+      if (sources[index]) data_.arrays[index] = read(index, *sources[index]);
+    }
+  }
+
+  InputData finish() {
+    require(data_.stream || (!arguments_.chunk && arguments_.context == 0),
+            "--chunk and --context divide a WAV file, and no -i gives one");
+    return std::move(data_);
+  }
+
+ private:
+  // With the shape that the arguments give it.
+  PlanValue input_at(size_t index) const {
+    PlanValue input = program_.value(program_.inputs[index]);
+    if (const auto given = arguments_.shapes.find(std::string(input.name));
+        given != arguments_.shapes.end()) {
+      require(fits(given->second, input.type.shape), "input '{}' expects {}, but --shape gives {}",
+              input.name, input.type, given->second);
+      input.type.shape = Shape::from(given->second);
+    }
+    return input;
+  }
+
+  Array read(size_t index, const std::string& source) {
+    const PlanValue input = input_at(index);
+    const auto for_input = [&](const auto& work) {
+      return with_context([&] { return text("{} for input '{}'", source, input.name); }, work);
+    };
+    if (!os::exists(source) && is_literal(source))
+      return for_input([&] { return decode_literal(source, input.type); });
+
+    const auto file = std::make_shared<const os::MappedFile>(source);
+    const std::string_view bytes = contents_of(*file);
+    const Format format = format_of(source, bytes, input.type);
+    if (format == Format::kNpy)
+      return from_npy(input, source, while_reading(source, [&] { return decode_npy(bytes); }));
+    if (format == Format::kRaw) {
+      Array array = for_input([&] { return decode_raw(bytes, input.type); });
+      print_note(text("input '{}': read {} as raw {}", input.name, source, array.type()));
+      return array;
+    }
+    if (format == Format::kWav) {
+      const Recording recording = while_reading(source, [&] { return decode_wav(bytes); });
+      return for_input([&] { return from_sound({index, file, SoundInput(input.type, recording)}, source); });
+    }
+    const Picture picture = while_reading(source, [&] { return decode_picture(bytes); });
+    if (has_unread_exif(bytes))
+      print_warning(text("{} may lie on its side: this build reads no EXIF", source));
+    const PictureRecipe recipe = annotations_of(program_).recipe.value_or(PictureRecipe());
+    return for_input([&] { return fit_picture(picture, recipe, input.type); });
+  }
+
+  static Array from_npy(const PlanValue& input, const std::string& path, Array stored) {
+    const ElementType given = stored.element;
+    Array array = as_input(std::move(stored), path, input.name, input.type);
+    if (array.element != given)
+      print_note(text("input '{}': converted {} from {} to {}", input.name, path, given, array.element));
+    return array;
+  }
+
+  // A plan with states and a fixed length is made for streaming, and needs no flag to say so.
+  Array from_sound(SoundStream stream, const std::string& path) {
+    const SoundInput& sound = stream.sound;
+    const Recording& recording = sound.recording();
+    print_note(text("{} has {} samples at {} Hz{}", path, recording.frames, recording.rate,
+                    sound.mixes() ? text("; its {} channels are mixed", recording.channels) : ""));
+    const std::optional<int64_t> fixed = sound.fixed_length();
+    const bool streams = arguments_.chunk || arguments_.context > 0 || (fixed && !program_.states.empty());
+    if (!streams) {
+      require(fixed.value_or(recording.frames) == recording.frames,
+              "it takes {} samples, and the file has {}; --chunk {} streams them", fixed.value_or(0),
+              recording.frames, fixed.value_or(0));
+      if (!program_.states.empty()) print_note("with no --chunk N, the whole recording is one run");
+      Array array = sound.make_array(recording.frames);
+      sound.fill(array, 0);
+      return array;
+    }
+    require(!data_.stream, "only one recording can be streamed");
+    require(arguments_.chunk || fixed, "its length is dynamic, so --context needs --chunk N");
+    stream.context = arguments_.context;
+    stream.chunk = arguments_.chunk ? *arguments_.chunk : *fixed - stream.context;
+    const int64_t length = stream.context + std::max<int64_t>(stream.chunk, 1);
+    require(fixed.value_or(length) == length, "it takes {} samples, but the context and the chunk make {}",
+            fixed.value_or(0), length);
+    Array array = sound.make_array(length);
+    sound.fill(array, -stream.context);
+    data_.stream = std::move(stream);
+    return array;
+  }
+
+  const Program& program_;
+  const InputArguments& arguments_;
+  InputData data_;
+};
 
 }  // namespace
 
-std::vector<Array> read_inputs(const Program& program, const std::vector<std::string>& arguments) {
-  std::vector<Array> inputs;
-  for (const std::string& path : file_for_each_input(program, arguments)) {
-    inputs.push_back(read_input(input_at(program, inputs.size()), path));
+void InputData::give_to(Executor& executor) const {
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    if (arrays[index]) executor.set_input(index, *arrays[index]);
   }
-  return inputs;
 }
 
-std::vector<Array> random_inputs(const Program& program, const ShapesByName& shapes, const Limits& limits) {
-  for (const auto& entry : shapes) {
-    const auto is_named = [&](ValueId id) { return program.value(id).name == entry.first; };
-    require(std::ranges::any_of(program.inputs, is_named), "there is no input '{}': {}", entry.first,
-            list_inputs(program));
-  }
-  std::mt19937 random;
-  std::vector<Array> inputs;
-  for (const ValueId id : program.inputs) {
-    const PlanValue& input = program.value(id);
-    const Extents extents = random_extents(input, shapes);
-    if (byte_size(input.type.element, extents) > limits.tensor_bytes) {
-      fail(Fault::kLimit, "input '{}' of shape {} is past the limit of {} for a tensor", input.name, extents,
-           byte_count(limits.tensor_bytes));
-    }
-    fill_randomly(inputs.emplace_back(input.type.element, extents), random);
-  }
-  return inputs;
-}
-
-std::string describe_inputs(const Program& program, const std::vector<Array>& inputs) {
+std::string InputData::describe(const Program& program) const {
   std::vector<std::string> parts;
-  for (const Array& input : inputs) {
-    parts.push_back(describe_input({.name = input_at(program, parts.size()).name, .type = input.type()}));
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    if (arrays[index])
+      parts.push_back(text("'{}' {}", program.value(program.inputs[index]).name, arrays[index]->type()));
   }
   return joined(parts);
 }
 
-void set_inputs(Executor& executor, const std::vector<Array>& inputs) {
-  for (size_t index = 0; index < inputs.size(); ++index) executor.set_input(index, inputs[index]);
+InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits) {
+  InputReader reader(program, arguments);
+  arguments.sources.empty() ? reader.make_up(limits)
+                            : reader.read(assign_sources(program, arguments.sources));
+  return reader.finish();
+}
+
+InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open) {
+  const Sources sources = assign_sources(program, arguments.sources);
+  open = 0;
+  while (open < sources.size() && (sources[open] || is_state(program, open))) ++open;
+  require(open < sources.size(), "no input is left for the list's pictures: {}", list_inputs(program));
+  InputReader reader(program, arguments);
+  reader.read(sources, open);
+  return reader.finish();
+}
+
+const Annotations& annotations_of(const Program& program) {
+  static const Annotations none;
+  return program.annotations ? *program.annotations : none;
 }
 
 }  // namespace onnxplan::tools

@@ -1,24 +1,40 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "runtime/os/mapped_file.h"
+#include "runtime/plan/annotations.h"
+#include "tools/arguments/run_arguments.h"
+#include "tools/files/sound_input.h"
 
-#include "tools/arguments.h"
-#include "tools/files/array.h"
-
-// Each of these returns one array for each of the program's inputs, in its order.
 namespace onnxplan::tools {
 
-// Each argument is [NAME=]FILE. Unnamed files go, in order, to the inputs that no argument names.
-std::vector<Array> read_inputs(const Program& program, const std::vector<std::string>& arguments);
+// A recording that goes through a plan chunk by chunk.
+struct SoundStream {
+  size_t input = 0;
+  std::shared_ptr<const os::MappedFile> file;
+  SoundInput sound;
+  int64_t chunk = 0;
+  int64_t context = 0;
+};
 
-// The same data on every machine. Where `shapes` is silent, a dynamic first axis gets 1 and any other 128.
-std::vector<Array> random_inputs(const Program& program, const ShapesByName& shapes, const Limits& limits);
+struct InputData {
+  // One for each input. A state may have none, and a stream's has its first chunk.
+  std::vector<std::optional<Array>> arrays;
+  std::optional<SoundStream> stream;
+  bool is_random = false;
 
-// "'ids' i64[1, 128], 'mask' i64[1, 128]".
-std::string describe_inputs(const Program& program, const std::vector<Array>& inputs);
+  // The executor borrows the arrays.
+  void give_to(Executor& executor) const;
+  // "'ids' i64[1, 128], 'mask' i64[1, 128]".
+  std::string describe(const Program& program) const;
+};
 
-// The executor borrows the arrays.
-void set_inputs(Executor& executor, const std::vector<Array>& inputs);
+// Reads what -i gives. With no -i at all, the inputs are seeded random data.
+InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits);
+
+// Likewise, but leaves `open` alone: the first input that is neither given nor a state. Nothing is random.
+InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open);
+
+// The plan's, or empty ones.
+const Annotations& annotations_of(const Program& program);
 
 }  // namespace onnxplan::tools

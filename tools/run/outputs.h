@@ -1,13 +1,19 @@
 #pragma once
 
+#include "tools/arguments/run_arguments.h"
 #include "tools/run/reports.h"
 
-// Both of these read the executor's last run.
+// Each of these takes one tensor for each of the program's outputs.
 namespace onnxplan::tools {
 
-OutputsReport summarize_outputs(const Program& program, const Executor& executor);
+// Those of the executor's last run.
+std::vector<Tensor> outputs_of(const Program& program, const Executor& executor);
 
-// Writes output_0.npy, output_1.npy... and makes the folder if need be.
-void write_outputs(const Program& program, const Executor& executor, const std::string& folder);
+// An output with a score for each of the plan's labels also gets its best five.
+OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor>& outputs);
+
+// Writes output_0.npy, output_1.npy... into a folder, which it makes if need be, or one output as a PNG file.
+void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
+                   const OutputArguments& arguments);
 
 }  // namespace onnxplan::tools

@@ -10,6 +10,8 @@ namespace {
 
 // More would only cost memory: each step keeps one sample a run.
 constexpr size_t kMostDefaultRuns = 200;
+// A trace takes whole runs until it has this many events.
+constexpr size_t kEnoughEvents = 20'000;
 
 std::vector<TensorType> types_of(const std::vector<PreparedValue*>& values) {
   std::vector<TensorType> types;
@@ -17,6 +19,15 @@ std::vector<TensorType> types_of(const std::vector<PreparedValue*>& values) {
     if (value != nullptr) types.push_back({value->element, Shape::from(value->extents)});
   }
   return types;
+}
+
+// The peak that a call is held against. There is none for a GPU, or for f16.
+double peak_for(const Call& call, const Executor& executor, const Peak& peak) {
+  const PreparedValue* input = call.step().input(0);
+  if (input == nullptr || executor.target_of(*call.step().step) == Target::kOpenCl) return 0;
+  const PreparedValue* second = call.step().input(1);
+  if (is_byte(input->element) || (second != nullptr && is_byte(second->element))) return peak.bytes;
+  return input->element == ElementType::kF32 ? peak.floats : 0;
 }
 
 ProfileReport::Step describe_call(const Call& call) {
@@ -30,13 +41,19 @@ ProfileReport::Step describe_call(const Call& call) {
 
 class Profiler : public Observer {
  public:
-  Profiler(Executor& executor, size_t runs) : executor_(executor), runs_(runs) {
+  Profiler(Executor& executor, ProfileReport& report, bool keeps_events)
+      : executor_(executor), report_(report), runs_(report.runs), keeps_events_(keeps_events) {
     executor.set_observer(this);
   }
   ~Profiler() override { executor_.set_observer(nullptr); }
 
   std::vector<ProfileReport::Step> measure() {
-    for (run_ = 0; run_ < runs_; ++run_) executor_.run();
+    for (run_ = 0; run_ < runs_; ++run_) {
+      keeps_events_ &= report_.events.size() < kEnoughEvents;
+      const double start_ms = clock_.ms();
+      executor_.run();
+      if (keeps_events_) report_.events.push_back({std::nullopt, start_ms, clock_.ms() - start_ms});
+    }
     std::vector<ProfileReport::Step> steps;
     for (Record& record : records_) {
       record.step.calls /= static_cast<double>(runs_);
@@ -51,13 +68,17 @@ class Profiler : public Observer {
     // Calls come and go as shapes change; the plan's steps stay.
     const auto [entry, is_new] = record_of_.try_emplace(call.step().step, records_.size());
     if (is_new) records_.push_back({{}, std::vector<double>(runs_)});
-    open_.push_back({.record = entry->second});
+    open_.push_back({.record = entry->second, .start_ms = clock_.ms()});
   }
 
   void after(const Call& call) override {
-    const double ms = open_.back().watch.ms();
+    const double ms = clock_.ms() - open_.back().start_ms;
+    if (keeps_events_) report_.events.push_back({open_.back().record, open_.back().start_ms, ms});
     Record& record = records_[open_.back().record];
-    if (record.step.calls == 0) record.step = describe_call(call);  // Only now are all its shapes known.
+    if (record.step.calls == 0) {
+      record.step = describe_call(call);  // Only now are all its shapes known.
+      record.step.peak_gflops = peak_for(call, executor_, report_.peak);
+    }
     record.step.calls += 1;
     record.step.operations += call.operations();
     record.ms_by_run[run_] += ms - open_.back().bodies_ms;
@@ -73,11 +94,14 @@ class Profiler : public Observer {
   struct OpenCall {
     size_t record = 0;
     double bodies_ms = 0;
-    Stopwatch watch;
+    double start_ms = 0;
   };
 
   Executor& executor_;
+  ProfileReport& report_;
   size_t runs_;
+  bool keeps_events_;
+  Stopwatch clock_;
   size_t run_ = 0;
   std::vector<Record> records_;
   std::unordered_map<const Step*, size_t> record_of_;
@@ -87,9 +111,12 @@ class Profiler : public Observer {
 std::vector<ProfileReport::Cost> sum_by_operator(const std::vector<ProfileReport::Step>& steps) {
   std::vector<ProfileReport::Cost> sums;
   for (const ProfileReport::Step& step : steps) {
-    const auto is_alike = [&](const auto& sum) { return sum.op == step.op && sum.kernel == step.kernel; };
+    const auto is_alike = [&](const auto& sum) {
+      return sum.op == step.op && sum.kernel == step.kernel && sum.peak_gflops == step.peak_gflops;
+    };
     auto sum = std::ranges::find_if(sums, is_alike);
-    if (sum == sums.end()) sum = sums.insert(sum, {.op = step.op, .kernel = step.kernel});
+    if (sum == sums.end())
+      sum = sums.insert(sum, {.op = step.op, .kernel = step.kernel, .peak_gflops = step.peak_gflops});
     sum->calls += step.calls;
     sum->ms += step.ms;
     sum->operations += step.operations;
@@ -100,10 +127,11 @@ std::vector<ProfileReport::Cost> sum_by_operator(const std::vector<ProfileReport
 
 }  // namespace
 
-ProfileReport profile(Executor& executor, std::optional<size_t> runs) {
+ProfileReport profile(Executor& executor, std::optional<size_t> runs, bool keeps_events) {
   ProfileReport report{.placement = placement_of(executor),
+                       .peak = measure_peak(executor.isa(), executor.threads()),
                        .runs = runs.value_or(std::min(warm_up(executor), kMostDefaultRuns))};
-  report.steps = Profiler(executor, report.runs).measure();
+  report.steps = Profiler(executor, report, keeps_events).measure();
   report.operators = sum_by_operator(report.steps);
   for (const ProfileReport::Cost& cost : report.operators) {
     report.total_ms += cost.ms;

@@ -5,6 +5,10 @@
 #include <vector>
 
 #include "runtime/exec/executor.h"
+#include "runtime/plan/annotations.h"
+#include "tools/measure/classes.h"
+#include "tools/measure/difference.h"
+#include "tools/measure/peak.h"
 
 // What onnxrun can report, as plain data with one form for people and one for programs.
 namespace onnxplan::tools {
@@ -24,6 +28,9 @@ struct NamedType {
 };
 
 struct OutputsReport {
+  struct Class : Guess {
+    std::string_view label;
+  };
   struct Output {
     std::string_view name;
     TensorType type;
@@ -33,12 +40,28 @@ struct OutputsReport {
     double min = 0;  // These leave NaN out.
     double max = 0;
     double mean = 0;
-    size_t argmax = 0;  // Counted in row-major order.
+    size_t argmax = 0;                     // Counted in row-major order.
+    std::vector<std::vector<Class>> best;  // For each row of class scores.
   };
   std::vector<Output> outputs;
 };
 
+struct StreamReport {
+  int64_t rate = 0;
+  int64_t chunk = 0;
+  int64_t context = 0;
+  std::vector<OutputsReport> chunks;  // Without the states.
+
+  double seconds_at(size_t index) const {
+    return static_cast<double>(index * chunk) / static_cast<double>(rate);
+  }
+};
+
 struct InfoReport {
+  struct State {
+    std::string_view output;
+    std::string_view input;
+  };
   struct Step {
     std::string_view op;
     std::string_view name;
@@ -52,6 +75,9 @@ struct InfoReport {
   Placement placement;
   std::vector<NamedType> inputs;
   std::vector<NamedType> outputs;
+  std::vector<State> states;
+  std::optional<PictureRecipe> recipe;
+  std::span<const std::string> labels;
   std::vector<Step> steps;
   size_t weight_bytes = 0;
   std::optional<size_t> arena_bytes;
@@ -77,16 +103,27 @@ struct ProfileReport {
     double calls = 0;
     double ms = 0;
     double operations = 0;
+    double peak_gflops = 0;  // 0 if there is none to hold it against.
 
     double gflops() const { return ms > 0 ? operations / ms / 1e6 : 0; }
+    std::optional<double> share_of_peak() const {
+      return operations > 0 && peak_gflops > 0 ? std::optional(gflops() / peak_gflops) : std::nullopt;
+    }
   };
   struct Step : Cost {
     std::string_view name;
     std::vector<TensorType> inputs;  // In its first call.
     std::vector<TensorType> outputs;
   };
+  struct Event {
+    std::optional<size_t> step;  // Nothing for a whole run.
+    double start_ms = 0;
+    double ms = 0;
+  };
   Placement placement;
+  Peak peak;
   size_t runs = 0;
+  std::vector<Event> events;
   std::vector<Step> steps;      // In running order.
   std::vector<Cost> operators;  // One for each operator and kernel, the slowest first.
   double total_ms = 0;
@@ -95,14 +132,76 @@ struct ProfileReport {
   double share(double ms) const { return total_ms > 0 ? ms / total_ms : 0; }
 };
 
+struct ValidationReport {
+  Placement placement;
+  size_t first = 0;     // Of the list's pictures, counted from 0.
+  size_t pictures = 0;  // In the range, readable or not.
+  size_t unreadable = 0;
+  size_t top1 = 0;
+  size_t top5 = 0;
+  double total_ms = 0;  // With reading and resizing.
+  double inference_ms = 0;
+
+  size_t scored() const { return pictures - unreadable; }
+  double share(size_t count) const { return static_cast<double>(count) / static_cast<double>(scored()); }
+  double per_second(double ms) const { return 1000 * static_cast<double>(scored()) / ms; }
+};
+
+struct DumpReport {
+  struct Entry {
+    std::string_view name;
+    std::string_view op;  // Empty for an input.
+    std::string file;
+    TensorType type;
+  };
+  std::string folder;
+  std::vector<Entry> tensors;  // In running order.
+};
+
+struct ComparisonReport {
+  struct Row {
+    std::string_view name;
+    std::string_view op;  // In the second plan.
+    TensorType type;
+    TensorType other_type;
+    std::optional<Difference> difference;  // Nothing if the shapes differ.
+    bool diverges = false;
+  };
+  double least_decibels = 0;
+  std::vector<Row> layers;  // In the first plan's running order.
+  std::vector<Row> outputs;
+  size_t unmatched = 0;  // The first plan's layers that the second does not compute.
+
+  // Null if all agree.
+  const Row* first_divergent() const {
+    for (const std::vector<Row>* rows : {&layers, &outputs}) {
+      for (const Row& row : *rows) {
+        if (row.diverges) return &row;
+      }
+    }
+    return nullptr;
+  }
+};
+
 std::string to_text(const OutputsReport& report);
+std::string to_text(const StreamReport& report);
+std::string to_text(const ValidationReport& report);
+std::string to_text(const DumpReport& report);
+std::string to_text(const ComparisonReport& report);
 std::string to_text(const InfoReport& report);
 std::string to_text(const BenchReport& report);
 std::string to_text(const ProfileReport& report);
 
 std::string to_json_text(const OutputsReport& report);
+std::string to_json_text(const StreamReport& report);
+std::string to_json_text(const ValidationReport& report);
+std::string to_json_text(const DumpReport& report);
+std::string to_json_text(const ComparisonReport& report);
 std::string to_json_text(const InfoReport& report);
 std::string to_json_text(const BenchReport& report);
 std::string to_json_text(const ProfileReport& report);
+
+// The events, in the JSON that Perfetto and Chrome's tracing open.
+std::string to_trace(const ProfileReport& report);
 
 }  // namespace onnxplan::tools

@@ -8,7 +8,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // Bytes that are not UTF-8 become U+FFFD, and NaN and the infinities null.
-std::string dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace) + "\n";
+}
 
 Json list_of(const auto& items, const auto& encode) {
   Json list = Json::array();
@@ -39,22 +41,100 @@ Json encode_placement(const Placement& placement) {
   return {{"target", placement.target}, {"isa", placement.isa}, {"threads", placement.threads}};
 }
 
+Json encode_class(const OutputsReport::Class& guess) {
+  return {{"index", guess.index},
+          {"label", guess.label},
+          {"score", guess.score},
+          {"probability", guess.probability}};
+}
+
+Json encode_output(const OutputsReport::Output& output) {
+  const auto if_any = [&](const Json& figure) { return output.count > output.nan_count ? figure : Json(); };
+  Json json = merged(encode_port({output.name, output.type}), {{"first_values", output.first_values},
+                                                               {"min", if_any(output.min)},
+                                                               {"mean", if_any(output.mean)},
+                                                               {"max", if_any(output.max)},
+                                                               {"argmax", if_any(output.argmax)},
+                                                               {"nan_count", output.nan_count}});
+  if (!output.best.empty())
+    json["top5"] = list_of(output.best, [](const auto& row) { return list_of(row, encode_class); });
+  return json;
+}
+
+Json encode_recipe(const PictureRecipe& recipe) {
+  const auto encode_size = [](const std::optional<PictureSize>& size) {
+    return size ? Json{size->height, size->width} : Json();
+  };
+  return {{"resize", recipe.shorter_side ? Json(*recipe.shorter_side) : encode_size(recipe.resize)},
+          {"crop", encode_size(recipe.crop)},
+          {"bgr", recipe.bgr},
+          {"mean", recipe.mean},
+          {"std", recipe.deviation}};
+}
+
+// An error or a ratio that is infinite is null.
+Json encode_row(const ComparisonReport::Row& row) {
+  const auto figure = [&](double Difference::* field) {
+    return row.difference ? Json((*row.difference).*field) : Json();
+  };
+  return merged(encode_port({row.name, row.type}), {{"other", encode_type(row.other_type)},
+                                                    {"op", row.op.empty() ? Json() : Json(row.op)},
+                                                    {"max_error", figure(&Difference::largest_error)},
+                                                    {"max_value", figure(&Difference::largest_value)},
+                                                    {"snr_db", figure(&Difference::decibels)},
+                                                    {"diverges", row.diverges}});
+}
+
 }  // namespace
 
 std::string to_json_text(const OutputsReport& report) {
-  const auto encode_output = [](const OutputsReport::Output& output) {
-    const auto if_any = [&](const Json& figure) { return output.count > output.nan_count ? figure : Json(); };
-    return merged(encode_port({output.name, output.type}), {{"first_values", output.first_values},
-                                                            {"min", if_any(output.min)},
-                                                            {"mean", if_any(output.mean)},
-                                                            {"max", if_any(output.max)},
-                                                            {"argmax", if_any(output.argmax)},
-                                                            {"nan_count", output.nan_count}});
-  };
   return dump({{"outputs", list_of(report.outputs, encode_output)}});
 }
 
+std::string to_json_text(const StreamReport& report) {
+  Json chunks = Json::array();
+  for (const OutputsReport& chunk : report.chunks)
+    chunks.push_back(
+        {{"seconds", report.seconds_at(chunks.size())}, {"outputs", list_of(chunk.outputs, encode_output)}});
+  return dump(
+      {{"rate", report.rate}, {"chunk", report.chunk}, {"context", report.context}, {"chunks", chunks}});
+}
+
+std::string to_json_text(const ValidationReport& report) {
+  return dump(merged(encode_placement(report.placement),
+                     {{"range", {report.first, report.first + report.pictures - 1}},
+                      {"pictures", report.pictures},
+                      {"unreadable", report.unreadable},
+                      {"scored", report.scored()},
+                      {"top1_correct", report.top1},
+                      {"top5_correct", report.top5},
+                      {"top1", report.share(report.top1)},
+                      {"top5", report.share(report.top5)},
+                      {"pictures_per_second", report.per_second(report.total_ms)},
+                      {"inferences_per_second", report.per_second(report.inference_ms)}}));
+}
+
+std::string to_json_text(const DumpReport& report) {
+  const auto encode_entry = [](const DumpReport::Entry& entry) {
+    return merged(encode_port({entry.name, entry.type}),
+                  {{"op", entry.op.empty() ? Json() : Json(entry.op)}, {"file", entry.file}});
+  };
+  return dump({{"tensors", list_of(report.tensors, encode_entry)}});
+}
+
+std::string to_json_text(const ComparisonReport& report) {
+  const ComparisonReport::Row* first = report.first_divergent();
+  return dump({{"first_divergent", first != nullptr ? Json(first->name) : Json()},
+               {"min_snr_db", report.least_decibels},
+               {"unmatched", report.unmatched},
+               {"layers", list_of(report.layers, encode_row)},
+               {"outputs", list_of(report.outputs, encode_row)}});
+}
+
 std::string to_json_text(const InfoReport& report) {
+  const auto encode_state = [](const InfoReport::State& state) -> Json {
+    return {{"output", state.output}, {"input", state.input}};
+  };
   const auto encode_step = [](const InfoReport::Step& step) {
     return merged(merged({{"op", step.op}}, encode_port({step.name, step.type})),
                   {{"target", step.target},
@@ -66,6 +146,9 @@ std::string to_json_text(const InfoReport& report) {
   return dump(merged(encode_placement(report.placement),
                      {{"inputs", list_of(report.inputs, encode_port)},
                       {"outputs", list_of(report.outputs, encode_port)},
+                      {"states", list_of(report.states, encode_state)},
+                      {"recipe", report.recipe ? encode_recipe(*report.recipe) : Json()},
+                      {"labels", list_of(report.labels, std::identity())},
                       {"weight_bytes", report.weight_bytes},
                       {"arena_bytes", report.arena_bytes ? Json(*report.arena_bytes) : Json()},
                       {"arena_inputs", report.arena_inputs.empty() ? Json() : Json(report.arena_inputs)},
@@ -84,20 +167,43 @@ std::string to_json_text(const BenchReport& report) {
 
 std::string to_json_text(const ProfileReport& report) {
   const auto encode_cost = [&](const ProfileReport::Cost& cost) -> Json {
-    return {{"op", cost.op}, {"kernel", cost.kernel},          {"calls", cost.calls},
-            {"ms", cost.ms}, {"share", report.share(cost.ms)}, {"gflops", cost.gflops()}};
+    return {{"op", cost.op},
+            {"kernel", cost.kernel},
+            {"calls", cost.calls},
+            {"ms", cost.ms},
+            {"share", report.share(cost.ms)},
+            {"gflops", cost.gflops()},
+            {"peak_share", cost.share_of_peak() ? Json(*cost.share_of_peak()) : Json()}};
   };
   const auto encode_step = [&](const ProfileReport::Step& step) {
     return merged(encode_cost(step), {{"name", step.name},
                                       {"inputs", list_of(step.inputs, encode_type)},
                                       {"outputs", list_of(step.outputs, encode_type)}});
   };
-  return dump(
-      merged(encode_placement(report.placement), {{"runs", report.runs},
-                                                  {"total_ms", report.total_ms},
-                                                  {"reference_share", report.share(report.reference_ms)},
-                                                  {"operators", list_of(report.operators, encode_cost)},
-                                                  {"steps", list_of(report.steps, encode_step)}}));
+  return dump(merged(encode_placement(report.placement),
+                     {{"runs", report.runs},
+                      {"total_ms", report.total_ms},
+                      {"peak_gflops", {{"f32", report.peak.floats}, {"int8", report.peak.bytes}}},
+                      {"reference_share", report.share(report.reference_ms)},
+                      {"operators", list_of(report.operators, encode_cost)},
+                      {"steps", list_of(report.steps, encode_step)}}));
+}
+
+std::string to_trace(const ProfileReport& report) {
+  const auto encode_event = [&](const ProfileReport::Event& event) {
+    Json json = {{"name", "run"},         {"ph", "X"}, {"pid", 1}, {"tid", 1}, {"ts", 1000 * event.start_ms},
+                 {"dur", 1000 * event.ms}};
+    if (!event.step) return json;
+    const ProfileReport::Step& step = report.steps[*event.step];
+    const auto spell = [](const TensorType& type) { return to_string(type); };
+    return merged(json, {{"name", step.name.empty() ? step.op : text("{} {}", step.op, step.name)},
+                         {"cat", step.op},
+                         {"args",
+                          {{"kernel", step.kernel},
+                           {"inputs", list_of(step.inputs, spell)},
+                           {"outputs", list_of(step.outputs, spell)}}}});
+  };
+  return dump({{"traceEvents", list_of(report.events, encode_event)}}, /*indent=*/-1);
 }
 
 }  // namespace onnxplan::tools

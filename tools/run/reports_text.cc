@@ -12,21 +12,102 @@ std::string describe(const Placement& placement) {
               placement.threads == 1 ? "" : "s");
 }
 
-std::string describe(const OutputsReport::Output& output) {
-  const auto number = [&](double value) {
-    return is_float(output.type.element) ? text("{:.6g}", value) : text("{:.0f}", value);
-  };
-  std::vector<std::string> values;
-  for (const double value : output.first_values) values.push_back(number(value));
-  if (output.count > values.size()) values.emplace_back("...");
+std::string number_in(const OutputsReport::Output& output, double value) {
+  return is_float(output.type.element) ? text("{:.6g}", value) : text("{:.0f}", value);
+}
 
-  std::string result = text("{}: {}\n  [{}]\n", escaped(output.name), output.type, joined(values));
-  if (output.count > 1 && output.count > output.nan_count) {
-    result += text("  min {}, mean {:.6g}, max {} at index {}\n", number(output.min), output.mean,
-                   number(output.max), output.argmax);
+std::string first_values(const OutputsReport::Output& output) {
+  std::vector<std::string> values;
+  for (const double value : output.first_values) values.push_back(number_in(output, value));
+  if (output.count > values.size()) values.emplace_back("...");
+  return text("[{}]", joined(values));
+}
+
+std::string describe_classes(const OutputsReport::Output& output) {
+  std::string result;
+  for (size_t row = 0; row < output.best.size(); ++row) {
+    Table table(escaped(output.name) + (output.best.size() > 1 ? text(", row {}", row) : ""),
+                {{"share", kRight}, {"score", kRight}, {"class", kRight}, {"label"}});
+    for (const OutputsReport::Class& guess : output.best[row]) {
+      table.add_row({text("{:.1f}%", 100 * guess.probability), text("{:.4f}", guess.score),
+                     text("{}", guess.index), std::string(guess.label)});
+    }
+    result += table.render();
   }
-  if (output.nan_count > 0) result += text("  {} of {} are NaN\n", output.nan_count, output.count);
   return result;
+}
+
+std::string describe_values(const OutputsReport::Output& output) {
+  std::string result = text("{}: {}\n  {}\n", escaped(output.name), output.type, first_values(output));
+  if (output.count > 1 && output.count > output.nan_count) {
+    result += text("  min {}, mean {:.6g}, max {} at index {}\n", number_in(output, output.min), output.mean,
+                   number_in(output, output.max), output.argmax);
+  }
+  return result;
+}
+
+// As the flags that give it.
+std::string describe(const PictureRecipe& recipe) {
+  std::string flags;
+  if (recipe.shorter_side) flags += text("--resize {} ", *recipe.shorter_side);
+  if (recipe.resize) flags += text("--resize {}x{} ", recipe.resize->height, recipe.resize->width);
+  if (recipe.crop) flags += text("--crop {}x{} ", recipe.crop->height, recipe.crop->width);
+  return text("{}{}--mean {} --std {}", flags, recipe.bgr ? "--bgr " : "", joined(recipe.mean, ","),
+              joined(recipe.deviation, ","));
+}
+
+std::string describe_annotations(const InfoReport& report) {
+  std::string lines;
+  for (const InfoReport::State& state : report.states)
+    lines += text("  state    {} feeds {}\n", escaped(state.output), escaped(state.input));
+  if (report.recipe) lines += text("  recipe   {}\n", describe(*report.recipe));
+  if (!report.labels.empty()) {
+    lines += text("  labels   {}, from '{}' to '{}'\n", report.labels.size(), escaped(report.labels.front()),
+                  escaped(report.labels.back()));
+  }
+  return lines.empty() ? "" : text("Stored with them\n{}\n", lines);
+}
+
+std::string error_table(std::string title, const std::vector<ComparisonReport::Row>& rows) {
+  Table table(std::move(title), {{""},
+                                 {"SNR dB", kRight},
+                                 {"max error", kRight},
+                                 {"max value", kRight},
+                                 {"types"},
+                                 {"shape"},
+                                 {"operator"},
+                                 {"name"}});
+  for (const ComparisonReport::Row& row : rows) {
+    const std::optional<Difference>& found = row.difference;
+    table.add_row({row.diverges ? "!" : "", found ? decibel_cell(found->decibels) : "",
+                   found ? text("{:.3g}", found->largest_error) : "",
+                   found ? text("{:.3g}", found->largest_value) : "",
+                   text("{} {}", row.type.element, row.other_type.element),
+                   joined(row.type.dims(), "x") +
+                       (found ? "" : text(" against {}", joined(row.other_type.dims(), "x"))),
+                   std::string(row.op), std::string(row.name)});
+  }
+  return table.render();
+}
+
+std::string verdict(const ComparisonReport& report) {
+  if (const ComparisonReport::Row* first = report.first_divergent()) {
+    return text("The first that diverges is '{}': {}\n", escaped(first->name),
+                first->difference
+                    ? text("{:.1f} dB, below {:g}", first->difference->decibels, report.least_decibels)
+                    : "the shapes differ");
+  }
+  const ComparisonReport::Row* worst = nullptr;
+  for (const auto* rows : {&report.layers, &report.outputs}) {
+    for (const ComparisonReport::Row& row : *rows) {
+      if (row.difference->largest_error > 0 &&
+          (!worst || row.difference->decibels < worst->difference->decibels))
+        worst = &row;
+    }
+  }
+  if (worst == nullptr) return "Nothing diverges: all are exactly equal\n";
+  return text("Nothing diverges: the noisiest is '{}', at {:.1f} dB, and the limit is {:g}\n",
+              escaped(worst->name), worst->difference->decibels, report.least_decibels);
 }
 
 std::string port_table(std::string title, const std::vector<NamedType>& ports) {
@@ -55,7 +136,7 @@ std::string describe_arena(const InfoReport& report) {
 }
 
 std::vector<Table::Column> cost_columns() {
-  return {{"ms", kRight},    {"share", kRight}, {"GFLOP/s", kRight},
+  return {{"ms", kRight},    {"share", kRight}, {"GFLOP/s", kRight}, {"of peak", kRight},
           {"calls", kRight}, {"operator"},      {"kernel"}};
 }
 
@@ -63,6 +144,7 @@ std::vector<std::string> cost_cells(const ProfileReport& report, const ProfileRe
   return {text("{:.4f}", cost.ms),
           text("{:.1f}%", 100 * report.share(cost.ms)),
           cost.operations > 0 ? text("{:.1f}", cost.gflops()) : "",
+          cost.share_of_peak() ? text("{:.0f}%", 100 * *cost.share_of_peak()) : "",
           text("{:g}", cost.calls),
           cost.op,
           cost.kernel};
@@ -82,15 +164,60 @@ std::string describe_shapes(const ProfileReport::Step& step) {
 
 std::string to_text(const OutputsReport& report) {
   std::string result;
-  for (const OutputsReport::Output& output : report.outputs) result += describe(output);
+  for (const OutputsReport::Output& output : report.outputs) {
+    result += output.best.empty() ? describe_values(output) : describe_classes(output);
+    if (output.nan_count > 0) result += text("  {} of {} are NaN\n", output.nan_count, output.count);
+  }
   return result;
 }
 
+std::string to_text(const StreamReport& report) {
+  std::vector<Table::Column> columns{{"seconds", kRight}};
+  for (const OutputsReport::Output& output : report.chunks.front().outputs)
+    columns.push_back({escaped(output.name)});
+  Table table(text("{} chunks of {} samples", report.chunks.size(), report.chunk), std::move(columns));
+  for (size_t index = 0; index < report.chunks.size(); ++index) {
+    std::vector<std::string> cells{text("{:.3f}", report.seconds_at(index))};
+    for (const OutputsReport::Output& output : report.chunks[index].outputs) {
+      if (output.best.empty() || output.best[0].empty()) {
+        cells.push_back(output.count == 1 ? number_in(output, output.first_values[0]) : first_values(output));
+      } else {
+        cells.push_back(text("{:5.1f}% {}", 100 * output.best[0][0].probability, output.best[0][0].label));
+      }
+    }
+    table.add_row(std::move(cells));
+  }
+  return table.render();
+}
+
+std::string to_text(const ValidationReport& report) {
+  const auto accuracy = [&](size_t correct) {
+    return text("{:.2f}% ({} of {})", 100 * report.share(correct), correct, report.scored());
+  };
+  return text(
+      "Pictures {} to {}, on {}\n  top-1       {}\n  top-5       {}\n  unreadable  {}\n"
+      "  speed       {:.1f} pictures a second; {:.1f} without reading them\n",
+      report.first, report.first + report.pictures - 1, describe(report.placement), accuracy(report.top1),
+      accuracy(report.top5), report.unreadable, report.per_second(report.total_ms),
+      report.per_second(report.inference_ms));
+}
+
+std::string to_text(const DumpReport& report) {
+  return text("{}: {} tensors, listed in index.json\n", escaped(report.folder), report.tensors.size());
+}
+
+std::string to_text(const ComparisonReport& report) {
+  const std::string others =
+      report.unmatched == 0 ? "" : text(", less {} that the second does not compute", report.unmatched);
+  return text("{}\n{}\n{}", error_table("Layers" + others, report.layers),
+              error_table("Outputs", report.outputs), verdict(report));
+}
+
 std::string to_text(const InfoReport& report) {
-  return text("{}\n{}\n{}\nMemory\n  weights  {}\n  arena    {}\n\nRuns on {}\n",
+  return text("{}\n{}\n{}{}\nMemory\n  weights  {}\n  arena    {}\n\nRuns on {}\n",
               port_table("Inputs", report.inputs), port_table("Outputs", report.outputs),
-              step_table(report.steps), byte_count(report.weight_bytes), describe_arena(report),
-              describe(report.placement));
+              describe_annotations(report), step_table(report.steps), byte_count(report.weight_bytes),
+              describe_arena(report), describe(report.placement));
 }
 
 std::string to_text(const BenchReport& report) {
@@ -117,9 +244,11 @@ std::string to_text(const ProfileReport& report) {
   Table operators("By operator", cost_columns());
   for (const ProfileReport::Cost& cost : report.operators) operators.add_row(cost_cells(report, cost));
 
-  return text("{}\n{}\n{:.3f} ms in all, {:.1f}% in reference kernels; medians of {} runs on {}\n",
-              steps.render(), operators.render(), report.total_ms, 100 * report.share(report.reference_ms),
-              report.runs, describe(report.placement));
+  return text(
+      "{}\n{}\n{:.3f} ms in all, {:.1f}% in reference kernels; medians of {} runs on {}\n"
+      "The processor's peak is {:.0f} GFLOP/s in f32 and {:.0f} in 8 bits\n",
+      steps.render(), operators.render(), report.total_ms, 100 * report.share(report.reference_ms),
+      report.runs, describe(report.placement), report.peak.floats, report.peak.bytes);
 }
 
 }  // namespace onnxplan::tools

@@ -1,0 +1,147 @@
+#include "tools/arguments/compile_arguments.h"
+
+#include <algorithm>
+
+#include "tools/arguments/command_line.h"
+#include "tools/files/whole_file.h"
+
+namespace onnxplan::tools {
+namespace {
+
+// One number or three, as shares of full brightness.
+std::vector<float> parse_levels(std::string_view word) {
+  std::vector<float> levels;
+  for (const std::string_view part : split(word, ",")) {
+    const float level = levels.emplace_back(parse_real(part));
+    require(level <= 1, "got {}, but pixels run from 0 to 1 here; for 0 to 255, write {}/255", level, level);
+  }
+  require(levels.size() == 1 || levels.size() == 3, "got '{}', expected one number or three", word);
+  return levels;
+}
+
+// N or HxW.
+std::vector<int64_t> parse_sides(std::string_view word) {
+  std::vector<int64_t> sides;
+  for (const std::string_view side : split(word, "xX"))
+    sides.push_back(parse_number(side, 1, kLongestPictureSide));
+  require(sides.size() <= 2, "got '{}', expected N or HEIGHTxWIDTH", word);
+  return sides;
+}
+
+void add_model_flags(CommandLine& line, CompileArguments& arguments) {
+  line.add_path("MODEL", "", "", arguments.model);
+  line.add_path("-o,--output", "FILE", "The plan to write", arguments.plan);
+  line.add_by_name("--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
+  line.add_by_name("--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
+                   [](std::string_view word) { return parse_number(word); });
+  line.add_repeated("--state", "OUT=IN", "Feed an output to the next run's input",
+                    [&](const std::string& word) {
+                      require(word.find('=') != std::string::npos, "got '{}', expected OUT=IN", word);
+                      arguments.states.push_back(word);
+                    });
+}
+
+void add_picture_flags(CommandLine& line, PictureArguments& pictures, PictureRecipe& recipe) {
+  line.start_group("Pictures (the plan keeps these)");
+  line.add_value("--resize", "N|HxW", "The shorter side, or both; the default is the input's size",
+                 [&](const std::string& word) {
+                   const std::vector<int64_t> sides = parse_sides(word);
+                   if (sides.size() == 1) recipe.shorter_side = sides[0];
+                   if (sides.size() == 2) recipe.resize = PictureSize{sides[0], sides[1]};
+                 });
+  line.add_value("--crop", "N|HxW", "Then keep this much of the centre", [&](const std::string& word) {
+    const std::vector<int64_t> sides = parse_sides(word);
+    recipe.crop = PictureSize{sides.front(), sides.back()};
+  });
+  line.add_switch("--bgr", "The model wants blue first", recipe.bgr);
+  line.add_value("--mean", "M[,M,M]", "The model's input is (pixel/255 - mean) / std",
+                 [&](const std::string& word) { recipe.mean = parse_levels(word); });
+  line.add_value("--std", "S[,S,S]", "1/255 gives pixels from 0 to 255", [&](const std::string& word) {
+    recipe.deviation = parse_levels(word);
+    require(std::ranges::min(recipe.deviation) > 0, "got '{}', expected numbers above 0", word);
+  });
+  line.add_path("--labels", "FILE", "The classes' names, one a line", pictures.labels);
+  line.add_choice("--input-type", "u8 takes bytes, with mean and std compiled in", {"f32", "u8"},
+                  [&](size_t index) { pictures.as_bytes = index == 1; });
+  line.add_choice("--layout", "The order of the input's axes; nhwc is a camera's", {"nchw", "nhwc"},
+                  [&](size_t index) { pictures.layout = static_cast<ops::Layout>(index); });
+}
+
+void add_precision_flags(CommandLine& line, CompileArguments& arguments, bool& is_synthetic) {
+  compiler::CalibrationOptions& options = arguments.calibration.options;
+  line.start_group("Precision");
+  line.add_choice("--type", "The plan's arithmetic; f32 keeps the model's own types",
+                  {"f32", "f16", "qasymm8"},
+                  [&](size_t index) { arguments.type = static_cast<PlanType>(index); });
+  line.add_path("--calibrate", "PATH", "Measure ranges on a folder or list of pictures or .npy files",
+                arguments.calibration.samples);
+  line.add_switch("--synthetic", "Make the quantization up, for timing only", is_synthetic);
+  line.add_choice(
+      "--ranges", "least-error, the default, clips rare values; or min-max", {"least-error", "min-max"},
+      [&](size_t index) { options.ranges = static_cast<compiler::RangeRule>(index); }, "RULE");
+  line.add_repeated("--keep-float", "PATTERN", "Leave layers in float, by name or operator; * is any text",
+                    [&](const std::string& word) { options.keep_float.push_back(word); });
+  line.add_value("--min-snr", "DB", "Leave the noisiest in float until the outputs reach this",
+                 [&](const std::string& word) { options.least_decibels = parse_real(word); });
+}
+
+void add_debugging_flags(CommandLine& line, CompileArguments& arguments) {
+  line.start_group("Checking and debugging");
+  line.add_path("--check", "DIR", "Run its test_data_set folders; print each output's error",
+                arguments.check_folder);
+  line.add_value("--tolerance", "SHARE", "Allow this share of an output's largest value",
+                 [&](const std::string& word) {
+                   arguments.tolerance = parse_real(word);
+                   require(arguments.tolerance >= 0, "got '{}', expected 0 or more", word);
+                 });
+  line.add_choice("-O", "-O0 leaves out every optional mutator", {"0", "1"},
+                  [&](size_t level) { arguments.optimize = level > 0; });
+  line.add_switch("--list-mutators", "List them in running order; needs no model", arguments.list_mutators);
+  line.add_repeated("--disable", "NAME", "Leave a mutator out", [&](const std::string& word) {
+    for (const std::string_view name : split(word, ",")) arguments.disabled.push_back(lower_case(name));
+  });
+  line.add_path("--dump-graph", "DIR", "Write text and Graphviz after each mutator", arguments.graph_folder);
+}
+
+void check_flags(const CommandLine& line, const CompileArguments& arguments) {
+  const bool is_8_bit = arguments.type == PlanType::kQasymm8;
+  const bool calibrates = line.has("--calibrate");
+  const std::vector<std::string> settings{"--ranges", "--keep-float", "--min-snr"};
+  line.forbid_with("--synthetic", {"--calibrate"});
+  line.allow_only_if(is_8_bit, {"--synthetic"}, "--type qasymm8");
+  line.allow_only_if(arguments.type != PlanType::kF32, {"--calibrate"}, "--type qasymm8 or f16");
+  line.allow_only_if(calibrates, settings, "--calibrate");
+  line.allow_only_if(is_8_bit, settings, "--type qasymm8");
+  line.allow_only_if(line.has("--check"), {"--tolerance"}, "--check");
+  if (arguments.list_mutators) return;
+
+  require(line.has("MODEL"), "MODEL is required");
+  require(line.has("-o") || line.has("--check") || line.has("--dump-graph"), "--output is required");
+  require(!is_8_bit || calibrates || line.has("--synthetic"),
+          "--type qasymm8 needs --calibrate PATH, or --synthetic for timing only");
+}
+
+}  // namespace
+
+CompileArguments parse_compile_arguments(int argc, char** argv) {
+  CommandLine line("onnxc",
+                   "Compiles an ONNX model to a plan, which onnxrun and libonnxplan run on any target.",
+                   {"onnxc model.onnx -o model.plan --dim batch=1",
+                    "onnxc model.onnx -o model.plan --mean 0.5 --std 0.5 --labels labels.txt",
+                    "onnxc model.onnx -o camera.plan --input-type u8 --layout nhwc",
+                    "onnxc model.onnx -o small.plan --type qasymm8 --calibrate pictures",
+                    "onnxc model.onnx --check tests"});
+  CompileArguments arguments;
+  PictureRecipe recipe;
+  bool is_synthetic = false;
+  add_model_flags(line, arguments);
+  add_picture_flags(line, arguments.pictures, recipe);
+  add_precision_flags(line, arguments, is_synthetic);
+  add_debugging_flags(line, arguments);
+  line.parse(argc, argv, [&] { check_flags(line, arguments); });
+  if (recipe != PictureRecipe() || line.has("--mean") || line.has("--std"))
+    arguments.pictures.recipe = recipe;
+  return arguments;
+}
+
+}  // namespace onnxplan::tools

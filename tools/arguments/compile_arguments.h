@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/calibrate/options.h"
+#include "runtime/ops/windows/window.h"
+#include "runtime/plan/annotations.h"
+#include "tools/arguments/values.h"
+
+namespace onnxplan::tools {
+
+enum class PlanType : uint8_t { kF32, kF16, kQasymm8 };
+
+// Here and below, an empty path is one that was not given.
+struct CalibrationArguments {
+  std::string samples;
+  compiler::CalibrationOptions options;
+};
+
+struct PictureArguments {
+  std::optional<PictureRecipe> recipe;
+  bool as_bytes = false;
+  std::optional<ops::Layout> layout;
+  std::string labels;
+};
+
+struct CompileArguments {
+  std::string model;
+  std::string plan;
+  bool optimize = true;
+  ShapesByName shapes;
+  std::map<std::string, int64_t> dims;
+  std::vector<std::string> states;  // Each is OUT=IN.
+  PlanType type = PlanType::kF32;
+  CalibrationArguments calibration;
+  PictureArguments pictures;
+
+  std::string check_folder;
+  std::optional<double> tolerance;
+  bool list_mutators = false;
+  std::vector<std::string> disabled;
+  std::string graph_folder;
+};
+
+// Throws Exit after printing the help, the version or what is wrong.
+CompileArguments parse_compile_arguments(int argc, char** argv);
+
+}  // namespace onnxplan::tools

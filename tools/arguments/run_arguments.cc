@@ -1,0 +1,169 @@
+#include "tools/arguments/run_arguments.h"
+
+#include "runtime/gpu/options.h"
+#include "runtime/os/processor.h"
+#include "tools/arguments/command_line.h"
+#include "tools/console/console.h"
+
+namespace onnxplan::tools {
+namespace {
+
+constexpr int64_t kMostThreads = 1024;
+
+// The spellings of an enumeration, from its first value to `last`.
+template <class Enum>
+std::vector<std::string> words_up_to(Enum last, std::string_view (*spell)(Enum)) {
+  std::vector<std::string> words;
+  for (int value = 0; value <= static_cast<int>(last); ++value) words.emplace_back(spell(Enum(value)));
+  return words;
+}
+
+std::vector<std::string_view> pair_in(std::string_view word, std::string_view form) {
+  std::vector<std::string_view> parts = split(word, ",");
+  require(parts.size() == 2, "got '{}', expected {}", word, form);
+  return parts;
+}
+
+void add_data_flags(CommandLine& line, InputArguments& inputs, OutputArguments& outputs) {
+  line.start_group("Inputs and outputs");
+  line.add_repeated("-i,--input", "[NAME=]DATA",
+                    ".npy, a picture, WAV, raw bytes or numbers; by default random",
+                    [&](const std::string& word) { inputs.sources.push_back(word); });
+  line.add_by_name("--shape", "NAME=1x3x224x224", "The shape of random data, raw bytes or numbers",
+                   inputs.shapes, parse_shape);
+  line.add_value("--chunk", "N", "Stream a WAV file, N samples a run",
+                 [&](const std::string& word) { inputs.chunk = parse_number(word, 1, INT32_MAX); });
+  line.add_value("--context", "N", "Put the N samples before each chunk in front of it",
+                 [&](const std::string& word) { inputs.context = parse_number(word, 0, INT32_MAX); });
+  line.add_path("-o,--output", "DIR|FILE.png", "Write output_0.npy, output_1.npy... or one picture",
+                outputs.path);
+  line.add_switch("--png", "Also write picture-shaped outputs into DIR as PNG", outputs.as_pictures);
+  line.add_value("--png-range", "BLACK,WHITE", "The values at the two ends; by default 0,1 or what fits",
+                 [&](const std::string& word) {
+                   const std::vector<std::string_view> ends = pair_in(word, "BLACK,WHITE");
+                   outputs.levels = Levels{parse_real(ends[0]), parse_real(ends[1])};
+                   require(outputs.levels->black != outputs.levels->white,
+                           "got '{}', expected two different numbers", word);
+                 });
+}
+
+void add_target_flags(CommandLine& line, ExecutorOptions& options, bool& refuses_fallback) {
+  line.start_group("Where it runs");
+  line.add_choice("--target", "The default, cpu, is the host's best", words_up_to(Target::kGles, to_string),
+                  [&](size_t index) { options.target = static_cast<Target>(index); });
+  line.add_switch("--no-fallback", "Refuse if the machine lacks the target", refuses_fallback);
+  const std::vector<std::string> sets = words_up_to(kernels::Isa::kI8mm, os::name_of);
+  line.add_choice(
+      "--isa", "Cap the kernels: " + joined(sets), sets,
+      [&](size_t index) { options.isa = static_cast<kernels::Isa>(index); }, "NAME");
+  line.add_value("--threads", "N", "The default is one for each big core",
+                 [&](const std::string& word) { options.threads = parse_number(word, 1, kMostThreads); });
+}
+
+void add_gpu_flags(CommandLine& line, RunArguments& arguments, GpuOptions& options) {
+  line.start_group("With --target cl");
+  line.add_switch("--list-devices", "List the OpenCL devices; needs no plan", arguments.list_devices);
+  line.add_value("--device", "N", "A number from that list; the default is the first GPU",
+                 [&](const std::string& word) { options.device = parse_number(word); });
+  line.add_choice(
+      "--tune", "Keep each kernel's fastest form: rapid, normal or exhaustive",
+      {"rapid", "normal", "exhaustive"},
+      [&](size_t index) { options.tuning = static_cast<Tuning>(index + 1); }, "LEVEL");
+  line.add_path("--tuner-file", "FILE", "Keep them here, not in the user's cache", options.tuner_file);
+  line.add_path("--dump-kernels", "DIR", "Write each kernel's source", options.dump_folder);
+  options.show_progress = [](const std::string& message) { print_note(message); };
+}
+
+void add_validation_flags(CommandLine& line, ValidationArguments& validation) {
+  line.start_group("Accuracy");
+  line.add_path("--validation-file", "LIST", "Score its \"picture label\" lines: top-1 and top-5",
+                validation.list);
+  line.add_path("--validation-path", "DIR", "Where the pictures are; the default is beside the list",
+                validation.folder);
+  line.add_value("--validation-range", "A,B", "Only pictures A to B, both included, counted from 0",
+                 [&](const std::string& word) {
+                   const std::vector<std::string_view> ends = pair_in(word, "A,B");
+                   validation.first = parse_number(ends[0]);
+                   validation.last = parse_number(ends[1], static_cast<int64_t>(validation.first));
+                 });
+}
+
+void add_report_flags(CommandLine& line, RunArguments& arguments) {
+  line.start_group("Speed and debugging");
+  line.add_value("--runs", "N", "Run N inferences; --bench and --profile warm up first",
+                 [&](const std::string& word) { arguments.runs = parse_number(word, 1); });
+  line.add_switch("--bench", "Time loading, the first run and warm runs", arguments.bench);
+  line.add_switch("--profile", "Time each step and operator", arguments.profile);
+  line.add_path("--trace", "FILE", "Profile, and write a trace for Perfetto", arguments.trace_file);
+  line.add_switch("--info", "List inputs, outputs, steps and memory", arguments.info);
+  line.add_path("--dump", "DIR", "Write every tensor as .npy, under its ONNX name", arguments.dump_folder);
+
+  ComparisonArguments& comparison = arguments.comparison;
+  line.add_path("--compare", "PLAN", "Show each layer's error in another plan of the model", comparison.plan);
+  line.add_choice(
+      "--compare-target", "The same, for another target", words_up_to(Target::kGles, to_string),
+      [&](size_t index) { comparison.target = static_cast<Target>(index); }, "TARGET");
+  line.add_value("--min-snr", "DB", "The signal-to-noise ratio below which a layer diverges",
+                 [&](const std::string& word) { comparison.least_decibels = parse_real(word); });
+}
+
+// The flags that say what to do, of which only those on one line go together.
+void check_modes(const CommandLine& line) {
+  const std::vector<std::vector<std::string>> modes{{"--info"},
+                                                    {"--bench"},
+                                                    {"--profile", "--trace"},
+                                                    {"--validation-file"},
+                                                    {"--compare", "--compare-target"},
+                                                    {"--dump"}};
+  for (size_t first = 0; first < modes.size(); ++first) {
+    for (size_t second = first + 1; second < modes.size(); ++second) {
+      for (const std::string& flag : modes[first]) line.forbid_with(flag, modes[second]);
+    }
+  }
+  for (const char* flag : {"--info", "--validation-file", "--compare", "--compare-target"})
+    line.forbid_with(flag, {"--runs", "--output"});
+  line.forbid_with("--dump", {"--runs"});
+}
+
+void check_flags(const CommandLine& line, const RunArguments& arguments) {
+  require(line.has("PLAN") || arguments.list_devices, "PLAN is required");
+  check_modes(line);
+  line.allow_only_if(
+      arguments.executor.target == Target::kOpenCl || arguments.comparison.target == Target::kOpenCl,
+      {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl");
+  line.allow_only_if(line.has("--validation-file"), {"--validation-path", "--validation-range"},
+                     "--validation-file");
+  line.allow_only_if(arguments.comparison.is_wanted(), {"--min-snr"}, "--compare or --compare-target");
+  line.allow_only_if(line.has("--output"), {"--png", "--png-range"}, "--output");
+}
+
+}  // namespace
+
+RunArguments parse_run_arguments(int argc, char** argv) {
+  CommandLine line(
+      "onnxrun", "Runs, scores, times or describes a plan that onnxc made.",
+      {"onnxrun model.plan -i cat.jpg", "onnxrun model.plan -i input.npy -o results",
+       "onnxrun vad.plan -i speech.wav -i sr=16000 --chunk 512 --context 64",
+       "onnxrun model.plan --validation-file list.txt --validation-path pictures",
+       "onnxrun model.plan -i cat.jpg --compare small.plan", "onnxrun model.plan --threads 2 --bench"});
+  RunArguments arguments;
+  const auto gpu = std::make_shared<GpuOptions>();
+  bool is_verbose = false;
+  bool refuses_fallback = false;
+  line.add_path("PLAN", "", "", arguments.plan);
+  line.add_switch("--json", "Print the result as one JSON object", arguments.json);
+  line.add_switch("-v,--verbose", "Log each step as it is prepared", is_verbose);
+  add_data_flags(line, arguments.inputs, arguments.outputs);
+  add_target_flags(line, arguments.executor, refuses_fallback);
+  add_gpu_flags(line, arguments, *gpu);
+  add_validation_flags(line, arguments.validation);
+  add_report_flags(line, arguments);
+  line.parse(argc, argv, [&] { check_flags(line, arguments); });
+  arguments.profile |= !arguments.trace_file.empty();
+  arguments.executor.gpu = gpu;
+  arguments.executor.fall_back = !refuses_fallback;
+  arguments.executor.log = console_log(is_verbose);
+  return arguments;
+}
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/exec/executor.h"
+#include "tools/arguments/values.h"
+
+namespace onnxplan::tools {
+
+// Here and below, an empty path is one that was not given.
+struct InputArguments {
+  std::vector<std::string> sources;  // Each is [NAME=]FILE or [NAME=]NUMBERS.
+  ShapesByName shapes;               // For random data, raw bytes and numbers.
+  std::optional<int64_t> chunk;      // The new samples of a recording that each run gets.
+  int64_t context = 0;               // The earlier ones that stand before those.
+};
+
+// The values that become black and white.
+struct Levels {
+  double black = 0;
+  double white = 1;
+};
+
+struct OutputArguments {
+  std::string path;  // A folder, or a PNG file.
+  bool as_pictures = false;
+  std::optional<Levels> levels;
+};
+
+struct ValidationArguments {
+  std::string list;
+  std::string folder;
+  size_t first = 0;
+  std::optional<size_t> last;
+};
+
+struct ComparisonArguments {
+  std::string plan;
+  std::optional<Target> target;
+  std::optional<double> least_decibels;
+
+  bool is_wanted() const { return !plan.empty() || target; }
+};
+
+struct RunArguments {
+  std::string plan;
+  ExecutorOptions executor;
+  InputArguments inputs;
+  OutputArguments outputs;
+  ValidationArguments validation;
+  ComparisonArguments comparison;
+  std::optional<size_t> runs;
+  bool bench = false;
+  bool profile = false;
+  std::string trace_file;
+  std::string dump_folder;
+  bool info = false;
+  bool list_devices = false;
+  bool json = false;
+};
+
+// Throws Exit after printing the help, the version or what is wrong.
+RunArguments parse_run_arguments(int argc, char** argv);
+
+}  // namespace onnxplan::tools

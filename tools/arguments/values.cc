@@ -1,0 +1,45 @@
+#include "tools/arguments/values.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "tools/files/list_file.h"
+
+namespace onnxplan::tools {
+
+std::vector<std::string_view> split(std::string_view word, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (size_t gap = 0; gap != std::string_view::npos; word.remove_prefix(gap + 1)) {
+    gap = word.find_first_of(separators);
+    parts.push_back(trimmed(word.substr(0, gap)));
+  }
+  return parts;
+}
+
+int64_t parse_number(std::string_view word, int64_t least, int64_t most) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  if (error == std::errc() && end == word.end() && number >= least && number <= most) return number;
+  invalid("got '{}', expected a whole number, {}", word,
+          most == INT64_MAX ? text("{} or more", least) : text("{} to {}", least, most));
+}
+
+float parse_real(std::string_view word) {
+  float number = 0;
+  float divisor = 1;
+  std::from_chars_result parsed = std::from_chars(word.begin(), word.end(), number);
+  if (parsed.ec == std::errc() && parsed.ptr != word.end() && *parsed.ptr == '/')
+    parsed = std::from_chars(parsed.ptr + 1, word.end(), divisor);
+  require(parsed.ec == std::errc() && parsed.ptr == word.end() && std::isfinite(number / divisor),
+          "got '{}', expected a number", word);
+  return number / divisor;
+}
+
+Extents parse_shape(std::string_view word) {
+  Extents extents;
+  if (word.empty()) return extents;
+  for (const std::string_view size : split(word, "xX")) extents.push_back(parse_number(size));
+  return extents;
+}
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,108 @@
+#include "tools/compile/interface.h"
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/picture_input.h"
+#include "tools/console/console.h"
+#include "tools/files/labels.h"
+#include "tools/files/picture_recipe.h"
+#include "tools/files/whole_file.h"
+#include "tools/measure/classes.h"
+
+namespace onnxplan::tools {
+namespace {
+
+using compiler::Graph;
+using compiler::Value;
+
+// Names may hold "=", so only the model can tell where the first ends.
+StateTie find_state(const Graph& graph, std::string_view argument) {
+  std::vector<std::string_view> inputs;
+  for (const Value* input : graph.inputs()) inputs.push_back(input->name);
+  const std::vector<std::string>& outputs = graph.output_names();
+  std::vector<StateTie> readings;
+  for (size_t equals = argument.find('='); equals != argument.npos; equals = argument.find('=', equals + 1)) {
+    const auto output = std::ranges::find(outputs, argument.substr(0, equals));
+    const auto input = std::ranges::find(inputs, argument.substr(equals + 1));
+    if (output != outputs.end() && input != inputs.end())
+      readings.push_back(
+          {static_cast<size_t>(output - outputs.begin()), static_cast<size_t>(input - inputs.begin())});
+  }
+  require(readings.size() == 1,
+          "--state {} {} an output and then an input: the outputs are '{}', and the inputs '{}'", argument,
+          readings.empty() ? "does not name" : "has several readings as", joined(outputs, "', '"),
+          joined(inputs, "', '"));
+  return readings.front();
+}
+
+std::optional<PictureRecipe> adapt_pictures(Graph& graph, const PictureArguments& arguments) {
+  const bool is_wanted =
+      arguments.recipe || arguments.as_bytes || arguments.layout == ops::Layout::kChannelsLast;
+  const std::vector<size_t> inputs = compiler::picture_inputs(graph);
+  require(!is_wanted || !inputs.empty(),
+          "the flags for pictures need an input of floats or u8 in NCHW or NHWC, and the model has none; "
+          "--shape pins "
+          "a rank or channels that are dynamic");
+  if (!is_wanted && (!arguments.layout || inputs.empty())) return std::nullopt;
+
+  const PictureRecipe recipe = compiler::adapt_picture_inputs(graph, {arguments.as_bytes, arguments.layout},
+                                                              arguments.recipe.value_or(PictureRecipe()));
+  if (recipe == PictureRecipe{.channels_last = recipe.channels_last}) return recipe;
+  for (const size_t index : inputs) {
+    const Value& input = *graph.inputs()[index];
+    with_context([&] { return text("input '{}'", input.name); }, [&] { check_fit(recipe, input.type); });
+  }
+  return recipe;
+}
+
+// A list that is one line too long or short would name every class wrongly.
+std::vector<std::string> read_labels(const Graph& graph, const std::string& path) {
+  std::vector<std::string> labels = decode_file(path, decode_labels);
+  std::optional<int64_t> other_count;
+  for (const Value* output : graph.outputs()) {
+    const std::optional<Dim> classes = class_count(output->type);
+    if (!output->type.shape || (classes && !differ(*classes, std::ssize(labels)))) return labels;
+    if (classes && classes->number() > 1) other_count = classes->number();
+  }
+  require(!other_count || graph.outputs().size() > 1,
+          "{} has {} labels, from '{}' to '{}', but the model has {} classes", path, labels.size(),
+          labels.front(), labels.back(), other_count.value_or(0));
+  print_note(
+      text("no output is a row of {} scores, so the labels are stored only for apps to read", labels.size()));
+  return labels;
+}
+
+void collect_names(const Graph& graph, bool (*is_wanted)(const TensorType&), std::set<std::string>& names) {
+  for (const compiler::Node& node : graph.nodes()) {
+    for (const Value* output : node.outputs) {
+      if (!output->name.empty() && is_wanted(output->type)) names.insert(output->name);
+    }
+    for (const std::unique_ptr<Graph>& body : node.bodies) collect_names(*body, is_wanted, names);
+  }
+}
+
+}  // namespace
+
+void shape_interface(Graph& graph, const CompileArguments& arguments) {
+  std::set<std::string> integers;
+  collect_names(graph, [](const TensorType& type) { return is_integer(type.element); }, integers);
+  for (const std::string& state : arguments.states) graph.tie_state(find_state(graph, state));
+  Annotations annotations{.recipe = adapt_pictures(graph, arguments.pictures),
+                          .integer_tensors = {integers.begin(), integers.end()}};
+  if (!arguments.pictures.labels.empty()) annotations.labels = read_labels(graph, arguments.pictures.labels);
+  graph.annotate(std::make_shared<const Annotations>(std::move(annotations)));
+}
+
+void trim_annotations(Graph& graph) {
+  std::set<std::string> quantized;
+  collect_names(graph, [](const TensorType& type) { return !type.quantization.is_plain(); }, quantized);
+  Annotations annotations = *graph.annotations();
+  std::erase_if(annotations.integer_tensors,
+                [&](const std::string& name) { return !quantized.contains(name); });
+  const bool is_empty =
+      !annotations.recipe && annotations.labels.empty() && annotations.integer_tensors.empty();
+  graph.annotate(is_empty ? nullptr : std::make_shared<const Annotations>(std::move(annotations)));
+}
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,108 @@
+#include "tools/files/labels.h"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "runtime/base/error.h"
+#include "tools/files/list_file.h"
+
+namespace onnxplan::tools {
+namespace {
+
+using Labels = std::vector<std::string>;
+using Numbered = std::map<size_t, std::string>;
+
+// Nothing unless the numbers run on from 0 or 1.
+std::optional<Labels> in_order(const Numbered& numbered) {
+  if (numbered.empty()) return std::nullopt;
+  const size_t first = numbered.begin()->first;
+  if (first > 1 || numbered.rbegin()->first - first + 1 != numbered.size()) return std::nullopt;
+  Labels labels;
+  for (const auto& entry : numbered) labels.push_back(entry.second);
+  return labels;
+}
+
+// An entry is a name, or a list such as ["n01440764", "tench"].
+std::string name_in(const nlohmann::json& entry) {
+  Labels parts;
+  const auto add = [&](const nlohmann::json& part) {
+    require(part.is_string(), "a label is a JSON {}, expected a string", part.type_name());
+    parts.push_back(part.get<std::string>());
+  };
+  if (entry.is_array()) {
+    std::for_each(entry.begin(), entry.end(), add);
+  } else {
+    add(entry);
+  }
+  return joined(parts, " ");
+}
+
+Labels labels_in(const nlohmann::json& json) {
+  Numbered numbered;
+  // A Hugging Face config.json has them under this key.
+  for (const auto& item : (json.contains("id2label") ? json["id2label"] : json).items()) {
+    const std::optional<size_t> number = whole_number(item.key());
+    require(number.has_value(), "the key '{}' is not the number of a class", item.key());
+    numbered[*number] = name_in(item.value());
+  }
+  const std::optional<Labels> labels = in_order(numbered);
+  require(labels.has_value(), "its classes are not numbered from 0 without gaps");
+  return *labels;
+}
+
+struct Row {
+  std::optional<size_t> number;
+  std::string name;
+};
+
+// "3 cat", "3,cat", and Python's "{3: 'cat',".
+Row number_first(std::string_view line) {
+  line = trimmed(line, "{},;");
+  const size_t gap = std::min(line.find_first_of(" \t,;:"), line.size());
+  const std::string_view number = trimmed(line.substr(0, gap), "\"'.");
+  return {whole_number(number), unquoted(trimmed(line.substr(gap), ":"))};
+}
+
+// With a space alone in between, the number would be part of the name, as in "class 3".
+Row number_last(std::string_view line) {
+  line = trimmed(line, kSeparators);
+  const size_t gap = line.find_last_of("\t,;");
+  if (gap == std::string_view::npos) return {};
+  return {whole_number(unquoted(line.substr(gap))), unquoted(line.substr(0, gap))};
+}
+
+// Lines above the first numbered one are a title or a header, if the numbered ones outnumber them.
+std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines, Row (*split)(std::string_view)) {
+  Numbered numbered;
+  for (const ListLine& line : lines) {
+    const Row row = split(line.words);
+    if (row.number && !row.name.empty()) {
+      if (!numbered.emplace(*row.number, row.name).second) return std::nullopt;
+    } else if (!numbered.empty() && !trimmed(line.words, "{},;").empty()) {
+      return std::nullopt;
+    }
+  }
+  return 2 * numbered.size() > lines.size() ? in_order(numbered) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> decode_labels(std::string_view bytes) {
+  std::vector<ListLine> lines;
+  ListLines reader(bytes);
+  while (const std::optional<ListLine> line = reader.next()) lines.push_back(*line);
+  require(!lines.empty(), "it has no labels");
+
+  const auto json = nlohmann::json::parse(bytes, nullptr, /*allow_exceptions=*/false);
+  if (json.is_structured()) return labels_in(json);
+  for (const auto split : {number_first, number_last}) {
+    if (const std::optional<Labels> labels = numbered_labels(lines, split)) return *labels;
+  }
+  Labels labels;
+  for (const ListLine& line : lines)
+    labels.push_back(line.words.size() == 1 ? std::string(line.words) : unquoted(line.words));
+  return labels;
+}
+
+}  // namespace onnxplan::tools

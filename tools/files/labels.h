@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace onnxplan::tools {
+
+// The names of a model's classes, in its order. The text has one a line, with or without the class's number
+// before or after it, or is JSON: a list, or an object with the numbers as keys.
+std::vector<std::string> decode_labels(std::string_view bytes);
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "tools/files/class_names.h"
+#include "tools/files/list_file.h"
+
+namespace onnxplan::tools {
+
+struct LabelledFile {
+  size_t line = 0;
+  std::string file;
+  size_t label = 0;
+};
+
+// The "picture label" lines of a list, one at a time. It borrows the bytes and the names.
+class ValidationList {
+ public:
+  ValidationList(std::string_view bytes, const ClassNames& classes) : lines_(bytes), classes_(classes) {}
+
+  // Fails on a line that is no entry, unless it is a comment or a header above them all.
+  std::optional<LabelledFile> next();
+
+ private:
+  ListLines lines_;
+  const ClassNames& classes_;
+  bool has_begun_ = false;
+};
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/error.h"
+#include "runtime/os/mapped_file.h"
+
+namespace onnxplan::tools {
+
+inline std::string_view contents_of(const os::MappedFile& file) {
+  return {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()};
+}
+
+// Runs `work`, and names the file in any error from it.
+auto while_reading(const std::string& path, const auto& work) {
+  return with_context([&] { return text("cannot read {}", path); }, work);
+}
+
+// Returns what `decode` makes of the file's bytes, which it must not keep.
+auto decode_file(const std::string& path, const auto& decode) {
+  const os::MappedFile file(path);
+  return while_reading(path, [&] { return decode(contents_of(file)); });
+}
+
+// Writes the parts one after another, whole or not at all.
+void write_file(const std::string& path, std::initializer_list<std::string_view> parts);
+
+// Whether a name ends in a dot and one of these, which are in lower case, in any letter case.
+bool has_extension(std::string_view name, std::initializer_list<std::string_view> extensions);
+
+std::string lower_case(std::string_view words);
+
+}  // namespace onnxplan::tools

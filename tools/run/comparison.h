@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/run/inputs.h"
+#include "tools/run/reports.h"
+
+namespace onnxplan::tools {
+
+// Runs `other`, which may be `program` again on another target, and holds each tensor that the two share a
+// name for against the first's.
+ComparisonReport compare(const Program& program, const Program& other, const RunArguments& arguments,
+                         const InputData& inputs);
+
+}  // namespace onnxplan::tools

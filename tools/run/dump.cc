@@ -1,0 +1,57 @@
+#include "tools/run/dump.h"
+
+#include <set>
+
+#include "runtime/os/folders.h"
+#include "tools/files/npy.h"
+#include "tools/files/whole_file.h"
+#include "tools/run/watch.h"
+
+namespace onnxplan::tools {
+namespace {
+
+constexpr size_t kLongestStem = 200;
+
+// Gives each tensor a file name that any file system takes, even one that ignores letter case.
+class FileNames {
+ public:
+  std::string take(std::string_view tensor) {
+    std::string stem(tensor.substr(tensor.size() - std::min(tensor.size(), kLongestStem)));
+    for (char& letter : stem) {
+      const bool is_plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
+      if (!is_plain && (&letter == stem.data() || (letter != '.' && letter != '-'))) letter = '_';
+    }
+    size_t& copies = copies_[lower_case(stem)];
+    // No stem holds a tilde.
+    return ++copies == 1 ? stem + ".npy" : text("{}~{}.npy", stem, copies);
+  }
+
+ private:
+  std::map<std::string, size_t> copies_;
+};
+
+}  // namespace
+
+DumpReport dump_tensors(const Program& program, const RunArguments& arguments, const InputData& inputs) {
+  DumpReport report{.folder = arguments.dump_folder};
+  os::make_folder(report.folder);
+  const std::vector<std::string>& listed = annotations_of(program).integer_tensors;
+  const std::set<std::string_view> integers(listed.begin(), listed.end());
+  FileNames names;
+  std::map<std::string_view, size_t> entry_of;
+  watch_run(program, arguments.executor, inputs, [&](const Sighting& seen) {
+    const bool stands_for_floats = seen.role == Sighting::Role::kLayer &&
+                                   !seen.tensor.quantization->is_plain() && !integers.contains(seen.name);
+    std::optional<Array> real;
+    const Tensor tensor = stands_for_floats ? real.emplace(dequantized(seen.tensor)) : seen.tensor;
+    const auto [place, is_new] = entry_of.try_emplace(seen.name, report.tensors.size());
+    if (is_new) report.tensors.push_back({.name = seen.name, .op = seen.op, .file = names.take(seen.name)});
+    DumpReport::Entry& entry = report.tensors[place->second];
+    entry.type = tensor.type();
+    write_npy(tensor, text("{}/{}", report.folder, entry.file));
+  });
+  write_file(report.folder + "/index.json", {to_json_text(report)});
+  return report;
+}
+
+}  // namespace onnxplan::tools

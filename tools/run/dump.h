@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/run/inputs.h"
+#include "tools/run/reports.h"
+
+namespace onnxplan::tools {
+
+// Writes each of the model's tensors that the plan computes as a .npy file, and lists them in index.json.
+DumpReport dump_tensors(const Program& program, const RunArguments& arguments, const InputData& inputs);
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/plan/program.h"
+
+namespace onnxplan::tools {
+
+using Sources = std::vector<std::optional<std::string>>;
+
+// The file or the numbers that each input gets from arguments of the form [NAME=]DATA. Unnamed ones go, in
+// order, to the inputs that no argument names. They pass states over, unless there are enough for all.
+Sources assign_sources(const Program& program, const std::vector<std::string>& arguments);
+
+bool is_state(const Program& program, size_t input);
+
+// "the plan takes 'x' f32[1, 3], ...".
+std::string list_inputs(const Program& program);
+
+}  // namespace onnxplan::tools

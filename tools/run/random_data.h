@@ -1,0 +1,13 @@
+#pragma once
+
+#include <random>
+
+#include "runtime/plan/program.h"
+#include "tools/files/array.h"
+
+namespace onnxplan::tools {
+
+// The same data on every machine. A dynamic first axis gets the size 1, and any other 128.
+Array random_array(const PlanValue& input, const Limits& limits, std::mt19937& random);
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,71 @@
+#include "tools/run/streaming.h"
+
+#include <algorithm>
+
+#include "tools/console/progress.h"
+#include "tools/run/outputs.h"
+
+namespace onnxplan::tools {
+namespace {
+
+bool is_state_output(const Program& program, size_t output) {
+  return std::ranges::count(program.states, output, &StateTie::output) > 0;
+}
+
+// One output's chunks, one after another.
+class Stack {
+ public:
+  void add(const Tensor& chunk) {
+    if (count_ == 0) first_ = chunk;
+    require(chunk.extents == first_.extents, "it was {} and is now {}, so its chunks make no one array",
+            first_.type(), chunk.type());
+    bytes_.insert(bytes_.end(), chunk.address(0), chunk.address(chunk.size()));
+    ++count_;
+  }
+
+  Tensor whole() const {
+    Tensor tensor{first_.element, first_.extents, bytes_.data()};
+    tensor.extents.insert(0, count_);
+    return tensor;
+  }
+
+ private:
+  Tensor first_;
+  std::vector<std::byte> bytes_;
+  int64_t count_ = 0;
+};
+
+}  // namespace
+
+StreamReport run_stream(const Program& program, Executor& executor, const InputData& inputs,
+                        const OutputArguments& files, bool summarizes) {
+  const SoundStream& stream = *inputs.stream;
+  const Recording& recording = stream.sound.recording();
+  StreamReport report{.rate = recording.rate, .chunk = stream.chunk, .context = stream.context};
+  std::vector<Stack> stacks(program.outputs.size());
+  std::vector<Tensor> outputs;
+  ProgressBar progress("streaming", static_cast<size_t>((recording.frames - 1) / stream.chunk + 1));
+  for (int64_t first = 0; first < recording.frames; first += stream.chunk, progress.advance()) {
+    stream.sound.fill(*inputs.arrays[stream.input], first - stream.context);
+    executor.run();
+    outputs = outputs_of(program, executor);
+    OutputsReport summary = summarizes ? summarize_outputs(program, outputs) : OutputsReport();
+    for (size_t index = outputs.size(); index-- > 0;) {
+      if (is_state_output(program, index)) {
+        if (summarizes) summary.outputs.erase(summary.outputs.begin() + static_cast<ptrdiff_t>(index));
+      } else if (!files.path.empty()) {
+        with_context([&] { return text("output '{}'", program.output_names[index]); },
+                     [&] { stacks[index].add(outputs[index]); });
+      }
+    }
+    if (summarizes) report.chunks.push_back(std::move(summary));
+  }
+  if (files.path.empty()) return report;
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (!is_state_output(program, index)) outputs[index] = stacks[index].whole();
+  }
+  write_outputs(program, outputs, files);
+  return report;
+}
+
+}  // namespace onnxplan::tools

@@ -1,0 +1,179 @@
+#include "tools/run/validation.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runtime/os/folders.h"
+#include "tools/console/console.h"
+#include "tools/console/progress.h"
+#include "tools/files/input_array.h"
+#include "tools/files/npy.h"
+#include "tools/files/orientation.h"
+#include "tools/files/picture_recipe.h"
+#include "tools/files/validation_list.h"
+#include "tools/files/whole_file.h"
+#include "tools/measure/classes.h"
+#include "tools/run/inputs.h"
+#include "tools/run/timing.h"
+
+namespace onnxplan::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where stderr is a log, and not a terminal.
+constexpr double kMsBetweenNotes = 10'000;
+
+// The first output with a score for each label, or failing that with any row of scores.
+size_t find_scores(const Program& program) {
+  const auto labels = std::ssize(annotations_of(program).labels);
+  std::optional<size_t> found;
+  for (size_t index = 0; index < program.outputs.size(); ++index) {
+    const TensorType& type = program.value(program.outputs[index]).type;
+    const std::optional<Dim> classes = type.shape ? class_count(type) : Dim::unknown();
+    if (!classes || classes == 1) continue;
+    if (classes == labels) return index;
+    if (!found) found = index;
+  }
+  require(found.has_value(), "validation needs an output with a row of class scores, and the plan has none");
+  return *found;
+}
+
+class Validator {
+ public:
+  Validator(const Program& program, const RunArguments& arguments)
+      : program_(program),
+        arguments_(arguments.validation),
+        list_(arguments_.list),
+        folder_(arguments_.folder.empty() ? fs::path(arguments_.list).parent_path()
+                                          : fs::path(arguments_.folder)),
+        classes_(annotations_of(program).labels),
+        recipe_(annotations_of(program).recipe.value_or(PictureRecipe())),
+        output_(find_scores(program)),
+        others_(gather_other_inputs(program, arguments.inputs, input_)),
+        executor_(program, arguments.executor),
+        report_{.placement = placement_of(executor_), .first = arguments_.first} {
+    std::error_code error;
+    require(arguments_.folder.empty() || fs::is_directory(folder_, error),
+            "--validation-path {} is no folder", arguments_.folder);
+  }
+
+  ValidationReport run() {
+    survey();
+    ProgressBar progress("validating", report_.pictures);
+    ValidationList entries(contents_of(list_), classes_);
+    const Stopwatch watch;
+    double next_note_ms = kMsBetweenNotes;
+    for (size_t index = 0; index < report_.first; ++index) entries.next();
+    for (size_t done = 1; done <= report_.pictures; ++done, progress.advance()) {
+      score(*entries.next());
+      if (ProgressBar::is_visible() || watch.ms() < next_note_ms) continue;
+      print_note(text("{} of {} pictures", done, report_.pictures));
+      next_note_ms += kMsBetweenNotes;
+    }
+    report_.total_ms = watch.ms();
+    require(report_.scored() > 0,
+            "none of the {} pictures could be read; --validation-path DIR says where they are",
+            report_.pictures);
+    return report_;
+  }
+
+ private:
+  const PlanValue& input() const { return program_.value(program_.inputs[input_]); }
+
+  void survey() {
+    size_t count = 0;
+    bool has_pictures = false;
+    while_reading(arguments_.list, [&] {
+      ValidationList entries(contents_of(list_), classes_);
+      for (; const std::optional<LabelledFile> entry = entries.next(); ++count) {
+        if (count == 0 || entry->label > highest_.label) highest_ = *entry;
+        has_pictures |= !has_extension(entry->file, {"npy"});
+      }
+    });
+    require(count > 0, "{} has no lines of a picture and its label", arguments_.list);
+    require(report_.first < count, "the range starts at {}, but {} has pictures 0 to {}", report_.first,
+            arguments_.list, count - 1);
+    if (arguments_.last >= count) print_note(text("the range ends with the list, at {}", count - 1));
+    report_.pictures = std::min(arguments_.last.value_or(count), count - 1) + 1 - report_.first;
+    if (has_pictures)
+      with_context([&] { return text("input '{}'", input().name); },
+                   [&] { check_fit(recipe_, input().type); });
+    if (!ProgressBar::is_visible())
+      print_note(text("validating on {} of {} pictures", report_.pictures, count));
+  }
+
+  // A list that was made on Windows has backslashes.
+  std::string path_of(std::string file) const {
+    if (file.find('\\') != std::string::npos && !os::exists(folder_ / file))
+      std::ranges::replace(file, '\\', '/');
+    return folder_ / file;
+  }
+
+  Array read(const std::string& path) {
+    const TensorType& type = input().type;
+    if (has_extension(path, {"npy"}))
+      return as_input(with_batch_axis(decode_file(path, decode_npy), type), path, input().name, type);
+    return decode_file(path, [&](std::string_view bytes) {
+      if (has_unread_exif(bytes) && !std::exchange(has_warned_of_exif_, true))
+        print_warning(text("{} and others may lie on their sides: this build reads no EXIF", path));
+      return fit_picture(decode_picture(bytes), recipe_, type);
+    });
+  }
+
+  void score(const LabelledFile& entry) {
+    std::optional<Array> picture;
+    try {
+      picture = read(path_of(entry.file));
+    } catch (const Error& error) {
+      ProgressBar::clear_line();
+      print_warning(text("line {} is not scored: {}", entry.line, error.what()));
+      ++report_.unreadable;
+      return;
+    }
+    executor_.reset_state();
+    others_.give_to(executor_);
+    executor_.set_input(input_, *picture);
+    const Stopwatch watch;
+    with_context([&] { return entry.file; }, [&] { executor_.run(); });
+    report_.inference_ms += watch.ms();
+
+    const std::vector<Guess> best = best_guesses(checked_scores(), 0, 5);
+    report_.top1 += !best.empty() && best.front().index == entry.label;
+    report_.top5 += static_cast<size_t>(std::ranges::count(best, entry.label, &Guess::index));
+  }
+
+  // Only a run is sure to tell the number of classes.
+  Tensor checked_scores() const {
+    const Tensor scores = executor_.output(output_);
+    const std::optional<Dim> classes = class_count(scores.type());
+    require(classes && scores.size() > 0, "output '{}' is {}, not a row of class scores",
+            program_.output_names[output_], scores.type());
+    require(highest_.label < static_cast<size_t>(classes->number()),
+            "{}, line {}: the label is {}, but the model's classes are 0 to {}", arguments_.list,
+            highest_.line, highest_.label, classes->number() - 1);
+    return scores;
+  }
+
+  const Program& program_;
+  const ValidationArguments& arguments_;
+  os::MappedFile list_;
+  fs::path folder_;
+  ClassNames classes_;
+  PictureRecipe recipe_;
+  size_t output_;
+  size_t input_ = 0;
+  InputData others_;
+  Executor executor_;
+  ValidationReport report_;
+  LabelledFile highest_;
+  bool has_warned_of_exif_ = false;
+};
+
+}  // namespace
+
+ValidationReport validate(const Program& program, const RunArguments& arguments) {
+  return Validator(program, arguments).run();
+}
+
+}  // namespace onnxplan::tools
