@@ -59,11 +59,14 @@ PHOTOGRAPH_HALVES = (
     ),
 )
 
+# Likewise: labels.txt, with the names of ImageNet's classes.
+IMAGENET = "imagenet"
+
 # Deep networks amplify differences in rounding.
 DEEP_TOLERANCE = 1e-3
 
 
 def case_folder(name: str) -> Path:
-    if name == PHOTOGRAPHS:
+    if name in (PHOTOGRAPHS, IMAGENET):
         return CACHE / name
     return CACHE / ("zoo" if name in ZOO_MODELS else "models") / name

@@ -41,3 +41,21 @@ def loop() -> onnx.ModelProto:
                 w = Sin (v)
             }>
         }""")
+
+
+def listener(length: int | str = "samples") -> onnx.ModelProto:
+    """Has a voice detector's inputs and outputs. Its state decays, and gathers each chunk's weighted mean."""
+    return parse(f"""
+        g (float[batch, {length}] input, float[2, batch, 1] state, int64 sr)
+            => (float[batch, 1] output, float[2, batch, 1] stateN)
+            <float decay = {{0.9}}, float[2, 1, 1] gains = {{1, -2}}, int64 axis = {{1}}> {{
+            ramp = CumSum (input, axis)
+            level = ReduceMean <axes = [1]> (ramp)
+            kept = Mul (state, decay)
+            heard = Mul (level, gains)
+            stateN = Add (kept, heard)
+            mean = ReduceMean <axes = [0], keepdims = 0> (stateN)
+            rate = Cast <to = 1> (sr)
+            scaled = Mul (mean, rate)
+            output = Atan (scaled)
+        }}""")

@@ -87,6 +87,26 @@ def test_profile_shares_add_up(commands):
     assert all(words in text for words in ("By step", "By operator", "GFLOP/s", "in reference kernels"))
 
 
+def test_profile_holds_each_step_against_the_peak_of_its_type(commands):
+    plan = commands.compile(SAMPLE, "--type", "qasymm8", "--calibrate", SAMPLE.parent / "pictures", "--keep-float", "Linear")
+    profile = report(commands, plan, "--profile", "--runs", 1)
+    steps = {step["op"]: step for step in profile["steps"]}
+    for op, kind in (("IntegerConv", "int8"), ("Linear", "f32")):
+        assert steps[op]["peak_share"] == pytest.approx(steps[op]["gflops"] / profile["peak_gflops"][kind])
+    assert steps["FromFloat"]["peak_share"] is None
+
+
+def test_a_trace_nests_steps_in_their_runs(commands, tmp_path):
+    flags = commands.input_flags([np.int64(2), np.ones(4, np.float32)])
+    commands.onnxrun(commands.compile(loop()), *flags, "--trace", tmp_path / "trace.json", "--runs", 3)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert {event["ph"] for event in events} == {"X"}
+    runs, sines = ([event for event in events if event["name"].startswith(op)] for op in ("run", "Sin"))
+    assert (len(runs), len(sines)) == (3, 6)
+    for outer, inner in zip(runs, sines[1::2], strict=True):
+        assert outer["ts"] <= inner["ts"] <= inner["ts"] + inner["dur"] <= outer["ts"] + outer["dur"]
+
+
 def test_profile_counts_the_calls_in_a_body(commands):
     flags = commands.input_flags([np.int64(5), np.ones(4, np.float32)])
     profile = report(commands, commands.compile(loop()), *flags, "--profile", "--runs", 3)

@@ -45,6 +45,7 @@ RECIPES: dict[str, Callable[[Case], None]] = {
     "lraspp": vision.lraspp,
     "ssdlite320": vision.ssdlite320,
     catalog.PHOTOGRAPHS: lambda case: photographs.copy_to(case.folder),
+    catalog.IMAGENET: lambda case: classifiers.write_labels(case.folder / "labels.txt"),
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 
 import onnx
 import timm
@@ -29,6 +30,11 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
 @cache
 def network(name: str) -> nn.Module:
     return NETWORKS[name]().eval()
+
+
+def write_labels(file: Path) -> None:
+    names = timm.data.ImageNetInfo().label_descriptions()
+    file.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
 
 
 def classifier(case: Case, name: str, dynamo: bool) -> None:
