@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=custom', 'optimization=2', 'debug=false',
-                    'warning_level=2'],
+                    'warning_level=2', 'cpp_eh=default', 'cpp_rtti=true', 'pkgconfig.relocatable=true'],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -23,11 +23,17 @@ subdir('runtime')
 if get_option('compiler')
   subdir('compiler')
   subdir('onnx_import')
+  subdir('compiler_api')
 endif
-subdir('tools')
-if get_option('compiler')
+subdir('packaging')
+reads_onnx = get_option('compiler') and get_option('onnx')
+if get_option('commands')
+  subdir('tools')
+endif
+if reads_onnx and get_option('commands') and not meson.is_subproject()
   subdir('samples')
 endif
 if get_option('tests')
+  assert(get_option('commands') and get_option('onnx'), 'the tests need -Dcommands=true and -Donnx=true')
   subdir('tests')
 endif

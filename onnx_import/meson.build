@@ -1,16 +1,8 @@
+# The lowerings, which the graph builder shares.
 import_sources = files(
   'body.cc',
   'einsum_equation.cc',
   'element_types.cc',
-  'file/constant_reader.cc',
-  'file/external_data.cc',
-  'file/mistaken_file.cc',
-  'file/model.cc',
-  'file/node_order.cc',
-  'file/split_sequences.cc',
-  'file/tensor_file.cc',
-  'file_node.cc',
-  'import.cc',
   'onnx_node.cc',
   'operator_table.cc',
   'operators/attention.cc',
@@ -36,14 +28,26 @@ import_sources = files(
   'operators/split_sequence.cc',
   'operators/unary.cc',
   'operators/windows.cc',
-  'scope.cc',
-  'survey.cc',
 )
 
-onnx_dep = declare_dependency(
-  compile_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
-  dependencies: [cpp.find_library('onnx_proto'), dependency('protobuf')],
-)
+onnx_libraries = []
+if get_option('onnx')
+  import_sources += files(
+    'file/constant_reader.cc',
+    'file/external_data.cc',
+    'file/mistaken_file.cc',
+    'file/model.cc',
+    'file/node_order.cc',
+    'file/split_sequences.cc',
+    'file/tensor_file.cc',
+    'file_node.cc',
+    'import.cc',
+    'scope.cc',
+    'survey.cc',
+  )
+  onnx_libraries = [cpp.find_library('onnx_proto'), dependency('protobuf')]
+endif
+onnx_dep = declare_dependency(compile_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'], dependencies: onnx_libraries)
 
 import_library = static_library('onnxplan_import', import_sources, dependencies: [compiler_dep, onnx_dep],
                                 cpp_pch: '..' / standard_headers)

@@ -6,6 +6,8 @@
 
 namespace onnxplan::importer {
 
+inline constexpr int64_t kLatestOpset = 26;
+
 // Every ONNX operator that can be imported, sorted by domain and name.
 const std::vector<OnnxOperator>& operator_table();
 

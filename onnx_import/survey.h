@@ -4,8 +4,6 @@
 
 namespace onnxplan::importer {
 
-inline constexpr int64_t kLatestOpset = 26;
-
 // Looks at every node before any is lowered, so that one refusal can list all the unsupported operators.
 // Also refuses unknown opsets, recursive functions and models past the limits. Returns the count of nodes,
 // with those of a function counted for each call.

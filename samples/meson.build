@@ -1,2 +1,6 @@
 classify = executable('classify', 'classify.cc', dependencies: [onnxplan_dep, dependency('stb')],
                       override_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false'])
+foreach sample : ['mobilenet', 'stream']
+  executable(sample, sample + '.cc', dependencies: shared_deps['onnxplan-compiler'],
+             override_options: ['cpp_eh=none', 'cpp_rtti=false'])
+endforeach

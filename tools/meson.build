@@ -60,7 +60,7 @@ measure_library = static_library('onnxplan_measure',
 # Relocating the sanitizers' tables would be half of each start, and the tests start the commands thousands of times.
 command_link_args = get_option('b_sanitize') == 'none' ? [] : ['-no-pie']
 
-executable(
+onnxrun = executable(
   'onnxrun',
   files(
     'onnxrun.cc',
@@ -85,9 +85,10 @@ executable(
   link_args: command_link_args,
   install: true,
 )
+meson.override_find_program('onnxrun', onnxrun)
 
-if get_option('compiler')
-  executable(
+if reads_onnx
+  onnxc = executable(
     'onnxc',
     files(
       'compile/check.cc',
@@ -104,5 +105,6 @@ if get_option('compiler')
     link_args: command_link_args,
     install: true,
   )
+  meson.override_find_program('onnxc', onnxc)
   executable('operators-page', 'operators_page.cc', dependencies: import_dep)
 endif

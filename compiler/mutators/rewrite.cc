@@ -109,6 +109,7 @@ void rewrite_graph(Graph& graph, std::initializer_list<Rule> rules, Revisit revi
 Node& revise(Builder& build, const Node& original, Op op, std::vector<Value*> inputs) {
   Node& revised = build.add_node(std::move(op), std::move(inputs), original.outputs.size());
   revised.name = original.name;
+  revised.hints.method = original.hints.method;
   return revised;
 }
 

@@ -3,8 +3,9 @@
 // The library never aborts, exits, prints or throws. A function that can fail returns a status; after a
 // failure it has made no new handle, and the old ones still work.
 //
-// Later releases only add: functions, constants, and fields at the end of the option structs and of
-// onnxplan_port. In an option struct, zero is every field's default and NULL stands for all the defaults:
+// Later releases only add: functions, constants, and fields at the end of the option structs and of the
+// structs that the library hands out. In an option struct, zero is every field's default and NULL stands for
+// all the defaults:
 //
 //   onnxplan_executor_options options = {.struct_size = sizeof options, .threads = 2};
 #ifndef ONNXPLAN_ONNXPLAN_H
@@ -14,6 +15,13 @@
 #include <stdint.h>
 
 #define ONNXPLAN_API __attribute__((visibility("default")))
+
+// C++ gets the zeros that C gives the fields that an initializer leaves out, with no warning.
+#ifdef __cplusplus
+#define ONNXPLAN_ZERO = {}
+#else
+#define ONNXPLAN_ZERO
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,6 +45,21 @@ enum {
 
 // Names the cause of this thread's last failure. Never NULL; valid until the thread's next failure.
 ONNXPLAN_API const char* onnxplan_last_error(void);
+// Copies a message for onnxplan_last_error(), and returns `status`. A callback fails with this.
+ONNXPLAN_API onnxplan_status onnxplan_fail(onnxplan_status status, const char* message);
+
+// Limits
+
+// Past one of these comes a quick ONNXPLAN_LIMIT that names it. Zero is the default that is shown.
+typedef struct onnxplan_limits {
+  size_t struct_size ONNXPLAN_ZERO;
+  uint64_t nodes ONNXPLAN_ZERO;           // 2,000,000 in a model or plan.
+  uint64_t subgraph_depth ONNXPLAN_ZERO;  // 64 bodies within each other. It may be raised to 256.
+  uint64_t tensor_bytes ONNXPLAN_ZERO;    // 32 GiB.
+  uint64_t arena_bytes ONNXPLAN_ZERO;     // 64 GiB.
+  uint64_t loop_trips ONNXPLAN_ZERO;      // 100,000,000 each time that a Loop runs.
+  uint64_t folded_bytes ONNXPLAN_ZERO;    // 256 MiB. The compiler leaves what grows by more to run time.
+} onnxplan_limits;
 
 // Tensors
 
@@ -77,7 +100,32 @@ typedef struct onnxplan_port {
   onnxplan_type type;
   int32_t rank;          // Or ONNXPLAN_DYNAMIC.
   const int64_t* shape;  // `rank` sizes, each of which may be ONNXPLAN_DYNAMIC.
+  // An element q stands for (q - zero_point) * scale. They are 1 and 0 unless the port is quantized.
+  float scale;
+  int32_t zero_point;
 } onnxplan_port;
+
+// Each run's output is the next run's input. Both are indices among the plan's ports.
+typedef struct onnxplan_state {
+  size_t output;
+  size_t input;
+} onnxplan_state;
+
+// How a picture becomes the plan's input: resized, cut to its centre, and then
+// (pixel / 255 - mean) / deviation. An input of bytes takes the pixels as they are. A size is 0 where the
+// plan gives none: then the picture is stretched, or after resizing is cut, to the input's size.
+typedef struct onnxplan_recipe {
+  int64_t resize_height;
+  int64_t resize_width;
+  int64_t shorter_side;  // Resizes too, keeping the proportions.
+  int64_t crop_height;
+  int64_t crop_width;
+  int32_t bgr;            // Not 0 if blue comes first.
+  int32_t channels_last;  // If it is 0, the input's shape tells where the channels are.
+  size_t channels;        // The length of both lists: 1 for all the channels, or one for each.
+  const float* mean;
+  const float* deviation;
+} onnxplan_recipe;
 
 // Plans
 
@@ -86,7 +134,12 @@ typedef struct onnxplan_plan onnxplan_plan;
 
 typedef struct onnxplan_plan_options {
   size_t struct_size;
-  uint64_t flags;  // ONNXPLAN_PLAN_ constants, joined with |.
+  uint64_t flags;                 // ONNXPLAN_PLAN_ constants, joined with |.
+  const onnxplan_limits* limits;  // Of these, opening reads nodes, subgraph_depth and tensor_bytes.
+  // For onnxplan_plan_from_memory: called once, on any thread, when the bytes are no longer needed, which is
+  // before it returns if it fails.
+  void (*release)(void* user);
+  void* release_user;
 } onnxplan_plan_options;
 enum {
   ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM = 1,  // Opens without reading the weights. Every other check remains.
@@ -103,6 +156,11 @@ ONNXPLAN_API onnxplan_status onnxplan_plan_from_memory(const void* data, size_t 
 // Accepts NULL. The plan's executors go on working.
 ONNXPLAN_API void onnxplan_plan_close(onnxplan_plan* plan);
 
+// The plan as a file holds it, until the plan is closed.
+ONNXPLAN_API const void* onnxplan_plan_bytes(const onnxplan_plan* plan, size_t* bytes);
+// Writes the file whole or not at all. Programs that have the old one open keep it.
+ONNXPLAN_API onnxplan_status onnxplan_plan_save(const onnxplan_plan* plan, const char* path);
+
 // Inputs and outputs are numbered in the model's order.
 ONNXPLAN_API size_t onnxplan_plan_input_count(const onnxplan_plan* plan);
 ONNXPLAN_API size_t onnxplan_plan_output_count(const onnxplan_plan* plan);
@@ -113,6 +171,13 @@ ONNXPLAN_API onnxplan_status onnxplan_plan_find_input(const onnxplan_plan* plan,
                                                       size_t* index);
 ONNXPLAN_API onnxplan_status onnxplan_plan_find_output(const onnxplan_plan* plan, const char* name,
                                                        size_t* index);
+
+// These are NULL past the last, or if the plan has none; otherwise valid until the plan is closed.
+ONNXPLAN_API size_t onnxplan_plan_state_count(const onnxplan_plan* plan);
+ONNXPLAN_API const onnxplan_state* onnxplan_plan_state(const onnxplan_plan* plan, size_t index);
+ONNXPLAN_API size_t onnxplan_plan_label_count(const onnxplan_plan* plan);
+ONNXPLAN_API const char* onnxplan_plan_label(const onnxplan_plan* plan, size_t index);  // A class's name.
+ONNXPLAN_API const onnxplan_recipe* onnxplan_plan_recipe(const onnxplan_plan* plan);
 
 // Executors
 
@@ -170,11 +235,12 @@ typedef struct onnxplan_executor_options {
   onnxplan_tuning tuning;
   const char* tuner_file;    // The tuner's results. NULL is a file in the cache folder.
   const char* cache_folder;  // For built kernels. NULL is the user's cache, and "" keeps nothing on disk.
+
+  const onnxplan_limits* limits;  // NULL is those that the plan was opened with.
 } onnxplan_executor_options;
 enum {
-  ONNXPLAN_EXECUTOR_NO_FALLBACK =
-      1,                          // Fail if the machine lacks the target, rather than warn and use the CPU.
-  ONNXPLAN_EXECUTOR_VERBOSE = 2,  // Also log each step as it is prepared.
+  ONNXPLAN_EXECUTOR_NO_FALLBACK = 1,  // Fail if the machine lacks the target, rather than use the CPU.
+  ONNXPLAN_EXECUTOR_VERBOSE = 2,      // Also log each step as it is prepared.
 };
 
 ONNXPLAN_API onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan,
@@ -185,6 +251,7 @@ ONNXPLAN_API void onnxplan_executor_destroy(onnxplan_executor* executor);
 
 // Copies the shape, and borrows the elements: every later prepare and run reads them where they are, until
 // the input is set again. They may be changed between runs, and no run writes to them.
+// A state is different: it need not be set, and setting it copies the elements over its present value.
 ONNXPLAN_API onnxplan_status onnxplan_executor_set_input(onnxplan_executor* executor, size_t index,
                                                          const onnxplan_tensor* tensor);
 // Later runs write this output straight into `data`, and fail if `capacity` bytes are too few. The memory
@@ -192,6 +259,13 @@ ONNXPLAN_API onnxplan_status onnxplan_executor_set_input(onnxplan_executor* exec
 // memory.
 ONNXPLAN_API onnxplan_status onnxplan_executor_bind_output(onnxplan_executor* executor, size_t index,
                                                            void* data, size_t capacity);
+
+// Later runs keep the values that pass between steps in `data`, and fail if `bytes` are too few:
+// onnxplan_executor_arena_bytes() then tells how many they need. The arena holds nothing between runs, so
+// executors that take turns may share one. NULL returns to the executor's own memory.
+enum { ONNXPLAN_ARENA_ALIGNMENT = 64 };
+ONNXPLAN_API onnxplan_status onnxplan_executor_set_arena(onnxplan_executor* executor, void* data,
+                                                         size_t bytes);
 
 // Optional: plans memory and picks kernels now, which the first run with these shapes would otherwise do.
 // Inputs with a dynamic shape must be set first.
@@ -202,12 +276,35 @@ ONNXPLAN_API onnxplan_status onnxplan_executor_run(onnxplan_executor* executor);
 ONNXPLAN_API onnxplan_status onnxplan_executor_output(onnxplan_executor* executor, size_t index,
                                                       onnxplan_tensor* tensor);
 
+// Any thread, or a signal handler, may call this while the executor exists. If it returns 1, a run or a
+// stream was under way, and fails with ONNXPLAN_CANCELLED once its present step is done. Otherwise it does
+// nothing.
+ONNXPLAN_API int onnxplan_executor_cancel(onnxplan_executor* executor);
+
+// Returns ONNXPLAN_OK to go on, ONNXPLAN_STOP to end the stream well, or the status with which it is to fail.
+// It may use the executor in every way but to run or destroy it.
+typedef onnxplan_status (*onnxplan_stream_callback)(void* user, onnxplan_executor* executor);
+enum { ONNXPLAN_STOP = -1 };
+// Calls `input`, runs, and calls `output`, again and again until either says stop. One of them may be NULL.
+ONNXPLAN_API onnxplan_status onnxplan_executor_stream(onnxplan_executor* executor,
+                                                      onnxplan_stream_callback input,
+                                                      onnxplan_stream_callback output, void* user);
+
+// States start as zeros, and each run that succeeds replaces them. This makes them zeros again.
+ONNXPLAN_API onnxplan_status onnxplan_executor_reset_state(onnxplan_executor* executor);
+// What the next run will read for the input with this index, valid until the executor is next changed or run.
+ONNXPLAN_API onnxplan_status onnxplan_executor_state(onnxplan_executor* executor, size_t input,
+                                                     onnxplan_tensor* tensor);
+
 // What the executor really uses.
 ONNXPLAN_API onnxplan_target onnxplan_executor_target(const onnxplan_executor* executor);
 ONNXPLAN_API onnxplan_isa onnxplan_executor_isa(const onnxplan_executor* executor);
 ONNXPLAN_API size_t onnxplan_executor_threads(const onnxplan_executor* executor);
-// The working memory of the largest shapes prepared so far.
+// The arena for the largest shapes prepared so far. Steps whose shapes depend on data, and those in or after
+// an If or a Loop, are prepared only by a run that reaches them.
 ONNXPLAN_API size_t onnxplan_executor_arena_bytes(const onnxplan_executor* executor);
+// The most that one kernel has needed for itself so far. This memory is always the executor's own.
+ONNXPLAN_API size_t onnxplan_executor_scratch_bytes(const onnxplan_executor* executor);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -36,6 +37,8 @@ template <class T>
 class [[nodiscard]] Result : public Status {
  public:
   Result(onnxplan_status code, T value) : Status(code), value_(std::move(value)) {}
+  Result(T value) : Result(ONNXPLAN_OK, std::move(value)) {}  // NOLINT(google-explicit-constructor)
+  explicit Result(Status failure) : Status(std::move(failure)), value_() {}
 
   T& operator*() & { return value_; }
   const T& operator*() const& { return value_; }
@@ -77,6 +80,20 @@ struct Tensor : onnxplan_tensor {
 };
 
 using Port = onnxplan_port;
+using State = onnxplan_state;
+using Recipe = onnxplan_recipe;
+
+// Borrows the elements of a vector, an array or a span, and the shape.
+template <class Elements>
+onnxplan_tensor tensor_of(Elements& elements, const int64_t* shape, size_t rank) {
+  using T = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(elements))>>;
+  return {type_of<T>(), static_cast<int32_t>(rank), shape, std::data(elements),
+          std::size(elements) * sizeof(T)};
+}
+
+struct Limits : onnxplan_limits {
+  Limits() { struct_size = sizeof(onnxplan_limits); }
+};
 
 struct PlanOptions : onnxplan_plan_options {
   PlanOptions() : onnxplan_plan_options() { struct_size = sizeof(onnxplan_plan_options); }
@@ -88,6 +105,9 @@ struct ExecutorOptions : onnxplan_executor_options {
 
 class Plan {
  public:
+  // Takes the handle over.
+  explicit Plan(onnxplan_plan* plan) : handle_(plan, onnxplan_plan_close) {}
+
   static Result<Plan> open(const std::string& path, const PlanOptions& options = {}) {
     onnxplan_plan* plan = nullptr;
     const onnxplan_status code = onnxplan_plan_open(path.c_str(), &options, &plan);
@@ -108,11 +128,23 @@ class Plan {
   Result<size_t> find_input(const std::string& name) const { return find(onnxplan_plan_find_input, name); }
   Result<size_t> find_output(const std::string& name) const { return find(onnxplan_plan_find_output, name); }
 
+  size_t state_count() const { return onnxplan_plan_state_count(handle()); }
+  size_t label_count() const { return onnxplan_plan_label_count(handle()); }
+  // Null past the last, or if there is none.
+  const State* state(size_t index) const { return onnxplan_plan_state(handle(), index); }
+  const char* label(size_t index) const { return onnxplan_plan_label(handle(), index); }
+  const Recipe* recipe() const { return onnxplan_plan_recipe(handle()); }
+
+  std::string_view bytes() const {
+    size_t size = 0;
+    const void* data = onnxplan_plan_bytes(handle(), &size);
+    return {static_cast<const char*>(data), size};
+  }
+  Status save(const std::string& path) const { return Status(onnxplan_plan_save(handle(), path.c_str())); }
+
   onnxplan_plan* handle() const { return handle_.get(); }
 
  private:
-  explicit Plan(onnxplan_plan* plan) : handle_(plan, onnxplan_plan_close) {}
-
   Result<size_t> find(decltype(&onnxplan_plan_find_input) search, const std::string& name) const {
     size_t index = 0;
     const onnxplan_status code = search(handle(), name.c_str(), &index);
@@ -137,17 +169,39 @@ class Executor {
   // Borrows the elements of a vector, an array or a span.
   template <class Elements>
   Status set_input(size_t index, Elements& elements, std::initializer_list<int64_t> shape) {
-    using T = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(elements))>>;
-    return set_input(index, {type_of<T>(), static_cast<int32_t>(shape.size()), shape.begin(),
-                             std::data(elements), std::size(elements) * sizeof(T)});
+    return set_input(index, tensor_of(elements, shape.begin(), shape.size()));
   }
 
   Status bind_output(size_t index, void* data, size_t capacity) {
     return Status(onnxplan_executor_bind_output(handle(), index, data, capacity));
   }
 
+  Status set_arena(void* data, size_t bytes) {
+    return Status(onnxplan_executor_set_arena(handle(), data, bytes));
+  }
+
   Status prepare() { return Status(onnxplan_executor_prepare(handle())); }
   Status run() { return Status(onnxplan_executor_run(handle())); }
+  // The one call that other threads may make. True if a run or a stream was under way, which then fails.
+  bool cancel() { return onnxplan_executor_cancel(handle()) != 0; }
+
+  // Calls `input`, runs, and calls `output`, again and again. Each takes no arguments, and returns whether to
+  // go on, or a Status whose failure ends the stream, or a Result<bool> for both.
+  template <class Input, class Output>
+  Status stream(Input&& input, Output&& output) {
+    using Ends = std::pair<Input&, Output&>;
+    Ends ends(input, output);
+    return Status(onnxplan_executor_stream(
+        handle(), [](void* user, onnxplan_executor*) { return answer(static_cast<Ends*>(user)->first()); },
+        [](void* user, onnxplan_executor*) { return answer(static_cast<Ends*>(user)->second()); }, &ends));
+  }
+
+  Status reset_state() { return Status(onnxplan_executor_reset_state(handle())); }
+  Result<Tensor> state(size_t input) {
+    Tensor tensor{};
+    const onnxplan_status code = onnxplan_executor_state(handle(), input, &tensor);
+    return {code, tensor};
+  }
 
   Result<Tensor> output(size_t index) {
     Tensor tensor{};
@@ -159,11 +213,22 @@ class Executor {
   onnxplan_isa isa() const { return onnxplan_executor_isa(handle()); }
   size_t threads() const { return onnxplan_executor_threads(handle()); }
   size_t arena_bytes() const { return onnxplan_executor_arena_bytes(handle()); }
+  size_t scratch_bytes() const { return onnxplan_executor_scratch_bytes(handle()); }
 
   onnxplan_executor* handle() const { return handle_.get(); }
 
  private:
   explicit Executor(onnxplan_executor* executor) : handle_(executor, onnxplan_executor_destroy) {}
+
+  static onnxplan_status answer(bool goes_on) {
+    return goes_on ? onnxplan_status{ONNXPLAN_OK} : ONNXPLAN_STOP;
+  }
+  static onnxplan_status answer(const Status& status) {
+    return status ? status.code() : onnxplan_fail(status.code(), status.message().c_str());
+  }
+  static onnxplan_status answer(const Result<bool>& result) {
+    return result ? answer(*result) : answer(static_cast<const Status&>(result));
+  }
 
   std::unique_ptr<onnxplan_executor, void (*)(onnxplan_executor*)> handle_;
 };

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <system_error>
 
 namespace onnxplan::api {
 namespace {
 
-// A plain array: reporting that memory ran out needs none, and no destructor pins the library in a process.
-thread_local char last_error[2048];
+// Reading and running bodies recurses, so a deeper limit could overflow a thread's stack.
+constexpr size_t kDeepestLimit = 256;
 
-onnxplan_status report(onnxplan_status status, std::string_view message) {
-  last_error[message.copy(last_error, sizeof last_error - 1)] = '\0';
-  return status;
-}
+static_assert(static_cast<int>(Log::Level::kWarning) == ONNXPLAN_LOG_WARNING);
 
 onnxplan_status status_of(Fault fault) {
   switch (fault) {
@@ -32,15 +30,15 @@ onnxplan_status status_of_current_exception() noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    return report(status_of(error.fault()), error.what());
+    return onnxplan_fail(status_of(error.fault()), error.what());
   } catch (const std::bad_alloc&) {
-    return report(ONNXPLAN_SYSTEM, "out of memory");
+    return onnxplan_fail(ONNXPLAN_SYSTEM, "out of memory");
   } catch (const std::system_error& error) {
-    return report(ONNXPLAN_SYSTEM, error.what());
+    return onnxplan_fail(ONNXPLAN_SYSTEM, error.what());
   } catch (const std::exception& error) {
-    return report(ONNXPLAN_INTERNAL, error.what());
+    return onnxplan_fail(ONNXPLAN_INTERNAL, error.what());
   } catch (...) {
-    return report(ONNXPLAN_INTERNAL, "an unknown exception reached the API");
+    return onnxplan_fail(ONNXPLAN_INTERNAL, "an unknown exception reached the API");
   }
 }
 
@@ -54,8 +52,57 @@ void copy_options(const void* given, void* known, size_t known_size) {
   std::memcpy(known, given, std::min(given_size, known_size));
 }
 
+Limits read_limits(const onnxplan_limits* given, Limits defaults) {
+  const onnxplan_limits limits = read_options(given);
+  const auto take = []<class Number>(uint64_t chosen, Number& limit) {
+    if (chosen != 0)
+      limit = static_cast<Number>(std::min<uint64_t>(chosen, std::numeric_limits<Number>::max()));
+  };
+  take(limits.nodes, defaults.nodes);
+  take(limits.subgraph_depth, defaults.subgraph_depth);
+  take(limits.tensor_bytes, defaults.tensor_bytes);
+  take(limits.arena_bytes, defaults.arena_bytes);
+  take(limits.loop_trips, defaults.loop_trips);
+  take(limits.folded_bytes, defaults.folded_bytes);
+  require(defaults.subgraph_depth <= kDeepestLimit, "the subgraph depth limit is {}, and may be {} at most",
+          defaults.subgraph_depth, kDeepestLimit);
+  return defaults;
+}
+
+Tensor read_tensor(const onnxplan_tensor& given) {
+  require(is_element_type(given.type), "{} is no element type", given.type);
+  require(given.rank >= 0, "the rank is {}", given.rank);
+  Tensor tensor{static_cast<ElementType>(given.type), Extents(static_cast<size_t>(given.rank)), given.data};
+  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
+    tensor.extents[axis] = (&not_null(given.shape, "shape"))[axis];
+    require(tensor.extents[axis] >= 0, "axis {} has the size {}", axis, tensor.extents[axis]);
+  }
+  require(given.bytes == tensor.bytes(), "{}{} takes {} bytes, but the data has {}", tensor.element,
+          tensor.extents, tensor.bytes(), given.bytes);
+  return tensor;
+}
+
+Log AppLog::from_level(Log::Level threshold) {
+  if (callback == nullptr) return {};
+  const auto forward = [](void* self, Log::Level level, const char* message) {
+    const auto& app = *static_cast<const AppLog*>(self);
+    app.callback(app.user, static_cast<onnxplan_log_level>(level), message);
+  };
+  return {forward, this, threshold};
+}
+
+void OwnedPort::describe(std::string_view described_name, const TensorType& described) {
+  owned_name = described_name;
+  owned_shape = {};
+  for (const Dim dim : described.shape.value_or(Shape()))
+    owned_shape.push_back(dim.number_or(ONNXPLAN_DYNAMIC));
+  name = owned_name.c_str();
+  name_length = owned_name.size();
+  type = static_cast<onnxplan_type>(described.element);
+  rank = described.shape ? static_cast<int32_t>(described.rank()) : ONNXPLAN_DYNAMIC;
+  shape = owned_shape.data();
+  scale = described.quantization.at(0).scale;
+  zero_point = described.quantization.at(0).zero_point;
+}
+
 }  // namespace onnxplan::api
-
-const char* onnxplan_version() { return ONNXPLAN_VERSION; }
-
-const char* onnxplan_last_error() { return onnxplan::api::last_error; }

@@ -9,21 +9,10 @@ using namespace onnxplan::api;
 // The API's numbers are fixed. These hold the runtime's own to them.
 static_assert(static_cast<int>(Target::kGles) == ONNXPLAN_TARGET_GLES);
 static_assert(static_cast<int>(kernels::Isa::kI8mm) == ONNXPLAN_ISA_I8MM - ONNXPLAN_ISA_SCALAR);
-static_assert(static_cast<int>(Log::Level::kWarning) == ONNXPLAN_LOG_WARNING);
+static_assert(kAlignment == ONNXPLAN_ARENA_ALIGNMENT);
 static_assert(static_cast<int>(Tuning::kExhaustive) == ONNXPLAN_TUNING_EXHAUSTIVE);
 
 namespace {
-
-// `options` must outlive the log.
-Log log_for(onnxplan_executor_options& options) {
-  if (options.log == nullptr) return {};
-  const auto forward = [](void* user, Log::Level level, const char* message) {
-    const auto& app = *static_cast<const onnxplan_executor_options*>(user);
-    app.log(app.log_user, static_cast<onnxplan_log_level>(level), message);
-  };
-  const bool verbose = (options.flags & ONNXPLAN_EXECUTOR_VERBOSE) != 0;
-  return {forward, &options, verbose ? Log::Level::kDebug : Log::Level::kWarning};
-}
 
 std::shared_ptr<const GpuOptions> gpu_options(const onnxplan_executor_options& options) {
   if (options.tuning < 0 || options.tuning > ONNXPLAN_TUNING_EXHAUSTIVE) {
@@ -35,48 +24,73 @@ std::shared_ptr<const GpuOptions> gpu_options(const onnxplan_executor_options& o
   return std::make_shared<GpuOptions>(std::move(result));
 }
 
-ExecutorOptions executor_options(onnxplan_executor_options& options) {
+ExecutorOptions executor_options(const onnxplan_executor_options& options, AppLog& log,
+                                 const Limits& limits) {
   if (options.target < 0 || options.target > ONNXPLAN_TARGET_GLES) {
     unsupported("this release does not know the target {}", options.target);
   }
   if (options.isa < 0 || options.isa > ONNXPLAN_ISA_I8MM) {
     unsupported("this release does not know the instruction set {}", options.isa);
   }
+  const bool verbose = (options.flags & ONNXPLAN_EXECUTOR_VERBOSE) != 0;
   ExecutorOptions result{.target = static_cast<Target>(options.target),
                          .fall_back = (options.flags & ONNXPLAN_EXECUTOR_NO_FALLBACK) == 0,
                          .threads = options.threads,
-                         .log = log_for(options),
+                         .limits = read_limits(options.limits, limits),
+                         .log = log.from_level(verbose ? Log::Level::kDebug : Log::Level::kWarning),
                          .gpu = gpu_options(options)};
   if (options.isa != ONNXPLAN_ISA_BEST)
     result.isa = static_cast<kernels::Isa>(options.isa - ONNXPLAN_ISA_SCALAR);
   return result;
 }
 
-// The executor checks the rest.
-Tensor checked_tensor(const onnxplan_tensor& given) {
-  require(is_element_type(given.type), "{} is no element type", given.type);
-  require(given.rank >= 0, "the rank is {}", given.rank);
-  Tensor tensor{static_cast<ElementType>(given.type), Extents(static_cast<size_t>(given.rank)), given.data};
-  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
-    tensor.extents[axis] = (&not_null(given.shape, "shape"))[axis];
-    require(tensor.extents[axis] >= 0, "axis {} has the size {}", axis, tensor.extents[axis]);
-  }
-  require(given.bytes == tensor.bytes(), "{}{} takes {} bytes, but the data has {}", tensor.element,
-          tensor.extents, tensor.bytes(), given.bytes);
-  return tensor;
+// `shape` keeps what the result points to.
+onnxplan_tensor hand_out(const Tensor& tensor, Extents& shape) {
+  shape = tensor.extents;
+  return {.type = static_cast<onnxplan_type>(tensor.element),
+          .rank = static_cast<int32_t>(tensor.rank()),
+          .shape = shape.data(),
+          .data = tensor.data,
+          .bytes = tensor.bytes()};
 }
+
+std::span<std::byte> memory_at(void* data, size_t bytes) {
+  return {static_cast<std::byte*>(data), data != nullptr ? bytes : 0};
+}
+
+struct CallbackStream final : Stream {
+  CallbackStream(onnxplan_executor* executor, onnxplan_stream_callback input, onnxplan_stream_callback output,
+                 void* user)
+      : executor(executor), input(input), output(output), user(user) {}
+
+  bool before_run() override { return ask(input); }
+  bool after_run() override { return ask(output); }
+  bool ask(onnxplan_stream_callback callback) {
+    if (callback != nullptr) answer = callback(user, executor);
+    return answer == ONNXPLAN_OK;
+  }
+
+  onnxplan_executor* executor;
+  onnxplan_stream_callback input;
+  onnxplan_stream_callback output;
+  void* user;
+  onnxplan_status answer = ONNXPLAN_OK;
+};
 
 }  // namespace
 
 struct onnxplan_executor {
-  onnxplan_executor(const std::shared_ptr<const Plan>& plan, const onnxplan_executor_options& given)
-      : options(given),
-        executor(plan->program(), executor_options(options), plan),
-        output_shapes(plan->program().outputs.size()) {}
+  onnxplan_executor(const onnxplan_plan& plan, const onnxplan_executor_options& options)
+      : log{options.log, options.log_user},
+        executor(plan.plan->program(), executor_options(options, log, plan.limits), plan.plan),
+        input_shapes(plan.inputs.size()),
+        output_shapes(plan.outputs.size()) {}
 
-  onnxplan_executor_options options;
+  AppLog log;
   Executor executor;
-  std::vector<Extents> output_shapes;  // What the tensors that were handed out point to.
+  // What the tensors that were handed out point to.
+  std::vector<Extents> input_shapes;
+  std::vector<Extents> output_shapes;
 };
 
 onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan, const onnxplan_executor_options* options,
@@ -84,7 +98,7 @@ onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan, const onnxpl
   return guarded([&] {
     constexpr uint64_t kFlags = ONNXPLAN_EXECUTOR_NO_FALLBACK | ONNXPLAN_EXECUTOR_VERBOSE;
     not_null(executor, "executor") = nullptr;
-    *executor = new onnxplan_executor(not_null(plan, "plan").plan, read_options(options, kFlags));
+    *executor = new onnxplan_executor(not_null(plan, "plan"), read_options(options, kFlags));
   });
 }
 
@@ -94,17 +108,19 @@ onnxplan_status onnxplan_executor_set_input(onnxplan_executor* executor, size_t 
                                             const onnxplan_tensor* tensor) {
   return guarded([&] {
     const Tensor input = with_context([&] { return text("input {}", index); },
-                                      [&] { return checked_tensor(not_null(tensor, "tensor")); });
+                                      [&] { return read_tensor(not_null(tensor, "tensor")); });
     not_null(executor, "executor").executor.set_input(index, input);
   });
 }
 
 onnxplan_status onnxplan_executor_bind_output(onnxplan_executor* executor, size_t index, void* data,
                                               size_t capacity) {
-  return guarded([&] {
-    const std::span memory(static_cast<std::byte*>(data), data != nullptr ? capacity : 0);
-    not_null(executor, "executor").executor.bind_output(index, memory);
-  });
+  return guarded(
+      [&] { not_null(executor, "executor").executor.bind_output(index, memory_at(data, capacity)); });
+}
+
+onnxplan_status onnxplan_executor_set_arena(onnxplan_executor* executor, void* data, size_t bytes) {
+  return guarded([&] { not_null(executor, "executor").executor.set_arena(memory_at(data, bytes)); });
 }
 
 onnxplan_status onnxplan_executor_prepare(onnxplan_executor* executor) {
@@ -121,12 +137,30 @@ onnxplan_status onnxplan_executor_run(onnxplan_executor* executor) {
 onnxplan_status onnxplan_executor_output(onnxplan_executor* executor, size_t index, onnxplan_tensor* tensor) {
   return guarded([&] {
     const Tensor output = not_null(executor, "executor").executor.output(index);
-    executor->output_shapes[index] = output.extents;
-    not_null(tensor, "tensor") = {.type = static_cast<onnxplan_type>(output.element),
-                                  .rank = static_cast<int32_t>(output.rank()),
-                                  .shape = executor->output_shapes[index].data(),
-                                  .data = output.data,
-                                  .bytes = output.bytes()};
+    not_null(tensor, "tensor") = hand_out(output, executor->output_shapes[index]);
+  });
+}
+
+int onnxplan_executor_cancel(onnxplan_executor* executor) { return executor && executor->executor.cancel(); }
+
+onnxplan_status onnxplan_executor_stream(onnxplan_executor* executor, onnxplan_stream_callback input,
+                                         onnxplan_stream_callback output, void* user) {
+  CallbackStream stream(executor, input, output, user);
+  const onnxplan_status status = guarded([&] {
+    require(input != nullptr || output != nullptr, "a stream with no callback would never end");
+    not_null(executor, "executor").executor.run(stream);
+  });
+  return status != ONNXPLAN_OK || stream.answer == ONNXPLAN_STOP ? status : stream.answer;
+}
+
+onnxplan_status onnxplan_executor_reset_state(onnxplan_executor* executor) {
+  return guarded([&] { not_null(executor, "executor").executor.reset_state(); });
+}
+
+onnxplan_status onnxplan_executor_state(onnxplan_executor* executor, size_t input, onnxplan_tensor* tensor) {
+  return guarded([&] {
+    const Tensor state = not_null(executor, "executor").executor.state(input);
+    not_null(tensor, "tensor") = hand_out(state, executor->input_shapes[input]);
   });
 }
 
@@ -145,4 +179,8 @@ size_t onnxplan_executor_threads(const onnxplan_executor* executor) {
 
 size_t onnxplan_executor_arena_bytes(const onnxplan_executor* executor) {
   return executor ? executor->executor.arena_bytes() : 0;
+}
+
+size_t onnxplan_executor_scratch_bytes(const onnxplan_executor* executor) {
+  return executor ? executor->executor.scratch_bytes() : 0;
 }

@@ -1,19 +1,20 @@
 api_include = include_directories('../../include')
+boundary_library = static_library('onnxplan_boundary', 'boundary.cc', include_directories: api_include,
+                                  dependencies: runtime_dep)
+boundary_dep = declare_dependency(include_directories: api_include, dependencies: runtime_dep)
+runtime_parts = [boundary_library, runtime_library, kernels_library]
 
-api_library = shared_library(
-  'onnxplan',
-  files('boundary.cc', 'executor_handle.cc', 'plan_handle.cc'),
-  cpp_args: '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version()),
-  include_directories: api_include,
-  dependencies: runtime_dep,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-  link_depends: 'exports.map',
-  version: meson.project_version(),
-  install: true,
-)
-# All that an app sees.
-onnxplan_dep = declare_dependency(link_with: api_library, include_directories: api_include)
-
-install_subdir('../../include/onnxplan', install_dir: get_option('includedir'))
-import('pkgconfig').generate(name: 'onnxplan', description: 'Runs ONNX models that onnxc compiled',
-                             libraries: ['-L${libdir}', '-lonnxplan'])
+# What packaging/ makes of these is all that an app sees. It takes the whole of `api`, and what that calls in
+# `parts`. `needs` are other people's libraries, and `links` the same as an app's linker is told them.
+public_libraries = {'onnxplan': {
+  'description': 'Runs ONNX models that onnxc compiled',
+  'api': static_library(
+    'onnxplan_api',
+    files('executor_handle.cc', 'library.cc', 'plan_handle.cc'),
+    cpp_args: '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: boundary_dep,
+  ),
+  'parts': runtime_parts,
+  'needs': [],
+  'links': [],
+}}

@@ -1,26 +1,44 @@
 #include "runtime/api/plan_handle.h"
 
-#include "runtime/api/boundary.h"
+#include <algorithm>
+
+#include "runtime/os/atomic_file.h"
 
 using namespace onnxplan;
 using namespace onnxplan::api;
 
 namespace {
 
-void fill_port(OwnedPort& port, std::string_view name, const TensorType& type) {
-  port.owned_name = name;
-  for (const Dim dim : type.shape.value_or(Shape()))
-    port.owned_shape.push_back(dim.number_or(ONNXPLAN_DYNAMIC));
-  port.name = port.owned_name.c_str();
-  port.name_length = name.size();
-  port.type = static_cast<onnxplan_type>(type.element);
-  port.rank = type.shape ? static_cast<int32_t>(type.rank()) : ONNXPLAN_DYNAMIC;
-  port.shape = port.owned_shape.data();
+// An ONNX model's input of bytes has no quantization of its own: the steps that read it say what it means.
+TensorType type_as_read(const Program& program, ValueId input) {
+  TensorType type = program.value(input).type;
+  if (!is_byte(type.element) || !type.quantization.is_plain()) return type;
+  std::vector<ValueId> same_bytes{input};
+  std::optional<Affine> meaning;
+  for (const Step& step : program.steps) {
+    if (step.inputs.empty() || std::ranges::count(same_bytes, step.inputs[0]) == 0) continue;
+    const Role role = step.op.signature().role;
+    if (role == Role::kMoves || role == Role::kReshapes)
+      same_bytes.insert(same_bytes.end(), step.outputs.begin(), step.outputs.end());
+    if (role != Role::kReinterprets || step.outputs.empty()) continue;
+    const Affine read = program.value(step.outputs[0]).type.quantization.at(0);
+    if (meaning.value_or(read) != read) return type;
+    meaning = read;
+  }
+  type.quantization = meaning.value_or(Affine());
+  return type;
 }
 
-LoadOptions load_options(const onnxplan_plan_options* given) {
-  const onnxplan_plan_options options = read_options(given, ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM);
-  return {.verify_weights = (options.flags & ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM) == 0};
+LoadOptions load_options(const onnxplan_plan_options& options) {
+  return {.verify_weights = (options.flags & ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM) == 0,
+          .limits = read_limits(options.limits)};
+}
+
+// Whatever else is wrong with the options, the bytes are released.
+std::shared_ptr<const void> owner_from(const onnxplan_plan_options* given) {
+  constexpr size_t kSizeWithRelease = offsetof(onnxplan_plan_options, release_user) + sizeof(void*);
+  if (given == nullptr || given->struct_size < kSizeWithRelease || given->release == nullptr) return nullptr;
+  return std::shared_ptr<void>(given->release_user, given->release);
 }
 
 size_t find_port(const std::vector<OwnedPort>& ports, std::string_view role, std::string_view name) {
@@ -34,38 +52,76 @@ size_t find_port(const std::vector<OwnedPort>& ports, std::string_view role, std
 
 }  // namespace
 
-onnxplan_plan::onnxplan_plan(std::shared_ptr<const Plan> opened)
+OwnedRecipe::OwnedRecipe(const PictureRecipe& recipe)
+    : onnxplan_recipe{.resize_height = recipe.resize.value_or(PictureSize()).height,
+                      .resize_width = recipe.resize.value_or(PictureSize()).width,
+                      .shorter_side = recipe.shorter_side.value_or(0),
+                      .crop_height = recipe.crop.value_or(PictureSize()).height,
+                      .crop_width = recipe.crop.value_or(PictureSize()).width,
+                      .bgr = recipe.bgr,
+                      .channels_last = recipe.channels_last,
+                      .channels = std::max(recipe.mean.size(), recipe.deviation.size())},
+      owned_mean(recipe.mean),
+      owned_deviation(recipe.deviation) {
+  owned_mean.resize(channels, recipe.mean.front());
+  owned_deviation.resize(channels, recipe.deviation.front());
+  mean = owned_mean.data();
+  deviation = owned_deviation.data();
+}
+
+onnxplan_plan::onnxplan_plan(std::shared_ptr<const Plan> opened, const Limits& limits)
     : plan(std::move(opened)),
+      limits(limits),
       inputs(plan->program().inputs.size()),
       outputs(plan->program().outputs.size()) {
   const Program& program = plan->program();
   for (size_t index = 0; index < inputs.size(); ++index) {
-    const PlanValue& input = program.value(program.inputs[index]);
-    fill_port(inputs[index], input.name, input.type);
+    const ValueId input = program.inputs[index];
+    inputs[index].describe(program.value(input).name, type_as_read(program, input));
   }
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    fill_port(outputs[index], program.output_names[index], program.value(program.outputs[index]).type);
-  }
+  for (size_t index = 0; index < outputs.size(); ++index)
+    outputs[index].describe(program.output_names[index], program.value(program.outputs[index]).type);
+  for (const StateTie& tie : program.states) states.push_back({tie.output, tie.input});
+  if (program.annotations) labels = program.annotations->labels;
+  if (program.annotations && program.annotations->recipe) recipe.emplace(*program.annotations->recipe);
 }
 
 onnxplan_status onnxplan_plan_open(const char* path, const onnxplan_plan_options* options,
                                    onnxplan_plan** plan) {
   return guarded([&] {
     not_null(plan, "plan") = nullptr;
-    *plan = new onnxplan_plan(Plan::open(&not_null(path, "path"), load_options(options)));
+    const LoadOptions load = load_options(read_options(options, ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM));
+    *plan = new onnxplan_plan(Plan::open(&not_null(path, "path"), load), load.limits);
   });
 }
 
 onnxplan_status onnxplan_plan_from_memory(const void* data, size_t bytes,
                                           const onnxplan_plan_options* options, onnxplan_plan** plan) {
   return guarded([&] {
+    const std::shared_ptr<const void> owner = owner_from(options);
     not_null(plan, "plan") = nullptr;
+    const LoadOptions load = load_options(read_options(options, ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM));
     const std::byte* first = &not_null(static_cast<const std::byte*>(data), "data");
-    *plan = new onnxplan_plan(Plan::from_memory({first, bytes}, load_options(options)));
+    *plan = new onnxplan_plan(Plan::from_memory({first, bytes}, load, owner), load.limits);
   });
 }
 
 void onnxplan_plan_close(onnxplan_plan* plan) { delete plan; }
+
+const void* onnxplan_plan_bytes(const onnxplan_plan* plan, size_t* bytes) {
+  const std::span<const std::byte> held = plan ? plan->plan->bytes() : std::span<const std::byte>();
+  if (bytes != nullptr) *bytes = held.size();
+  return held.data();
+}
+
+onnxplan_status onnxplan_plan_save(const onnxplan_plan* plan, const char* path) {
+  return guarded([&] {
+    const std::span<const std::byte> bytes = not_null(plan, "plan").plan->bytes();
+    os::AtomicFile file(&not_null(path, "path"));
+    file.append(bytes);
+    file.commit();
+  });
+}
 
 size_t onnxplan_plan_input_count(const onnxplan_plan* plan) { return plan ? plan->inputs.size() : 0; }
 
@@ -89,4 +145,20 @@ onnxplan_status onnxplan_plan_find_output(const onnxplan_plan* plan, const char*
   return guarded([&] {
     not_null(index, "index") = find_port(not_null(plan, "plan").outputs, "output", &not_null(name, "name"));
   });
+}
+
+size_t onnxplan_plan_state_count(const onnxplan_plan* plan) { return plan ? plan->states.size() : 0; }
+
+const onnxplan_state* onnxplan_plan_state(const onnxplan_plan* plan, size_t index) {
+  return index < onnxplan_plan_state_count(plan) ? &plan->states[index] : nullptr;
+}
+
+size_t onnxplan_plan_label_count(const onnxplan_plan* plan) { return plan ? plan->labels.size() : 0; }
+
+const char* onnxplan_plan_label(const onnxplan_plan* plan, size_t index) {
+  return index < onnxplan_plan_label_count(plan) ? plan->labels[index].c_str() : nullptr;
+}
+
+const onnxplan_recipe* onnxplan_plan_recipe(const onnxplan_plan* plan) {
+  return plan && plan->recipe ? &*plan->recipe : nullptr;
 }

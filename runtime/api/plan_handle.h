@@ -1,25 +1,33 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "onnxplan/onnxplan.h"
+#include "runtime/api/boundary.h"
+#include "runtime/plan/annotations.h"
 #include "runtime/plan/plan.h"
 
 namespace onnxplan::api {
 
-// A port with the name and the shape that it points to, so it must not move.
-struct OwnedPort : onnxplan_port {
-  std::string owned_name;
-  Extents owned_shape;
+// A recipe with the lists that it points to, so it must not move.
+struct OwnedRecipe : onnxplan_recipe {
+  explicit OwnedRecipe(const PictureRecipe& recipe);
+
+  std::vector<float> owned_mean;
+  std::vector<float> owned_deviation;
 };
 
 }  // namespace onnxplan::api
 
 struct onnxplan_plan {
-  explicit onnxplan_plan(std::shared_ptr<const onnxplan::Plan> opened);
+  onnxplan_plan(std::shared_ptr<const onnxplan::Plan> opened, const onnxplan::Limits& limits);
 
   std::shared_ptr<const onnxplan::Plan> plan;  // Shared with the executors.
+  onnxplan::Limits limits;
   std::vector<onnxplan::api::OwnedPort> inputs;
   std::vector<onnxplan::api::OwnedPort> outputs;
+  std::vector<onnxplan_state> states;
+  std::span<const std::string> labels;
+  std::optional<onnxplan::api::OwnedRecipe> recipe;
 };

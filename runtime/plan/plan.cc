@@ -93,6 +93,7 @@ std::shared_ptr<const Plan> Plan::from_memory(std::span<const std::byte> bytes, 
 
   auto plan = std::make_shared<Plan>();
   plan->owner_ = std::move(owner);
+  plan->bytes_ = bytes;
   plan->program_ = read_table(table, weights, options.limits);
   plan->weight_bytes_ = weights.size();
   check_program(plan->program_);

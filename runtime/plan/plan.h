@@ -25,10 +25,12 @@ class Plan {
                                                  std::shared_ptr<const void> owner = nullptr);
 
   const Program& program() const { return program_; }
+  std::span<const std::byte> bytes() const { return bytes_; }
   size_t weight_bytes() const { return weight_bytes_; }
 
  private:
   std::shared_ptr<const void> owner_;
+  std::span<const std::byte> bytes_;
   Program program_;
   size_t weight_bytes_ = 0;
 };

@@ -90,3 +90,20 @@ TEST_CASE("warm runs of loops and branches allocate nothing") {
     return gives(executor, 5, true, 6) && gives(executor, 4, false, 16) && gives(executor, 0, true, 1);
   });
 }
+
+TEST_CASE("warm streams allocate nothing, from one reset to the next") {
+  const Floats x = {1, 2};
+  check_no_allocation_once_warm(plans::running_total(), [&](Executor& executor) {
+    int frames = 0;
+    const auto feed = [&] { return executor.set_input(0, x, {1, 2}); };
+    return executor.reset_state() && executor.stream(feed, [&] { return ++frames < 3; }) &&
+           executor.output(0)->values<float>()[1] == 6;
+  });
+}
+
+TEST_CASE("one run warms a plan with a state") {
+  const Floats x = {1, 2};
+  check_no_allocation_once_warm(plans::running_total(), [&](Executor& executor) {
+    return executor.set_input(0, x, {1, 2}) && executor.run();
+  });
+}

@@ -98,3 +98,44 @@ TEST_CASE_FIXTURE(Logged, "null arguments are refused") {
     CHECK(status == ONNXPLAN_INVALID);
   }
 }
+
+TEST_CASE("each limit can be lowered, and is named when it is passed") {
+  Limits limits;
+  PlanOptions plan_options;
+  plan_options.limits = &limits;
+  SUBCASE("nodes") {
+    limits.nodes = 2;
+    check_failure(Plan::open(plans::static_sample(), plan_options), ONNXPLAN_LIMIT, "node count limit of 2");
+  }
+  SUBCASE("depth") {
+    limits.subgraph_depth = 1;
+    check_failure(Plan::open(plans::loop_with_branch(), plan_options), ONNXPLAN_LIMIT, "depth limit of 1");
+    limits.subgraph_depth = 1 << 30;
+    check_failure(Plan::open(plans::loop_with_branch(), plan_options), ONNXPLAN_INVALID, "256 at most");
+  }
+  SUBCASE("tensors") {
+    limits.tensor_bytes = 1024;
+    check_failure(Plan::open(plans::static_sample(), plan_options), ONNXPLAN_LIMIT, "tensor size limit");
+  }
+  SUBCASE("an executor has its plan's, or its own") {
+    limits.arena_bytes = 1024;
+    const Plan plan = value_of(Plan::open(plans::static_sample(), plan_options));
+    check_failure(value_of(Executor::create(plan)).prepare(), ONNXPLAN_LIMIT, "arena size limit");
+    limits.arena_bytes = 1 << 30;
+    ExecutorOptions options;
+    options.limits = &limits;
+    succeed(value_of(Executor::create(plan, options)).prepare());
+  }
+  SUBCASE("trips") {
+    limits.loop_trips = 3;
+    Executor executor =
+        value_of(Executor::create(value_of(Plan::open(plans::loop_with_branch(), plan_options))));
+    const int64_t trips[] = {4};
+    const bool add[] = {true};
+    const Floats x = {0};
+    succeed(executor.set_input(0, trips, {}));
+    succeed(executor.set_input(1, add, {}));
+    succeed(executor.set_input(2, x, {1}));
+    check_failure(executor.run(), ONNXPLAN_LIMIT, "loop trip limit of 3");
+  }
+}

@@ -78,3 +78,46 @@ TEST_CASE("a plan runs from plain C") {
   CHECK(sum == Floats{11, 22});
   CHECK(add_from_c("no-such.plan", a.data(), b.data(), sum.data()) == ONNXPLAN_SYSTEM);
 }
+
+TEST_CASE("a plan tells its quantization, states, labels and recipe") {
+  const Plan plan = value_of(Plan::open(plans::annotated()));
+  CHECK(std::pair(plan.input(0)->scale, plan.input(0)->zero_point) == std::pair(0.5F, 3));
+  CHECK(std::pair(plan.output(0)->scale, plan.output(0)->zero_point) == std::pair(0.25F, 7));
+  REQUIRE(plan.label_count() == 2);
+  CHECK(std::string(plan.label(1)) == "dog");
+  CHECK(plan.label(2) == nullptr);
+  const Recipe& recipe = *plan.recipe();
+  CHECK(std::vector{recipe.resize_height, recipe.shorter_side, recipe.crop_height, recipe.crop_width} ==
+        std::vector<int64_t>{0, 256, 224, 200});
+  CHECK(recipe.bgr != 0);
+  CHECK(Floats(recipe.mean, recipe.mean + recipe.channels) == Floats{1, 2, 3});
+  CHECK(Floats(recipe.deviation, recipe.deviation + recipe.channels) == Floats{1, 1, 1});
+  CHECK(plan.state(0) == nullptr);
+
+  const Plan plain = value_of(Plan::open(plans::running_total()));
+  CHECK(std::pair(plain.input(0)->scale, plain.input(0)->zero_point) == std::pair(1.0F, 0));
+  CHECK(plain.label_count() == 0);
+  CHECK(plain.recipe() == nullptr);
+  REQUIRE(plain.state_count() == 1);
+  CHECK(plain.state(0)->output == 0);
+  CHECK(plain.state(0)->input == 1);
+}
+
+TEST_CASE("a plan's memory is released once, when nothing needs it") {
+  const auto bytes = std::make_unique<PlanBytes>(plans::sum_and_product());
+  int releases = 0;
+  PlanOptions options;
+  options.release = [](void* count) { ++*static_cast<int*>(count); };
+  options.release_user = &releases;
+  {
+    const Executor executor =
+        value_of(Executor::create(value_of(Plan::from_memory(bytes->data, bytes->size, options))));
+    CHECK(releases == 0);
+  }
+  CHECK(releases == 1);
+  check_failure(Plan::from_memory(bytes->data, 100, options), ONNXPLAN_INVALID, "truncated");
+  CHECK(releases == 2);
+  options.flags = 1 << 20;
+  CHECK(!Plan::from_memory(bytes->data, bytes->size, options));
+  CHECK(releases == 3);
+}

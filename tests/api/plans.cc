@@ -9,7 +9,9 @@
 #include "compiler/plan_writer.h"
 #include "onnx_import/import.h"
 #include "runtime/ops/control/control_flow.h"
+#include "runtime/ops/quantization/quantize.h"
 #include "runtime/os/atomic_file.h"
+#include "runtime/plan/annotations.h"
 
 namespace plans {
 namespace {
@@ -43,6 +45,27 @@ GraphPtr sum_and_product_graph() {
   Builder build(*graph);
   graph->add_output("sum", build.binary(kAdd, a, b));
   graph->add_output("product", build.binary(kMul, a, b));
+  return graph;
+}
+
+GraphPtr running_total_graph() {
+  auto graph = std::make_unique<Graph>();
+  Value* x = graph->add_input("x", {kF32, Shape{Dim::unknown(), 2}});
+  Value* total = graph->add_input("total", {kF32, Shape{Dim::unknown(), 2}});
+  graph->add_output("sum", Builder(*graph).binary(kAdd, x, total));
+  graph->tie_state({.output = 0, .input = 1});
+  return graph;
+}
+
+GraphPtr annotated_graph() {
+  auto graph = std::make_unique<Graph>();
+  Builder build(*graph);
+  Value* x = graph->add_input("x", {kU8, Shape{4}});
+  x = build.add(ops::Dequantize{}, {x, build.scalar(kF32, 0.5), build.scalar(kU8, 3)});
+  graph->add_output("y", build.add(ops::Quantize{}, {x, build.scalar(kF32, 0.25), build.scalar(kU8, 7)}));
+  const PictureRecipe recipe{
+      .shorter_side = 256, .crop = PictureSize{224, 200}, .bgr = true, .mean = {1, 2, 3}};
+  graph->annotate(std::make_shared<Annotations>(Annotations{.recipe = recipe, .labels = {"cat", "dog"}}));
   return graph;
 }
 
@@ -90,6 +113,16 @@ const std::string& sum_and_product() {
 
 const std::string& loop_with_branch() {
   static const PlanFile file("loop-with-branch", loop_graph());
+  return file.path;
+}
+
+const std::string& running_total() {
+  static const PlanFile file("running-total", running_total_graph());
+  return file.path;
+}
+
+const std::string& annotated() {
+  static const PlanFile file("annotated", annotated_graph());
   return file.path;
 }
 

@@ -1,49 +1,55 @@
-"""What an app sees of the library: its symbols and its manual."""
+"""What an app sees of the libraries: their symbols and their manual."""
 
 import re
 
+import pytest
+
 from harness.commands import BUILD, ROOT, call
 
-LIBRARY = BUILD / "runtime/api/libonnxplan.so"
+HEADERS = {"onnxplan": "onnxplan.h", "onnxplan-compiler": "builder.h", "onnxplan-onnx": "compiler.h"}
+EACH_LIBRARY = pytest.mark.parametrize("library", HEADERS)
 
 
-def symbols(which):
-    return set(
-        call("nm", "--dynamic", which, "--just-symbols", "--without-symbol-versions", LIBRARY).stdout.split()
-    )
+def symbols(*arguments):
+    return set(call("nm", "--just-symbols", "--without-symbol-versions", *arguments).stdout.split())
 
 
-def test_it_exports_the_header_and_nothing_else():
-    header = (ROOT / "include/onnxplan/onnxplan.h").read_text()
-    declared = set(re.findall(r"^ONNXPLAN_API [^(]*?(onnxplan_\w+)\(", header, re.MULTILINE))
-    assert "onnxplan_executor_run" in declared
-    assert symbols("--defined-only") == declared
+def shared(library):
+    return BUILD / f"packaging/lib{library}.so"
 
 
-def test_it_needs_only_the_system_libraries():
-    needed = set(re.findall(r"NEEDED\s+(?:lib)?([^.-]+)", call("objdump", "-p", LIBRARY).stdout))
+@EACH_LIBRARY
+def test_it_exports_the_listed_symbols_and_nothing_else(library):
+    lines = (ROOT / "packaging/symbols.txt").read_text().splitlines()
+    listed = {line.split()[1] for line in lines if line.startswith(f"{library} ")}
+    header = (ROOT / "include/onnxplan" / HEADERS[library]).read_text()
+    assert listed
+    assert set(re.findall(r"^ONNXPLAN_API\s[^(]*?(onnxplan_\w+)\(", header, re.MULTILINE)) == listed
+    assert symbols("--dynamic", "--defined-only", shared(library)) == listed
+    assert symbols("--extern-only", "--defined-only", shared(library).with_suffix(".a")) == listed
+
+
+@EACH_LIBRARY
+def test_only_the_reader_of_onnx_files_needs_more_than_the_system_libraries(library):
+    needed = set(re.findall(r"NEEDED\s+(?:lib)?([^.-]+)", call("objdump", "-p", shared(library)).stdout))
     assert "c" in needed
-    assert needed <= {"c", "m", "stdc++", "gcc_s", "ld", "asan", "ubsan", "tsan"}
+    others = needed - {"c", "m", "stdc++", "gcc_s", "ld", "asan", "ubsan", "tsan", "onnxplan"}
+    assert others == ({"onnx_proto", "protobuf"} if library == "onnxplan-onnx" else set())
+    wanted = symbols("--undefined-only", shared(library).with_suffix(".a"))
+    assert any("protobuf" in symbol for symbol in wanted) == bool(others)
 
 
-def test_it_cannot_print_or_exit():
-    imported = symbols("--undefined-only")
-    assert "mmap" in imported or "mmap64" in imported
-    assert not imported & {
-        "stdout",
-        "stderr",
-        "printf",
-        "puts",
-        "_ZSt4cout",
-        "_ZSt4cerr",
-        "exit",
-        "abort",
-        "__assert_fail",
-    }
+@EACH_LIBRARY
+def test_it_cannot_print_or_exit(library):
+    imported = symbols("--dynamic", "--undefined-only", shared(library))
+    assert "__cxa_throw" in imported
+    streams = {"stdout", "stderr", "printf", "puts", "_ZSt4cout", "_ZSt4cerr"}
+    assert not imported & (streams | {"exit", "abort", "__assert_fail"})
 
 
-def test_the_docs_quote_code_that_is_built():
-    page = (ROOT / "docs/embedding.md").read_text()
+@pytest.mark.parametrize("name", ["embedding", "builder", "installing"])
+def test_the_docs_quote_code_that_is_built(name):
+    page = (ROOT / f"docs/{name}.md").read_text()
     quotes = re.findall(r"^From \[`(.*?)`\].*?```\w+\n(.*?)```", page, re.MULTILINE | re.DOTALL)
     assert len(quotes) == page.count("```") // 2 > 0
     for source, code in quotes:

@@ -112,12 +112,12 @@ TEST_CASE("depthwise convolutions and wide groups are not") {
   CHECK_EQ(groups_after_regrouping(24, 24, 2), 2);
 }
 
-TEST_CASE("Winograd is advised for wide 3x3 convolutions at stride 1") {
+TEST_CASE("Winograd is advised for wide, large 3x3 convolutions at stride 1") {
   TestGraph g;
-  Value* x = g.input({1, 16, 4, 4});
+  Value* x = g.input({1, 32, 34, 34});
   const ops::Conv strided{.window = {.strides = {2, 2}}};
-  for (Value* y : {g.conv(x, 16, 3), g.conv(x, 4, 3), g.conv(x, 16, 1), g.conv(x, 32, 3, 2),
-                   g.add(strided, {x, g.weights({16, 16, 3, 3})})}) {
+  for (Value* y : {g.conv(x, 32, 3), g.conv(x, 4, 3), g.conv(x, 32, 1), g.conv(x, 64, 3, 2),
+                   g.conv(g.input({1, 32, 4, 4}), 32, 3), g.add(strided, {x, g.weights({32, 32, 3, 3})})}) {
     g.output(y);
   }
   g.after({"choose-methods"});

@@ -12,8 +12,17 @@
 namespace onnxplan::compiler {
 namespace {
 
-// With fewer, transforming the tiles costs more than the multiplications that it saves.
-constexpr int64_t kFewestWinogradChannels = 16;
+// A mark binds the CPU back end, so it is made only where Winograd wins on every processor. With fewer
+// channels or pixels, the executor weighs the transforms against the multiplications that they save.
+constexpr int64_t kFewestWinogradChannels = 32;
+constexpr int64_t kShortestWinogradSide = 16;
+
+bool has_long_sides(const ops::Conv& conv, const TensorType& image) {
+  if (!image.has_rank(4)) return false;
+  const size_t first = ops::first_spatial_axis(conv.layout);
+  return std::min(image.dims()[first].number_or(0), image.dims()[first + 1].number_or(0)) >=
+         kShortestWinogradSide;
+}
 
 bool suits_winograd(const ops::Conv& conv, const Value* weights) {
   if (conv.groups != 1 || !is_known_f32(weights) || !weights->type.has_rank(4)) return false;
@@ -72,7 +81,7 @@ void choose_methods(Graph& graph) {
   for_each_node(graph, [](Graph& /*owner*/, Node& node) {
     const auto* conv = node.op.as<ops::Conv>();
     if (conv && node.hints.method == Hints::Method::kAny &&
-        suits_winograd(*conv, node.input(ops::kWeights))) {
+        suits_winograd(*conv, node.input(ops::kWeights)) && has_long_sides(*conv, node.output()->type)) {
       node.hints.method = Hints::Method::kWinograd;
     }
   });

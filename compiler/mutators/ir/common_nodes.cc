@@ -25,7 +25,7 @@ std::string identity_of(const Value* value) {
 std::string identity_of(const Node& node) {
   std::string identity = text("{} {} ", node.op, node.outputs.size());
   for (const Value* input : node.inputs) identity += identity_of(input);
-  return identity;
+  return identity + std::to_string(static_cast<int>(node.hints.method));
 }
 
 // Twins have the same digest. It costs far less than an identity.

@@ -65,7 +65,7 @@ Replacement pad_inside_convolution(NodeView<ops::Conv> conv, Builder& build) {
   ops::Conv padded = conv.op();
   std::vector<Value*> inputs = conv.node().inputs;
   inputs[0] = take_pad(build, padded, inputs[0], 0);
-  return inputs[0] ? build.add(padded, inputs) : nullptr;
+  return inputs[0] ? revise(build, conv.node(), padded, inputs).output() : nullptr;
 }
 
 Replacement pad_inside_integer_convolution(NodeView<ops::IntegerConv> conv, Builder& build) {

@@ -53,9 +53,31 @@ ConvMethod method_for(const PreparedStep& step, const Convolution& conv, const C
   return {"indirect", run_indirect};
 }
 
+// A method that the plan names is used wherever it can be, whatever it costs.
+CallPtr lower_by_named_method(const PreparedStep& step, CpuContext& cpu) {
+  const auto* conv = step.op<ops::Conv>();
+  const Hints::Method method = step.step->hints.method;
+  if (conv == nullptr || (method != Hints::Method::kDirect && method != Hints::Method::kWinograd))
+    return nullptr;
+  const std::optional<Layer> layer = Layer::of(step, cpu);
+  if (!layer || layer->shape().is_depthwise()) return nullptr;
+  const auto call = [&](ConvMethod named) {
+    return std::make_unique<LayerCall>(std::span(&step, 1), *layer, named, cpu);
+  };
+  if (method == Hints::Method::kDirect) return call({"indirect", run_indirect});
+
+  const kernels::Window& window = layer->shape().window;
+  const auto fits = [](const kernels::WindowAxis& axis) {
+    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  if (conv->groups != 1 || !is_flat(window) || !fits(window.height) || !fits(window.width)) return nullptr;
+  return call({"winograd", run_winograd});
+}
+
 }  // namespace
 
 CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
+  if (CallPtr call = lower_by_named_method(step, cpu)) return call;
   const std::optional<Layer> layer = Layer::of(step, cpu);
   if (!layer) return nullptr;
   return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method_for(step, layer->shape(), cpu), cpu);

@@ -36,7 +36,7 @@ std::optional<Layer> Layer::of(const PreparedStep& step, const CpuContext& cpu) 
 
 std::optional<Layer> Layer::in_chain(std::span<const PreparedStep> steps, size_t index,
                                      const CpuContext& cpu) {
-  if (index >= steps.size()) return std::nullopt;
+  if (index >= steps.size() || steps[index].step->hints.method != Hints::Method::kAny) return std::nullopt;
   const auto* conv = steps[index].op<ops::Conv>();
   if (conv == nullptr || conv->layout != ops::Layout::kChannelsLast) return std::nullopt;
   if (index != 0 && !only_feeds(*steps[index - 1].output(), steps[index])) return std::nullopt;

@@ -1,0 +1,27 @@
+make_plan_library = static_library('onnxplan_make_plan', 'make_plan.cc', dependencies: [compiler_dep, boundary_dep],
+                                   cpp_pch: '..' / standard_headers)
+compiler_parts = [make_plan_library, import_library, compiler_library, runtime_parts]
+
+public_libraries += {'onnxplan-compiler': {
+  'description': 'Builds graphs and compiles them to onnxplan plans, without ONNX',
+  'api': static_library(
+    'onnxplan_builder_api',
+    files('arithmetic.cc', 'graph_handle.cc', 'layers.cc', 'movement.cc', 'named_operator.cc', 'operation.cc',
+          'tensors.cc'),
+    dependencies: [compiler_dep, boundary_dep],
+    cpp_pch: '..' / standard_headers,
+  ),
+  'parts': compiler_parts,
+  'needs': [],
+  'links': [],
+}}
+
+if get_option('onnx')
+  public_libraries += {'onnxplan-onnx': {
+    'description': 'Compiles ONNX files to onnxplan plans',
+    'api': static_library('onnxplan_onnx_api', 'onnx_file.cc', dependencies: [compiler_dep, boundary_dep]),
+    'parts': compiler_parts,
+    'needs': onnx_libraries,
+    'links': ['-lonnx_proto', '-lprotobuf'],
+  }}
+endif

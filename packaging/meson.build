@@ -1,0 +1,68 @@
+# Makes each of public_libraries twice, shared and static, from objects that are compiled once, and describes them
+# to pkg-config, CMake and Meson.
+pkgconfig = import('pkgconfig')
+seal = find_program('seal')
+# What a C program lacks.
+system_links = ['-lstdc++', '-lm', '-pthread', '-ldl']
+prefers_static = get_option('default_library') == 'static'
+
+shared_deps = {}
+static_deps = {}
+foreach name, library : public_libraries
+  is_runtime = name == 'onnxplan'
+  shared_base = is_runtime ? [] : [shared_deps['onnxplan']]
+  static_base = is_runtime ? [] : [static_deps['onnxplan']]
+
+  shared = shared_library(
+    name,
+    link_whole: library['api'],
+    link_with: library['parts'],
+    dependencies: [shared_base, library['needs']],
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    link_depends: 'exports.map',
+    version: meson.project_version(),
+    install: true,
+    install_rpath: is_runtime ? '' : '$ORIGIN',
+  )
+  sealed = custom_target(name + '-sealed', input: [library['api'], library['parts']], output: name + '.o',
+                         command: [seal, '@OUTPUT@', '@INPUT@', '--', cpp.cmd_array()])
+  static = static_library(name, sealed, link_language: 'cpp', install: true)
+
+  shared_deps += {name: declare_dependency(link_with: shared, include_directories: api_include,
+                                           dependencies: shared_base)}
+  static_deps += {name: declare_dependency(link_with: static, include_directories: api_include,
+                                           link_args: is_runtime ? system_links : [],
+                                           dependencies: [static_base, library['needs']])}
+  # The first also answers an app that does not say which it wants.
+  foreach is_static : [prefers_static, not prefers_static]
+    meson.override_dependency(name, is_static ? static_deps[name] : shared_deps[name], static: is_static)
+  endforeach
+
+  pkgconfig.generate(name: name, description: library['description'], libraries: ['-L${libdir}', '-l' + name],
+                     libraries_private: is_runtime ? system_links : library['links'],
+                     requires: is_runtime ? [] : ['onnxplan'])
+endforeach
+onnxplan_dep = shared_deps['onnxplan']
+
+headers = ['onnxplan.h', 'onnxplan_cpp.h']
+if get_option('compiler')
+  headers += ['builder.h', 'builder_cpp.h', 'compiler.h', 'compiler_cpp.h']
+endif
+foreach header : headers
+  install_headers('../include/onnxplan' / header, subdir: 'onnxplan')
+endforeach
+
+cmake_folder = get_option('libdir') / 'cmake/onnxplan'
+cmake_values = {
+  'VERSION': meson.project_version(),
+  'POINTER_BYTES': cpp.sizeof('void*'),
+  'LIBRARIES': ' '.join(public_libraries.keys()),
+  'CMAKE_FOLDER': get_option('prefix') / cmake_folder,
+  'LIBRARY_FOLDER': get_option('prefix') / get_option('libdir'),
+  'HEADER_FOLDER': get_option('prefix') / get_option('includedir'),
+  'COMMAND_FOLDER': get_option('prefix') / get_option('bindir'),
+}
+foreach file : ['onnxplanConfig.cmake', 'onnxplanConfigVersion.cmake']
+  configure_file(input: file + '.in', output: file, configuration: cmake_values, format: 'cmake@',
+                 install_dir: cmake_folder)
+endforeach

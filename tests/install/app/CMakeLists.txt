@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(app C CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_FLAGS -fno-exceptions)
+
+find_package(onnxplan 0.1 REQUIRED COMPONENTS compiler onnx onnxc)
+add_executable(plain plain.c)
+target_link_libraries(plain onnxplan::onnxplan${SUFFIX})
+add_executable(no_exceptions no_exceptions.cc)
+target_link_libraries(no_exceptions onnxplan::onnxplan${SUFFIX})
+add_executable(build_graph build_graph.c)
+target_link_libraries(build_graph onnxplan::compiler${SUFFIX})
+add_executable(compile_model compile_model.cc)
+target_link_libraries(compile_model onnxplan::onnx${SUFFIX})
+
+add_custom_target(plan ALL COMMAND onnxplan::onnxc ${MODEL} -o model.plan)
