@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "onnxplan/onnxplan.h"
+#include "runtime/os/mapped_file.h"
 #include "tests/api/allocations.h"
 #include "tools/files/npy.h"
 
@@ -68,7 +69,9 @@ class Player {
   size_t run(const std::string& folder) {
     inputs_.clear();
     for (size_t index = 0; index < onnxplan_plan_input_count(plan_); ++index) {
-      inputs_.push_back(tools::read_npy(text("{}/input_{}.npy", folder, index)));
+      const os::MappedFile file(text("{}/input_{}.npy", folder, index));
+      inputs_.push_back(
+          tools::decode_npy({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}));
     }
     infer();
     for (size_t index = 0; index < onnxplan_plan_output_count(plan_); ++index) {
