@@ -83,6 +83,7 @@ const Mutator kFinishing[] = {
     kPads,
     kChannelArithmetic,
     {"fuse-residuals-and-activations", kIr, fuse_residuals_and_activations},
+    {"hoist-selections", kIr, hoist_selections},
     {"regroup-convolutions", kBackend, regroup_convolutions},
     kCommonNodes,
     kFoldConstants,

@@ -8,6 +8,7 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 void gemm(const Gemm& job);
 void narrow_gemm(const Gemm& job);
+void gathered_gemm(const Gemm& job, const size_t* offsets);
 void winograd(const Winograd& job);
 size_t winograd_scratch(const Winograd& job);
 void recurrent_cell(const RecurrentCell& job);
@@ -22,6 +23,7 @@ bool has_unary(UnaryFunction function);
 void unary(const Activation& activation, Extent extent, Source in, Destination out);
 bool has_binary(BinaryFunction function);
 void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+void join_three(BinaryFunction function, Extent extent, const Source* three, Destination out);
 void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out);
 void softmax_rows(Extent extent, Source in, Destination out);
 void softmax_columns(Extent extent, Source in, Destination out);

@@ -26,6 +26,9 @@ struct FloatKernels {
   // For a few columns of one group, through a row table. Each column's weights are one run, [taps][depth],
   // and `panel_pitch` apart.
   void (*narrow_gemm)(const Gemm& job);
+  // Step `s` of a row is `offsets[s]` floats after the row's start in `lhs`. It takes one tap, no residual,
+  // and at least kFewestGatheredRows rows.
+  void (*gathered_gemm)(const Gemm& job, const size_t* offsets);
   void (*winograd)(const Winograd& job);
   size_t (*winograd_scratch)(const Winograd& job);
   void (*recurrent_cell)(const RecurrentCell& job);
@@ -44,6 +47,8 @@ struct FloatKernels {
   bool (*has_binary)(BinaryFunction function);
   // At most one side is `one_per_row`.
   void (*binary)(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+  // The sum or the largest of three: the function is kAdd or kMax.
+  void (*join_three)(BinaryFunction function, Extent extent, const Source* three, Destination out);
   // Both of scale and shift are `one_per_row`, or neither.
   void (*scale_and_shift)(Extent extent, Source in, const Operand& scale, const Operand& shift,
                           Destination out);

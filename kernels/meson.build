@@ -1,6 +1,7 @@
 # Built once for each instruction set, in a namespace of that name: see simd/vector.h.
 vector_sources = files(
   'entry_points.cc',
+  'gemm/gathered.cc',
   'gemm/gemm.cc',
   'gemm/narrow.cc',
   'gemm/tile.cc',

@@ -14,6 +14,7 @@ compiler_sources += files(
   'ir/fold_constants.cc',
   'ir/fold_pads.cc',
   'ir/fusion.cc',
+  'ir/hoist_selections.cc',
   'ir/input_scaling.cc',
   'ir/linear_layers.cc',
   'ir/no_ops.cc',

@@ -24,6 +24,7 @@ void recognize_activations(Graph& graph);
 void recognize_normalizations(Graph& graph);
 void recognize_attention(Graph& graph);
 void fuse_residuals_and_activations(Graph& graph);
+void hoist_selections(Graph& graph);
 
 // IR mutators for 8 bits, in compiler/quantize/.
 void fuse_dynamic_products(Graph& graph);

@@ -73,8 +73,8 @@ void multiply_block(const Gemm& job, size_t first_row, size_t end_row, size_t co
     strip.start = {strip.out.data, strip.out.pitch};
   }
 
-  const bool is_last = column + columns == job.extent.columns;
-  strip.next_panels = is_last ? nullptr : panels + columns / kPanelWidth * job.panel_pitch;
+  // After the last panel, a plan holds the next layer's weights. A fetch from anywhere else is harmless.
+  strip.next_panels = panels + divide_up(columns, kPanelWidth) * job.panel_pitch;
   if (epilogue.residual.data != nullptr)
     strip.residual = {epilogue.residual.data + column, epilogue.residual.pitch};
   strip.low = limits.low;

@@ -27,4 +27,6 @@ struct Gemm {
   Destination out;
 };
 
+inline constexpr size_t kFewestGatheredRows = 8;
+
 }  // namespace onnxplan::kernels

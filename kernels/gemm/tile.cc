@@ -3,6 +3,17 @@
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
 
+// Weights to bring into the second-level cache, a little with each step of depth.
+struct Fetch {
+  const float* next;
+  size_t stride;
+
+  ONNXPLAN_INLINE void advance() {
+    __builtin_prefetch(next, 0, 2);
+    next += stride;
+  }
+};
+
 template <size_t Rows, size_t Vectors>
 struct Tile {
   static constexpr size_t kPanels = divide_up(Vectors * kLanes, kPanelWidth);
@@ -39,7 +50,7 @@ struct Tile {
   }
 
   ONNXPLAN_INLINE void add_tap(const float* const (&lhs)[Rows], size_t depth, const float* panels,
-                               size_t panel_pitch, const float* ahead) {
+                               size_t panel_pitch, Fetch& ahead) {
     size_t step = 0;
     if constexpr (kMultipliesByLane) {
       for (; step + kLanes <= depth; step += kLanes) {
@@ -53,12 +64,12 @@ struct Tile {
       }
     }
     for (; step < depth; ++step, panels += kPanelWidth) {
-      if constexpr (!kMultipliesByLane) __builtin_prefetch(ahead + step * kPanelWidth, 0, 2);
+      if constexpr (!kMultipliesByLane) ahead.advance();
       add_step(panels, panel_pitch, [&](size_t row) ONNXPLAN_INLINE { return lhs[row][step]; });
     }
   }
 
-  ONNXPLAN_INLINE void add_products(const Strip& strip, size_t first_row, const float* ahead) {
+  ONNXPLAN_INLINE void add_products(const Strip& strip, size_t first_row, Fetch ahead) {
     for (size_t tap = 0; tap < strip.taps; ++tap) {
       const float* lhs[Rows];
       if (strip.row_table != nullptr) {
@@ -72,7 +83,7 @@ struct Tile {
       }
       const size_t weight_tap = strip.weight_taps != nullptr ? strip.weight_taps[tap] : tap;
       const size_t offset = weight_tap * strip.depth * kPanelWidth;
-      add_tap(lhs, strip.depth, strip.panels + offset, strip.panel_pitch, ahead + offset);
+      add_tap(lhs, strip.depth, strip.panels + offset, strip.panel_pitch, ahead);
     }
   }
 
@@ -109,12 +120,21 @@ struct Tile {
 // Computes as many whole tiles as fit, and returns the first row left over.
 template <size_t Rows, size_t Vectors>
 [[gnu::noinline]] size_t multiply_tiles(const Strip& strip, size_t row, size_t end_row) {
+  // Weights come from memory once and then serve many tiles, so the first tiles fetch the next strip's. They
+  // share each panel if they can, since one alone would ask faster than memory answers.
+  constexpr size_t kPanels = Tile<Rows, Vectors>::kPanels;
+  size_t stride = kPanelWidth;
+  size_t fetching = strip.next_panels != nullptr && !kMultipliesByLane ? kPanels : 0;
+  for (; stride > 1 && fetching != 0 && 2 * fetching * Rows <= end_row - row; stride /= 2) fetching *= 2;
   for (size_t index = 0; row + Rows <= end_row; row += Rows, ++index) {
-    // Weights come from memory once and then serve many tiles, so the first tiles each fetch a panel ahead.
-    const bool fetches = strip.next_panels != nullptr && index < Tile<Rows, Vectors>::kPanels;
+    Fetch ahead{strip.panels, 0};
+    if (index < fetching) {
+      const size_t part = index / kPanels * strip.taps * strip.depth * stride;
+      ahead = {strip.next_panels + index % kPanels * strip.panel_pitch + part, stride};
+    }
     Tile<Rows, Vectors> tile;
     tile.start(strip, row);
-    tile.add_products(strip, row, fetches ? strip.next_panels + index * strip.panel_pitch : strip.panels);
+    tile.add_products(strip, row, ahead);
     tile.finish(strip, row);
   }
   return row;

@@ -60,6 +60,28 @@ void binary(BinaryFunction function, Extent extent, const Operand& a, const Oper
   });
 }
 
+void join_three(BinaryFunction function, Extent extent, const Source* three, Destination out) {
+  const Source a = three[0];
+  const Source b = three[1];
+  const Source c = three[2];
+  if (a.pitch == extent.columns && b.pitch == a.pitch && c.pitch == a.pitch && out.pitch == a.pitch)
+    extent = {1, extent.rows * extent.columns};
+  const auto join_with = [=](auto combine) ONNXPLAN_INLINE {
+    for (size_t row = 0; row < extent.rows; ++row) {
+      const auto first = stream(a.data + row * a.pitch);
+      const auto second = stream(b.data + row * b.pitch);
+      const auto third = stream(c.data + row * c.pitch);
+      float* to = out.data + row * out.pitch;
+      for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+        store(to + column,
+              combine(combine(first(column, lanes), second(column, lanes)), third(column, lanes)), lanes);
+      });
+    }
+  };
+  if (function == BinaryFunction::kMax) return join_with([](Vector x, Vector y) { return max(x, y); });
+  join_with([](Vector x, Vector y) { return x + y; });
+}
+
 void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out) {
   for (size_t row = 0; row < extent.rows; ++row) {
     const auto map_row = [&](auto factor, auto term) ONNXPLAN_INLINE {

@@ -51,10 +51,31 @@ void softmax_together(size_t count, const Rows rows) {
   if (rest != 0) store_each(rows.out, whole, last * scale, tail);
 }
 
+constexpr size_t kShortRow = kLanes / 2;
+
+// Rows that would leave most lanes idle are turned into columns, a batch at a time.
+void softmax_short_rows(Extent extent, Source in, Destination out) {
+  constexpr size_t kBatch = 8 * kLanes;
+  float turned[kShortRow][kBatch];
+  for (size_t first = 0; first < extent.rows; first += kBatch) {
+    const size_t rows = smaller(kBatch, extent.rows - first);
+    for (size_t column = 0; column < extent.columns; ++column) {
+      for (size_t row = 0; row < rows; ++row)
+        turned[column][row] = in.data[(first + row) * in.pitch + column];
+    }
+    softmax_columns({extent.columns, rows}, {turned[0], kBatch}, {turned[0], kBatch});
+    for (size_t column = 0; column < extent.columns; ++column) {
+      for (size_t row = 0; row < rows; ++row)
+        out.data[(first + row) * out.pitch + column] = turned[column][row];
+    }
+  }
+}
+
 }  // namespace
 
 void softmax_rows(Extent extent, Source in, Destination out) {
-  for (size_t first = 0; first < extent.rows && extent.columns != 0; first += Bundle::kSize) {
+  if (extent.columns <= kShortRow) return softmax_short_rows(extent, in, out);
+  for (size_t first = 0; first < extent.rows; first += Bundle::kSize) {
     Rows rows;
     for (size_t index = 0; index < Bundle::kSize; ++index) {
       const size_t row = smaller(first + index, extent.rows - 1);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/cpu/lowerings.h"
+#include "runtime/cpu/work_split.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
@@ -10,8 +11,6 @@
 
 namespace onnxplan::cpu {
 namespace {
-
-constexpr size_t kBytesPerTask = 64 << 10;
 
 // The whole is `rows` runs of `row_length` elements, and each part is a range of every run.
 struct Cut {
@@ -38,7 +37,6 @@ class PartsCall final : public Call {
       parts_.push_back(
           {.part = part, .whole = cut_.whole, .offset = offset, .every_row = cut_.along_last_axis});
       widths_.push_back(width);
-      bytes_ += part->bytes();
     }
     return offset + width;
   }
@@ -49,7 +47,11 @@ class PartsCall final : public Call {
   }
 
   void run(Scratch& /*scratch*/) override {
-    const auto tasks = static_cast<int64_t>(std::clamp<size_t>(bytes_ / kBytesPerTask, 1, pool_.size()));
+    size_t bytes = 0;
+    for (const Overlap& overlap : parts_)
+      bytes += can_share() && overlap.is_shared() ? 0 : overlap.part->bytes();
+    const auto tasks =
+        static_cast<int64_t>(task_count(pool_, static_cast<double>(bytes) / sizeof(float) * kElementCost));
     pool_.parallel_for(static_cast<size_t>(tasks), [&](size_t task, size_t /*worker*/) {
       for (size_t index = 0; index < parts_.size(); ++index) {
         if (can_share() && parts_[index].is_shared()) continue;
@@ -87,7 +89,6 @@ class PartsCall final : public Call {
   ThreadPool& pool_;
   std::vector<Overlap> parts_;
   std::vector<int64_t> widths_;
-  size_t bytes_ = 0;
 };
 
 CallPtr side_by_side(const PreparedStep& step, const Cut& cut, std::span<PreparedValue* const> parts,

@@ -37,10 +37,22 @@ bool spin_a_while(auto&& done) {
   return false;
 }
 
-// The tasks [next, end) that one worker starts on. Others take from the far end.
+struct Job {
+  const void* work = nullptr;
+  void (*function)(const void* work, size_t task, size_t worker) = nullptr;
+};
+
+// The tasks [next, end) that one worker starts on. Others take from the far end. All that the worker needs to
+// begin is in this one cache line, since each line that another core wrote can take 100 ns to arrive.
 class alignas(kAlignment) Share {
  public:
-  void assign(uint64_t next, uint64_t end) { range_.store(end << 32 | next, std::memory_order_release); }
+  void assign(Job job, uint64_t next, uint64_t end) {
+    job_ = job;
+    range_.store(end << 32 | next, std::memory_order_release);
+  }
+  const Job& job() const { return job_; }  // Only while a claimed task is unfinished.
+
+  std::atomic<uint64_t> generation = 0;  // Changes when there is a new job.
 
   std::optional<size_t> claim(bool from_front) {
     uint64_t range = range_.load(std::memory_order_relaxed);
@@ -57,6 +69,7 @@ class alignas(kAlignment) Share {
 
  private:
   std::atomic<uint64_t> range_ = 0;
+  Job job_;
 };
 
 }  // namespace
@@ -74,22 +87,26 @@ struct ThreadPool::Shared {
 
   void announce() {
     ++generation;
-    if (sleepers == 0) return;
+    for (Share& share : shares) share.generation.store(generation, std::memory_order_release);
+    // As a write, it makes a worker that counts itself in later see the generation.
+    if (sleepers.fetch_add(0) == 0) return;
     const std::lock_guard lock(mutex);
     wake.notify_all();
   }
 
   void take_tasks(size_t worker) {
-    size_t done = 0;
     for (size_t distance = 0; distance < shares.size(); ++distance) {
       Share& share = shares[(worker + distance) % shares.size()];
-      for (; const auto task = share.claim(distance == 0); ++done) function(work, *task, worker);
+      size_t done = 0;
+      for (; const auto task = share.claim(distance == 0); ++done) {
+        share.job().function(share.job().work, *task, worker);
+      }
+      if (done != 0) unfinished.fetch_sub(done, std::memory_order_release);
     }
-    if (done != 0) unfinished.fetch_sub(done, std::memory_order_release);
   }
 
-  void await_job(uint64_t seen) {
-    const auto arrived = [&] { return generation != seen; };
+  void await_job(size_t worker, uint64_t seen) {
+    const auto arrived = [&] { return shares[worker].generation != seen; };
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
     while (std::chrono::steady_clock::now() < deadline) {
       if (spin_a_while(arrived)) return;
@@ -101,20 +118,18 @@ struct ThreadPool::Shared {
   }
 
   void serve(size_t worker) {
-    for (uint64_t seen = generation; !stopping; seen = generation) {
+    for (uint64_t seen = shares[worker].generation; !stopping; seen = shares[worker].generation) {
       take_tasks(worker);
-      await_job(seen);
+      await_job(worker, seen);
     }
   }
 
   std::vector<Share> shares;
   std::vector<std::thread> threads;
-  alignas(kAlignment) std::atomic<uint64_t> generation = 0;
-  const void* work = nullptr;
-  Function function = nullptr;
   std::atomic<bool> stopping = false;
-  std::atomic<size_t> sleepers = 0;
   alignas(kAlignment) std::atomic<size_t> unfinished = 0;
+  alignas(kAlignment) uint64_t generation = 0;
+  std::atomic<size_t> sleepers = 0;
   std::mutex mutex;
   std::condition_variable wake;
 };
@@ -133,12 +148,10 @@ ThreadPool::~ThreadPool() = default;
 void ThreadPool::dispatch(size_t tasks, const void* work, Function function) {
   if (tasks > UINT32_MAX) fail(Fault::kLimit, "a step has too many tasks: {}", tasks);
   Shared& shared = *shared_;
-  shared.work = work;
-  shared.function = function;
   shared.unfinished.store(tasks, std::memory_order_relaxed);
   const auto boundary = [&](size_t worker) { return (tasks * worker + size_ - 1) / size_; };
   for (size_t worker = 0; worker < size_; ++worker)
-    shared.shares[worker].assign(boundary(worker), boundary(worker + 1));
+    shared.shares[worker].assign({work, function}, boundary(worker), boundary(worker + 1));
   shared.announce();
   shared.take_tasks(0);
   while (!spin_a_while([&] { return shared.unfinished.load(std::memory_order_acquire) == 0; })) {

@@ -5,8 +5,9 @@
 namespace onnxplan::cpu {
 namespace {
 
-// About two microseconds on a desktop core.
-constexpr double kSmallestTask = 2e5;
+// About a microsecond on a desktop core. It barely pays for handing out, but a step that one thread ran alone
+// would also draw its data out of the others' caches.
+constexpr double kSmallestTask = 7e4;
 // Past this a thread's share is cut again, so that the others can help a slow one.
 constexpr double kLargeTask = 3e7;
 constexpr size_t kMostTasksPerThread = 4;

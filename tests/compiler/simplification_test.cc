@@ -1,10 +1,13 @@
 #include <doctest/doctest.h>
 
 #include "compiler/compile.h"
+#include "runtime/ops/attention/attention.h"
 #include "runtime/ops/control/control_flow.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
+#include "runtime/ops/normalization/layer_norm.h"
 #include "runtime/ops/products/matmul.h"
 #include "tests/compiler/test_graph.h"
 
@@ -175,6 +178,36 @@ TEST_CASE("a part of the last axis is sliced without the reshapes around it") {
     g.output(g.reshape(g.slice(g.reshape(g.input({kBatch, 18}), {0, 3, 3, 2}), axis, 1, 2), {0, 6}));
     CHECK_EQ(g.after({"simplify-reshapes"}), axis == 1 ? "Slice" : "Reshape Slice Reshape");
   }
+}
+
+TEST_CASE("only the token that is kept goes through a last block") {
+  TestGraph g;
+  Value* x = g.input({kBatch, kRows, 8});
+  const auto linear = [&](Value* in) { return g.add(ops::Linear{}, {in, g.weights({8, 8})}); };
+  ops::Attention attention{.heads = 2, .merged_output = true};
+  std::string expected = "Linear Linear Gather Linear Attention Add LayerNormalization Linear Add Squeeze";
+  bool shares_tokens = false;
+  SUBCASE("from the queries on") {}
+  SUBCASE("after attention that depends on the position") {
+    attention.causal = true;
+    expected = "Linear Linear Linear Attention Gather Gather Add LayerNormalization Linear Add Squeeze";
+  }
+  SUBCASE("after the last step that others read") {
+    shares_tokens = true;
+    expected = "Linear Linear Linear Attention Add Gather LayerNormalization Linear Add Squeeze";
+  }
+  Value* tokens = g.plus(g.add(attention, {linear(x), linear(x), linear(x)}), x);
+  Value* last = g.plus(linear(g.add(ops::LayerNorm{}, {tokens, g.random({8})})), tokens);
+  g.output(g.add(ops::Gather{1}, {last, g.integer(-1)}));
+  if (shares_tokens) g.output(tokens);
+  CHECK_EQ(g.after({"hoist-selections"}), expected);
+}
+
+TEST_CASE("a selection stays after a step that mixes the rows") {
+  TestGraph g;
+  Value* tokens = g.add(ops::Linear{}, {g.input({2, 5, 8}), g.weights({8, 8})});
+  g.output(g.add(ops::Gather{1}, {g.add(ops::LayerNorm{.axis = 1}, {tokens}), g.integers({2})}));
+  CHECK_EQ(g.after({"hoist-selections"}), "Linear LayerNormalization Gather");
 }
 
 }  // namespace

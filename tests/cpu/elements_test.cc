@@ -74,6 +74,10 @@ TEST_CASE("sums and means over neighbouring axes") {
     trial.step(ops::Reduce{kind}, {trial.input({2, 19, 20, 150}, 0), trial.integers(axes)});
     trial.check(lower_sum, "sum");
   }
+  Trial large;
+  large.step(ops::Reduce{ops::Reduce::Kind::kMean},
+             {large.input({2, 31, 33, 35}, 0), large.integers({1, 2})});
+  large.check(lower_sum, "sum");
 }
 
 TEST_CASE("pooling, with pads and an overhang") {

@@ -56,8 +56,30 @@ TEST_CASE("few channels are staged, from either layout") {
   for (const int64_t channels : {1, 3, 5}) {
     Trial trial;
     const int image = trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, channels, 9, 37})});
-    trial.step(conv, {image, trial.constant({9, channels, 4, 4})});
+    trial.step(conv, {image, trial.constant({9, channels, 4, 17})});
     trial.check(fuse_planar_conv, "staged planes");
+  }
+}
+
+TEST_CASE("a small window over few channels is read directly, in either layout") {
+  struct Case {
+    Conv op;
+    int64_t channels, columns, taps;
+  };
+  const Case cases[] = {
+      {{{{2, 2}, {}, {1, 1, 1, 1}}, 1, kLast, kRelu}, 3, 70, 3},
+      {{{{1, 3}, {}, {6, 0, 0, 3}}, 1, kLast, kSwish}, 1, 19, 5},
+      {{{{2, 4}}, 1, kLast}, 5, 41, 2},
+  };
+  for (const auto& [op, channels, columns, taps] : cases) {
+    const Extents weights{columns, channels, taps, taps};
+    Trial planar;
+    const int image = planar.step(ops::Transpose{{0, 2, 3, 1}}, {planar.input({2, channels, 19, 37})});
+    planar.step(op, {image, planar.constant(weights), planar.constant({columns})});
+    planar.check(fuse_planar_conv, "direct planes");
+    Trial last;
+    last.step(op, {last.input({2, 19, 37, channels}), last.input(weights)});
+    last.check(lower_layer, "direct");
   }
 }
 
@@ -140,12 +162,16 @@ TEST_CASE("channels are repeated by vector") {
 }
 
 TEST_CASE("a first convolution and the pooling after it run in bands") {
-  for (const auto kind : {ops::Pool::Kind::kMax, ops::Pool::Kind::kAverage}) {
-    const bool is_max = kind == ops::Pool::Kind::kMax;
+  for (const int variant : {0, 1, 2, 3}) {
+    const bool is_max = variant % 2 == 0;
+    const bool is_staged = variant >= 2;
+    const auto kind = is_max ? ops::Pool::Kind::kMax : ops::Pool::Kind::kAverage;
     Trial trial;
     int x = is_max ? trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, 2, 45, 30})})
                    : trial.input({2, 45, 30, 2});
-    x = trial.step(Conv{{{}, {}, {0, 1, 0, 0}}, 1, kLast, kRelu}, {x, trial.constant({70, 2, 2, 2})});
+    const int64_t across = is_staged ? 9 : 2;
+    x = trial.step(Conv{{{}, {}, {0, across - 1, 0, 0}}, 1, kLast, kRelu},
+                   {x, trial.constant({70, 2, 2, across})});
     x = trial.step(ops::Pool{.kind = kind,
                              .kernel = {3, 3},
                              .window = {{2, 2}, {}, {1, 1, 1, 1}},

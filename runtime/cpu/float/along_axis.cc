@@ -38,9 +38,10 @@ class SumCall final : public FloatCall {
         lines_(lines),
         scale_(is_mean ? 1 / static_cast<float>(lines.length) : 1) {}
 
-  void run(Scratch& /*scratch*/) override {
+  void run(Scratch& scratch) override {
     const PreparedValue* in = step().input(0);
     float* out = step().output()->data<float>();
+    if (!lines_.are_rows && lines_.length >= 4 * kStretch) return sum_by_stretches(*in, out, scratch);
     for_each_block(machine_.pool, lines_.grid, kElementCost / 2, [&](const Block& block) {
       const Source source = lines_.locate(source_of(in), *in, block);
       if (lines_.are_rows) {
@@ -57,6 +58,30 @@ class SumCall final : public FloatCall {
   }
 
  private:
+  static constexpr size_t kStretch = 128;
+
+  // Threads take a large image's rows as they did in the step that wrote it. The stretches do not depend on
+  // the threads, so neither does the result.
+  void sum_by_stretches(const PreparedValue& in, float* out, Scratch& scratch) const {
+    const size_t matrices = lines_.grid.matrices;
+    const size_t columns = lines_.grid.extent.columns;
+    const size_t stretches = divide_up(lines_.length, kStretch);
+    const Destination sums{scratch.take<float>(matrices * stretches * columns).data(), columns};
+    const double cost = static_cast<double>(in.size()) * kElementCost / 2;
+    for_each_range(machine_.pool, matrices * stretches, cost, [&](Range range, size_t /*worker*/) {
+      for (size_t index = range.first; index < range.end(); ++index) {
+        const Block block{
+            index / stretches, part_of(lines_.length, 1, index % stretches, stretches), {0, columns}};
+        machine_.kernels.sum_columns(block.extent(), lines_.locate(source_of(&in), in, block), 1,
+                                     from(sums, index).data);
+      }
+    });
+    for (size_t matrix = 0; matrix < matrices; ++matrix) {
+      machine_.kernels.sum_columns({stretches, columns}, {from(sums, matrix * stretches).data, columns},
+                                   scale_, out + matrix * columns);
+    }
+  }
+
   Lines lines_;
   float scale_;
 };

@@ -20,6 +20,7 @@ Range rows_under(const kernels::WindowAxis& height, Range rows) {
 
 // One worker's scratch.
 struct BandMemory {
+  size_t worker;
   size_t pitch;  // Of the pixels in `produced` and `filtered`.
   float* produced;
   float* filtered;
@@ -61,6 +62,10 @@ class BandWalk {
     std::memmove(memory_.produced, memory_.produced + (held_.count - kept) * row_floats,
                  kept * row_floats * sizeof(float));
     held_ = rows;
+    if (chain_.direct) {
+      return chain_.direct->run_rows(image_, {rows.first + kept, rows.count - kept},
+                                     {memory_.produced + kept * row_floats, memory_.pitch}, memory_.worker);
+    }
 
     const size_t origin = (image_ * window_.height.input + rows.first) * width;
     const size_t end = origin + rows.count * width;
@@ -123,8 +128,8 @@ void run_in_bands(const BandChain& chain, double cost, const FloatMachine& machi
   const float* zeros = filled(scratch, std::max(chain.channels(), producer ? producer->inputs : 0), 0);
 
   for_each_range(machine.pool, chain.batch() * height.output, cost, [&](Range lines, size_t worker) {
-    const BandMemory memory{pitch,           produced[worker], filtered[worker],
-                            pooling[worker], tables[worker],   zeros};
+    const BandMemory memory{worker,         pitch, produced[worker], filtered[worker], pooling[worker],
+                            tables[worker], zeros};
     for (size_t line = lines.first; line < lines.end();) {
       const Range rows{line % height.output,
                        std::min(height.output - line % height.output, lines.end() - line)};

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/cpu/float/convolution.h"
+#include "runtime/cpu/float/direct.h"
 #include "runtime/cpu/float/pooling.h"
 
 namespace onnxplan::cpu {
@@ -11,6 +11,7 @@ namespace onnxplan::cpu {
 // Where one of those is missing, the filter reads `in` or writes `out`.
 struct BandChain {
   std::optional<Convolution> producer;
+  std::optional<DirectConvolution> direct;  // The producer, where it runs that way.
   std::optional<Convolution> depthwise;
   const Pooling* pooling = nullptr;
   std::optional<Convolution> consumer;  // Pointwise.

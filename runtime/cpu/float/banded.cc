@@ -38,7 +38,9 @@ class BandedCall final : public FloatCall {
     if (links_.producer) {
       Convolution conv = links_.producer->with_weights(scratch);
       conv.in = chain.in;
-      chain.producer = suits_staging(conv) ? stage(conv, links_.planar, machine_, scratch) : conv;
+      if (DirectConvolution::suits(conv, false)) chain.direct.emplace(conv, links_.planar, machine_, scratch);
+      chain.producer =
+          !chain.direct && suits_staging(conv) ? stage(conv, links_.planar, machine_, scratch) : conv;
     }
     if (links_.depthwise) chain.depthwise = links_.depthwise->with_weights(scratch);
     if (links_.pooling) chain.pooling = &*links_.pooling;

@@ -1,6 +1,7 @@
 // Chooses a method for each layer with weights.
 
 #include "runtime/ops/windows/conv.h"
+#include "runtime/cpu/float/direct.h"
 #include "runtime/cpu/float/layer.h"
 #include "runtime/cpu/float/lowerings.h"
 
@@ -26,7 +27,7 @@ class LayerCall final : public FloatCall {
   }
 
   bool accepts_pitch(const PreparedValue& value) const override {
-    return layer_.accepts_pitch(value) && (method_.run != run_staged_planes || &value != step().input(0));
+    return layer_.accepts_pitch(value) && (steps().size() == 1 || &value != step().input(0));
   }
   bool may_overwrite(const PreparedValue& input) const override {
     return layer_.may_overwrite(input) && &input != step().input(0);
@@ -46,6 +47,7 @@ ConvMethod method_for(const PreparedStep& step, const Convolution& conv, const C
   if (conv.is_depthwise()) return {"depthwise", run_depthwise};
   if (suits_narrow(conv, kernels::float_kernels(cpu.isa).lanes)) return {"narrow", run_narrow};
   if (conv.is_pointwise()) return {"gemm", run_pointwise};
+  if (DirectConvolution::suits(conv, step.input(ops::kResidual) != nullptr)) return {"direct", run_direct};
   if (suits_staging(conv)) return {"staged", run_staged};
   const Hints::Method hint = step.step->hints.method;
   const bool may_transform = hint == Hints::Method::kAny || hint == Hints::Method::kWinograd;
@@ -87,8 +89,10 @@ CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu
   if (!moves_channels_last(upcoming[0])) return nullptr;
   const std::optional<Layer> layer = Layer::in_chain(upcoming, 1, cpu);
   if (!layer || !suits_staging(layer->shape())) return nullptr;
-  return std::make_unique<LayerCall>(upcoming.first(2), *layer,
-                                     ConvMethod{"staged planes", run_staged_planes}, cpu);
+  const ConvMethod method = DirectConvolution::suits(layer->shape(), layer->residual() != nullptr)
+                                ? ConvMethod{"direct planes", run_direct_planes}
+                                : ConvMethod{"staged planes", run_staged_planes};
+  return std::make_unique<LayerCall>(upcoming.first(2), *layer, method, cpu);
 }
 
 }  // namespace onnxplan::cpu

@@ -21,24 +21,29 @@ class GatedCall final : public FloatCall {
   }
 
   void run(Scratch& scratch) override {
-    const Convolution whole = layer_.with_weights(scratch);
-    const kernels::PanelShape shape = whole.panel_shape();
-    float* scaled = scratch.take<float>(shape.elements()).data();
-    Convolution conv = whole;
-    conv.batch = 1;
-    conv.panels = scaled;
-    for (size_t image = 0; image < whole.batch; ++image) {
-      const kernels::Operand gate{from(source_of(gate_), image).data, 1, true};
-      for (size_t first = 0; first < shape.elements(); first += shape.panel_elements()) {
-        machine_.kernels.binary(kernels::BinaryFunction::kMul, {shape.inputs, kPanelWidth},
-                                {whole.panels + first, kPanelWidth}, gate, {scaled + first, kPanelWidth});
+    Convolution conv = layer_.with_weights(scratch);
+    conv.in = source_of(image_);
+    conv.epilogue.residual = source_of(layer_.residual());
+    conv.out = destination_of(steps().back().output());
+    const size_t pixels = output_pixels(conv.window);
+    const Grid grid = product_grid(machine_.pool, conv.batch, {pixels, conv.columns}, conv.inputs, 2,
+                                   machine_.kernels.tile_columns);
+    // Each task scales the weights that it needs. Those from another core's cache would come more slowly.
+    const PerWorker<float> scaled(scratch, machine_.pool, conv.panel_shape().elements());
+    machine_.pool.parallel_for(grid.size(), [&](size_t task, size_t worker) {
+      const Block block = grid.block(task);
+      const Range rows{block.matrix * pixels + block.rows.first, block.rows.count};
+      kernels::Gemm job = conv.product({0, rows, block.columns});
+      const kernels::Operand gate{from(source_of(gate_), block.matrix).data, 1, true};
+      for (size_t first = 0; first < block.columns.count * conv.inputs; first += job.panel_pitch) {
+        machine_.kernels.binary(kernels::BinaryFunction::kMul, {conv.inputs, kPanelWidth},
+                                {job.panels + first, kPanelWidth}, gate,
+                                {scaled[worker] + first, kPanelWidth});
       }
-      const size_t pixel = image * conv.pixels();
-      conv.in = from(source_of(image_), pixel);
-      conv.epilogue.residual = from(source_of(layer_.residual()), pixel);
-      conv.out = from(destination_of(steps().back().output()), pixel);
-      run_pointwise(conv, machine_, scratch);
-    }
+      job.panels = scaled[worker];
+      job.lhs = from(conv.in, rows.first);
+      machine_.kernels.gemm(job);
+    });
   }
 
   bool accepts_pitch(const PreparedValue& value) const override { return layer_.accepts_pitch(value); }

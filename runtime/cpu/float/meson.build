@@ -7,6 +7,7 @@ runtime_sources += files(
   'conv_transpose.cc',
   'convolution.cc',
   'depthwise.cc',
+  'direct.cc',
   'elementwise.cc',
   'float_call.cc',
   'gated.cc',

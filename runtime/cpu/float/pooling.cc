@@ -1,5 +1,6 @@
 #include "runtime/cpu/float/pooling.h"
 
+#include <array>
 #include <limits>
 
 #include "runtime/cpu/float/lowerings.h"
@@ -41,24 +42,26 @@ size_t reach_of(const kernels::WindowAxis& axis) {
   return (axis.output - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
 }
 
-// Joins matrices into `out`, the first two in one pass.
+// Joins matrices into `out`, up to three in a pass.
 class Join {
  public:
   Join(const kernels::FloatKernels& kernels, kernels::BinaryFunction function, Extent extent, Destination out)
       : kernels_(kernels), function_(function), extent_(extent), out_(out) {}
 
   void add(Source next) {
-    if (so_far_.data != nullptr) {
-      kernels_.binary(function_, extent_, {so_far_.data, so_far_.pitch}, {next.data, next.pitch}, out_);
-      next = {out_.data, out_.pitch};
-    }
-    so_far_ = next;
+    waiting_[count_++] = next;
+    if (count_ < waiting_.size()) return;
+    kernels_.join_three(function_, extent_, waiting_.data(), out_);
+    waiting_[0] = {out_.data, out_.pitch};
+    count_ = 1;
   }
 
   // Returns false if nothing was added.
   bool finish() const {
-    if (so_far_.data != nullptr && so_far_.data != out_.data) kernels_.unary({}, extent_, so_far_, out_);
-    return so_far_.data != nullptr;
+    const auto& [a, b, c] = waiting_;
+    if (count_ == 2) kernels_.binary(function_, extent_, {a.data, a.pitch}, {b.data, b.pitch}, out_);
+    if (count_ == 1 && a.data != out_.data) kernels_.unary({}, extent_, a, out_);
+    return count_ != 0;
   }
 
  private:
@@ -66,7 +69,8 @@ class Join {
   kernels::BinaryFunction function_;
   Extent extent_;
   Destination out_;
-  Source so_far_;
+  std::array<Source, 3> waiting_;
+  size_t count_ = 0;
 };
 
 class PoolCall final : public FloatCall {

@@ -9,7 +9,7 @@ namespace onnxplan::cpu {
 namespace {
 
 constexpr size_t kMostPixels = 400;
-constexpr size_t kSliceFloats = size_t{8} * 1024;
+constexpr size_t kSliceFloats = size_t{20} * 1024;
 
 class SlicedCall final : public FloatCall {
  public:
