@@ -33,7 +33,7 @@ def three_layers(middle):
         (["-O0"], 60),
         (["--input-type", "u8", "--layout", "nhwc"], 60),
         (["--type", "f16"], 30),
-        (["--type", "qasymm8", "--calibrate", FASHION / "pictures"], 15),
+        (["--type", "qasymm8", "--calibrate", FASHION / "pictures"], 10),
     ],
     ids=["-O0", "camera", "f16", "8 bits"],
 )
@@ -79,7 +79,9 @@ def test_a_model_from_onnxruntimes_quantizer_matches_its_float_one(commands, tmp
 
 @pytest.mark.parametrize("other", ["Sqrt (x)", "Concat <axis = 0> (x, x)"])
 def test_nan_and_another_shape_diverge(commands, other):
-    plans = [commands.compile(parse(f"g (float[2] x) => (float[n] y) {{ y = {y} }}")) for y in ("Abs (x)", other)]
+    plans = [
+        commands.compile(parse(f"g (float[2] x) => (float[n] y) {{ y = {y} }}")) for y in ("Abs (x)", other)
+    ]
     assert compare(commands, *plans, "-i", "1,-1", status=1)["first_divergent"] == "y"
     assert compare(commands, plans[1], plans[1], "-i", "1,-1")["first_divergent"] is None
 

@@ -93,7 +93,9 @@ def test_any_name_becomes_a_file_of_its_own_in_the_folder(commands, tmp_path):
     names = ["x", "../../up", "/a/b:0", "_a_b_0", "_A_b_0", ".", "-rf", "é\n", "n" * 300, "m" + "n" * 300]
     nodes = [helper.make_node("Sin", [names[at]], [names[at + 1]]) for at in range(len(names) - 1)]
     ends = [[helper.make_tensor_value_info(names[at], onnx.TensorProto.FLOAT, [1])] for at in (0, -1)]
-    model = helper.make_model(helper.make_graph(nodes, "g", *ends), ir_version=8, opset_imports=MODEL.opset_import)
+    model = helper.make_model(
+        helper.make_graph(nodes, "g", *ends), ir_version=8, opset_imports=MODEL.opset_import
+    )
     found, _ = check_all(commands, model, [np.ones(1, np.float32)])
     assert list(found) == names
 

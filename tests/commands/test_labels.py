@@ -98,7 +98,7 @@ def test_the_trained_resnet_names_a_photograph(commands, tmp_path, photograph, n
     jpeg = tmp_path / "photo.jpg"
     Image.open(catalog.case_folder(catalog.PHOTOGRAPHS) / photograph).save(jpeg, quality=92)
     model = catalog.case_folder("resnet50") / "model.onnx"
-    recipe = "--resize 256 --crop 224 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225".split()
+    recipe = ["--resize", "256", "--crop", "224", "--mean", "0.485,0.456,0.406", "--std", "0.229,0.224,0.225"]
     labels = catalog.case_folder(catalog.IMAGENET) / "labels.txt"
     (best,) = top_five(commands, commands.compile(model, *recipe, "--labels", labels, *flags), "-i", jpeg)
     assert name in best[0]["label"]

@@ -25,7 +25,9 @@ def test_a_disabled_mutator_does_not_run(commands):
         return {step["op"] for step in commands.info(plan)["steps"]}
 
     assert not operators() & {"BatchNormalization", "Clip"}
-    assert {"BatchNormalization", "Clip"} <= operators("--disable", "lower-batch-norms,fuse-residuals-and-activations")
+    assert {"BatchNormalization", "Clip"} <= operators(
+        "--disable", "lower-batch-norms,fuse-residuals-and-activations"
+    )
 
 
 def test_the_model_survives_the_loss_of_any_mutator(commands):
@@ -37,7 +39,9 @@ def test_the_graph_is_written_after_each_mutator(commands, tmp_path):
     folder = tmp_path / "new/graphs"
     commands.onnxc(SAMPLE, "--dump-graph", folder)
     stems = ["imported", *(f"{index:02}-{name}" for index, name in enumerate(listed(commands)))]
-    assert {file.name for file in folder.iterdir()} == {stem + end for stem in stems for end in (".txt", ".dot")}
+    assert {file.name for file in folder.iterdir()} == {
+        stem + end for stem in stems for end in (".txt", ".dot")
+    }
     for end, batchnorm in ((".txt", "= BatchNorm"), (".dot", '"BatchNorm')):
         assert batchnorm in (folder / f"imported{end}").read_text()
         assert batchnorm not in (folder / f"{stems[-1]}{end}").read_text()
@@ -45,7 +49,12 @@ def test_the_graph_is_written_after_each_mutator(commands, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [('a"]; b -> c [x="', None), ("\\N &amp; {<b>|é}\\", None), ("two\nlines", "two\\nlines"), ("n" * 20000, "n" * 120 + "...")],
+    [
+        ('a"]; b -> c [x="', None),
+        ("\\N &amp; {<b>|é}\\", None),
+        ("two\nlines", "two\\nlines"),
+        ("n" * 20000, "n" * 120 + "..."),
+    ],
     ids=range(4),
 )
 def test_graphviz_shows_any_name_as_text(commands, tmp_path, name, shown):

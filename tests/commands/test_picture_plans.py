@@ -34,6 +34,22 @@ def test_the_plan_keeps_the_recipe(commands, picture):
     assert "--resize 8 --crop 6x4 --bgr --mean 0.485,0.456,0.406" in commands.onnxrun(plan, "--info").stdout
 
 
+def test_a_missing_recipe_is_pointed_out(commands, picture):
+    for flags, is_noted in (([], True), (["--mean", 0], False)):
+        notes = commands.onnxrun(commands.compile(echo([1, 3, 4, 4]), *flags), "-i", picture).stderr
+        assert ("no recipe" in notes) == is_noted
+
+
+@pytest.mark.parametrize("arm_commands", ["cortex-a53"], indirect=True)
+def test_a_build_without_libexif_says_so(arm_commands, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(PIXELS).save(tmp_path / "photo.jpg", exif=exif)
+    plan = arm_commands.compile(echo([1, "h", "w", 3], np.uint8))
+    finished = arm_commands.onnxrun(plan, "-i", tmp_path / "photo.jpg")
+    assert ("u8[1, 10, 12, 3]" in finished.stdout) != ("reads no EXIF" in finished.stderr)
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_phone_photo_comes_out_upright(commands, tmp_path, orientation):
     exif = Image.Exif()
@@ -54,7 +70,10 @@ NETWORKS = {
     "unpadded": ("c = Conv <strides = [2, 2]> (x, w)", 0),
     "padded": (PADDED, 1),
     "same": ('c = Conv <auto_pad = "SAME_UPPER"> (x, w, b)', 1),
-    "pad first": ("p = Constant <value_ints = [0, 0, 1, 0, 0, 0, 0, 1]> () z = Pad (x, p) c = Conv (z, w)", 1),
+    "pad first": (
+        "p = Constant <value_ints = [0, 0, 1, 0, 0, 0, 0, 1]> () z = Pad (x, p) c = Conv (z, w)",
+        1,
+    ),
     "read twice": ("d = Conv (x, w, b) e = ReduceMean (x) c = Add (d, e)", None),
 }
 

@@ -119,6 +119,8 @@ MEAN, DEVIATION = np.reshape([0.4, 0.5, 0.6], (3, 1, 1)), np.reshape([0.2, 0.3, 
     [
         ("--mean 0.4,0.5,0.6 --std 0.2,0.3,0.5", (planes(SCENE) - MEAN) / DEVIATION, EXACT),
         ("--bgr --mean 0.4,0.5,0.6", planes(SCENE)[:, ::-1] - MEAN, EXACT),
+        ("--mean 128", 255 * planes(SCENE) - 128, EXACT),
+        ("--mean 102,127.5,153 --std 51,76.5,127.5", (planes(SCENE) - MEAN) / DEVIATION, EXACT),
         ("--mean 128/255 --std 1/255", 255 * planes(SCENE) - 128, EXACT),
         ("", planes(SCENE).transpose(0, 2, 3, 1), EXACT),
         ("", planes(SCENE)[0], EXACT),

@@ -88,12 +88,19 @@ def test_profile_shares_add_up(commands):
 
 
 def test_profile_holds_each_step_against_the_peak_of_its_type(commands):
-    plan = commands.compile(SAMPLE, "--type", "qasymm8", "--calibrate", SAMPLE.parent / "pictures", "--keep-float", "Linear")
+    plan = commands.compile(
+        SAMPLE, "--type", "qasymm8", "--calibrate", SAMPLE.parent / "pictures", "--keep-float", "Linear"
+    )
     profile = report(commands, plan, "--profile", "--runs", 1)
     steps = {step["op"]: step for step in profile["steps"]}
     for op, kind in (("IntegerConv", "int8"), ("Linear", "f32")):
         assert steps[op]["peak_share"] == pytest.approx(steps[op]["gflops"] / profile["peak_gflops"][kind])
     assert steps["FromFloat"]["peak_share"] is None
+
+
+def test_each_arm_processor_has_a_peak(arm_commands):
+    profile = report(arm_commands, arm_commands.compile(PRODUCT), "--profile", "--runs", 1)
+    assert min(profile["peak_gflops"].values()) > 0
 
 
 def test_a_trace_nests_steps_in_their_runs(commands, tmp_path):

@@ -33,7 +33,7 @@ from commands.models import SAMPLE
         ("m.onnx -o p --min-snr loud", "'loud'"),
         ("m.onnx -o p --min-snr nan", "'nan'"),
         ("m.onnx -o p --mean 0.5,0.5", "one number or three"),
-        ("m.onnx -o p --mean 127.5", "127.5/255"),
+        ("m.onnx -o p --mean 127.5 --std 0.5", "mix two scales"),
         ("m.onnx -o p --std 0", "above 0"),
         ("m.onnx -o p --std 1/0", "'1/0'"),
         ("m.onnx -o p --resize 0", "1 to 65536"),

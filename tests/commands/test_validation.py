@@ -60,8 +60,22 @@ def counts(report):
         lines("{} {}", ["tench, Tinca tinca", "tabby cat", "Cardigan", "cardigan"]),
         lines('{};"{}"', ["n01440764", "Tabby_Cat", 2, 3]),
         lines("{},{}", ["tench", "tabby cat", 2, 3]),
+        ",file,label\n" + lines('{1},"{0}",{1}'),
+        lines('"{}";checked;{:e}'),
     ],
-    ids=["plain", "tabs", "csv", "spreadsheet", "comments", "label first", "names", "synset", "synonym"],
+    ids=[
+        "plain",
+        "tabs",
+        "csv",
+        "spreadsheet",
+        "comments",
+        "label first",
+        "names",
+        "synset",
+        "synonym",
+        "index",
+        "remarks",
+    ],
 )
 def test_lists_as_people_save_them(score, content):
     report, _ = score(content)
@@ -97,10 +111,11 @@ def test_an_unreadable_picture_is_named_and_counted(score, tmp_path):
         ("a.png 0\nsome words", "line 2: got 'some words'"),
         ("a.png 0\na.png 7", "line 2: the label is 7, but the model's classes are 0 to 6"),
         ("a.png crane", "'crane' names the classes 5, 6"),
+        ("a.png,1,2", "several cells"),
         ("file,label\n", "no lines of a picture"),
         ("a.png" + " 0" * 5000, "limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_mistake_in_the_list_is_refused(score, content, words):
     report, message = score(content, status=1)

@@ -8,15 +8,23 @@
 namespace onnxplan::tools {
 namespace {
 
-// One number or three, as shares of full brightness.
 std::vector<float> parse_levels(std::string_view word) {
   std::vector<float> levels;
-  for (const std::string_view part : split(word, ",")) {
-    const float level = levels.emplace_back(parse_real(part));
-    require(level <= 1, "got {}, but pixels run from 0 to 1 here; for 0 to 255, write {}/255", level, level);
-  }
+  for (const std::string_view part : split(word, ",")) levels.push_back(parse_real(part));
   require(levels.size() == 1 || levels.size() == 3, "got '{}', expected one number or three", word);
   return levels;
+}
+
+// Models state their mean and deviation with white as 1 or as 255, and the numbers show which.
+void scale_white_to_one(PictureRecipe& recipe) {
+  std::vector<float> levels = recipe.mean;
+  levels.insert(levels.end(), recipe.deviation.begin(), recipe.deviation.end());
+  if (std::ranges::max(levels) <= 1) return;
+  require(std::ranges::none_of(levels, [](float level) { return level > 0 && level < 1; }),
+          "--mean {} and --std {} mix two scales: give both with white as 1, or both with white as 255",
+          joined(recipe.mean, ","), joined(recipe.deviation, ","));
+  for (float& level : recipe.mean) level /= UINT8_MAX;
+  for (float& level : recipe.deviation) level /= UINT8_MAX;
 }
 
 // N or HxW.
@@ -56,10 +64,12 @@ void add_picture_flags(CommandLine& line, PictureArguments& pictures, PictureRec
   line.add_switch("--bgr", "The model wants blue first", recipe.bgr);
   line.add_value("--mean", "M[,M,M]", "The model's input is (pixel/255 - mean) / std",
                  [&](const std::string& word) { recipe.mean = parse_levels(word); });
-  line.add_value("--std", "S[,S,S]", "1/255 gives pixels from 0 to 255", [&](const std::string& word) {
-    recipe.deviation = parse_levels(word);
-    require(std::ranges::min(recipe.deviation) > 0, "got '{}', expected numbers above 0", word);
-  });
+  line.add_value("--std", "S[,S,S]", "If either is above 1, the input is (pixel - mean) / std",
+                 [&](const std::string& word) {
+                   recipe.deviation = parse_levels(word);
+                   require(std::ranges::min(recipe.deviation) > 0, "got '{}', expected numbers above 0",
+                           word);
+                 });
   line.add_path("--labels", "FILE", "The classes' names, one a line", pictures.labels);
   line.add_choice("--input-type", "u8 takes bytes, with mean and std compiled in", {"f32", "u8"},
                   [&](size_t index) { pictures.as_bytes = index == 1; });
@@ -138,7 +148,10 @@ CompileArguments parse_compile_arguments(int argc, char** argv) {
   add_picture_flags(line, arguments.pictures, recipe);
   add_precision_flags(line, arguments, is_synthetic);
   add_debugging_flags(line, arguments);
-  line.parse(argc, argv, [&] { check_flags(line, arguments); });
+  line.parse(argc, argv, [&] {
+    check_flags(line, arguments);
+    scale_white_to_one(recipe);
+  });
   if (recipe != PictureRecipe() || line.has("--mean") || line.has("--std"))
     arguments.pictures.recipe = recipe;
   return arguments;

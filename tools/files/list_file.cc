@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "runtime/base/error.h"
 
@@ -57,12 +58,11 @@ std::string unquoted(std::string_view cell) {
 }
 
 std::optional<size_t> whole_number(std::string_view word) {
-  size_t number = 0;
+  double number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  const std::string_view rest = word.substr(static_cast<size_t>(end - word.data()));
-  const bool is_whole =
-      rest.empty() || (rest.starts_with(".0") && rest.find_first_not_of('0', 1) == rest.npos);
-  return error == std::errc() && is_whole ? std::optional(number) : std::nullopt;
+  const bool is_number = error == std::errc() && end == word.data() + word.size();
+  if (!is_number || !(number >= 0 && number < 0x1p53) || number != std::floor(number)) return std::nullopt;
+  return static_cast<size_t>(number);
 }
 
 }  // namespace onnxplan::tools

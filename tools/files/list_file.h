@@ -33,7 +33,7 @@ std::string_view trimmed(std::string_view words, std::string_view others = {});
 // A cell's text, without the quotes and the empty cells that a spreadsheet puts around it.
 std::string unquoted(std::string_view cell);
 
-// Digits alone, or with the ".0" that a table of floats leaves.
+// "8", or as a table of floats has it: "8.0", "8e+00".
 std::optional<size_t> whole_number(std::string_view word);
 
 }  // namespace onnxplan::tools

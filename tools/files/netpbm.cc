@@ -50,6 +50,8 @@ Picture decode_netpbm(std::string_view file) {
   require(white >= 1 && white <= UINT16_MAX, "the level of white is {}, expected 1 to 65535", white);
   take_bytes(rest, 1);  // The one space that ends the header.
 
+  check_picture_size(height, width);
+  require(rest.size() / width >= height, "the picture is cut short");
   Picture picture(height, width, is_grey ? 1 : 3, static_cast<uint16_t>(white));
   for (uint16_t& level : picture.levels) {
     const uint32_t stored = is_plain ? take_number(rest) : take_bytes(rest, white > UINT8_MAX ? 2 : 1);

@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "runtime/base/error.h"
+#include "runtime/tensor/tensor_type.h"
 #include "tools/files/netpbm.h"
 #include "tools/files/orientation.h"
 #include "tools/files/whole_file.h"
@@ -48,16 +49,18 @@ Picture decode_with_stb(std::string_view file) {
   require(stbi_info_from_callbacks(&kCallbacks, &stream, &width, &height, &stored_channels) != 0,
           "it is no PNG, JPEG, BMP or PPM picture, or its header is damaged");
   // A BMP that is stored from the top has a negative height.
-  Picture picture(std::abs(int64_t{height}), width, stored_channels < 3 ? 1 : 3, UINT16_MAX);
+  const Extents declared{std::abs(int64_t{height}), width};
+  check_picture_size(declared[0], declared[1]);
+  const int channels = stored_channels < 3 ? 1 : 3;
 
   stream = {file};
   const std::unique_ptr<uint16_t, decltype(&stbi_image_free)> levels(
-      stbi_load_16_from_callbacks(&kCallbacks, &stream, &width, &height, &stored_channels,
-                                  static_cast<int>(picture.channels)),
+      stbi_load_16_from_callbacks(&kCallbacks, &stream, &width, &height, &stored_channels, channels),
       stbi_image_free);
   require(!stream.ran_dry, "the picture is cut short");
   if (!levels) invalid("the picture is damaged, cut short or of a rare kind: {}", stbi_failure_reason());
-  require(height == picture.height && width == picture.width, "the picture has two sizes");
+  require(declared == Extents{height, width}, "the picture has two sizes");
+  Picture picture(height, width, channels, UINT16_MAX);
   std::copy_n(levels.get(), picture.levels.size(), picture.levels.begin());
   return picture;
 }

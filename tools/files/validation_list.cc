@@ -41,6 +41,32 @@ std::vector<Cells> likely(const std::vector<Cells>& divisions) {
   return found;
 }
 
+// A table with more columns than two, such as an index or remarks. Returns its one file with each other cell:
+// those after the file if there are any, and otherwise those before it.
+std::vector<Cells> columns_of(std::string_view line) {
+  std::vector<std::string> cells;
+  bool is_quoted = false;
+  for (size_t at = 0, first = 0; at <= line.size(); ++at) {
+    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
+    if (at < line.size() && (is_quoted || line[at] == ' ' || kSeparators.find(line[at]) == line.npos))
+      continue;
+    std::string cell = unquoted(line.substr(first, at - first));
+    if (!cell.empty()) cells.push_back(std::move(cell));
+    first = at + 1;
+  }
+  if (cells.size() < 3 || std::ranges::count_if(cells, names_data) != 1) return {};
+  const auto file = std::ranges::find_if(cells, names_data);
+  const bool is_last = file + 1 == cells.end();
+  // Anything but numbers before it is the start of its name.
+  if (!is_last &&
+      !std::all_of(cells.begin(), file, [](const auto& cell) { return whole_number(cell).has_value(); }))
+    return {};
+  std::vector<Cells> pairs;
+  for (auto cell = is_last ? cells.begin() : file + 1; cell != (is_last ? file : cells.end()); ++cell)
+    pairs.push_back({*file, *cell});
+  return pairs;
+}
+
 // With no extension to go by, "Results 2024" could be a title. A path or a number tells a file.
 bool may_be_file(std::string_view name) { return name.find_first_of("./\\_0123456789") != name.npos; }
 
@@ -48,30 +74,45 @@ bool may_be_file(std::string_view name) { return name.find_first_of("./\\_012345
 
 std::optional<LabelledFile> ValidationList::next() {
   while (const std::optional<ListLine> line = lines_.next()) {
-    require(line->words.size() <= kLongestLine, "line {} is past the limit of {} bytes", line->number,
-            kLongestLine);
-    const std::string_view words = trimmed(line->words, kSeparators);
-    const std::vector<Cells> divisions = divisions_of(words);
-    const std::vector<Cells> with_data = likely(divisions);
-    const bool has_data = !with_data.empty() || names_data(unquoted(words));
-    const bool is_remark = words.starts_with("# ") || (words.starts_with('#') && !has_data);
-    if (words.empty() || is_remark) continue;
-
-    for (const Cells& cells : has_data ? with_data : divisions) {
-      if (!has_data && !has_begun_ && !may_be_file(cells.file)) continue;
-      const std::optional<size_t> label = with_context([&] { return text("line {}", line->number); },
-                                                       [&] { return classes_.find(cells.label); });
-      if (!label) continue;
-      has_begun_ = true;
-      return LabelledFile{line->number, cells.file, *label};
-    }
-    if (!has_data && !has_begun_) continue;
-    require(!with_data.empty(), "line {}: got '{}', expected a picture and its label", line->number, words);
-    invalid("line {}: the label '{}' is {}", line->number, with_data.front().label,
-            classes_.empty() ? "no number from 0, and the plan has no names; onnxc --labels FILE stores them"
-                             : "neither a number from 0 nor one of the plan's labels");
+    std::optional<LabelledFile> entry =
+        with_context([&] { return text("line {}", line->number); }, [&] { return parse(line->words); });
+    if (!entry) continue;
+    has_begun_ = true;
+    entry->line = line->number;
+    return entry;
   }
   return std::nullopt;
+}
+
+std::optional<LabelledFile> ValidationList::parse(std::string_view line) const {
+  require(line.size() <= kLongestLine, "it is past the limit of {} bytes", kLongestLine);
+  line = trimmed(line, kSeparators);
+  const std::vector<Cells> divisions = divisions_of(line);
+  const std::vector<Cells> with_data = likely(divisions);
+  const std::vector<Cells> columns = columns_of(line);
+  const bool has_data = !with_data.empty() || !columns.empty() || names_data(unquoted(line));
+  if (line.empty() || line.starts_with("# ") || (line.starts_with('#') && !has_data)) return std::nullopt;
+
+  // A name may hold commas, so a line is taken as two cells if it can be, less an index column.
+  const bool has_index = !columns.empty() && !names_data(unquoted(line)) &&
+                         whole_number(unquoted(line.substr(0, line.find_first_of("\t,;"))));
+  for (const Cells& cells : has_data ? with_data : divisions) {
+    if (!has_data && !has_begun_ && !may_be_file(cells.file)) continue;
+    if (const std::optional<size_t> label = classes_.find(cells.label))
+      return LabelledFile{0, has_index ? columns.front().file : cells.file, *label};
+  }
+  std::optional<LabelledFile> found;
+  for (const Cells& cells : columns) {
+    const std::optional<size_t> label = classes_.find(cells.label);
+    if (!label) continue;
+    require(!found || found->label == *label, "several cells of '{}' could be the label; keep one", line);
+    found = {0, cells.file, *label};
+  }
+  if (found || (!has_data && !has_begun_)) return found;
+  require(!with_data.empty(), "got '{}', expected a picture and its label", line);
+  invalid("the label '{}' is {}", with_data.front().label,
+          classes_.empty() ? "no number from 0, and the plan has no names; onnxc --labels FILE stores them"
+                           : "neither a number from 0 nor one of the plan's labels");
 }
 
 }  // namespace onnxplan::tools

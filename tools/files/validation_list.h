@@ -20,6 +20,8 @@ class ValidationList {
   std::optional<LabelledFile> next();
 
  private:
+  std::optional<LabelledFile> parse(std::string_view line) const;
+
   ListLines lines_;
   const ClassNames& classes_;
   bool has_begun_ = false;

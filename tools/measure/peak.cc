@@ -61,6 +61,12 @@ double best_rate(Loop loop, size_t threads) {
   for (size_t index = 1; index < threads; ++index) others.push_back(std::async(std::launch::async, work));
   std::vector<double> sums = work();
   for (auto& other : others) std::ranges::transform(sums, other.get(), sums.begin(), std::plus());
+  // A busy or emulated machine may finish nothing in time.
+  if (std::ranges::max(sums) == 0) {
+    const Clock::time_point again = Clock::now();
+    const double done = loop(kRounds);
+    return done / std::chrono::duration<double, std::nano>(Clock::now() - again).count();
+  }
   return std::ranges::max(sums) / static_cast<double>(std::chrono::nanoseconds(kBurst).count());
 }
 

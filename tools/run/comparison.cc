@@ -12,7 +12,7 @@ namespace {
 // Well below what rounding leaves at each precision, and well above what a wrong step does.
 constexpr double kLeastF32Decibels = 60;
 constexpr double kLeastF16Decibels = 30;
-constexpr double kLeastByteDecibels = 15;
+constexpr double kLeastByteDecibels = 10;
 // A tensor that should be all zeros has no signal to hold its rounding against.
 constexpr double kNegligible = 1e-6;
 

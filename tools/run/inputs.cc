@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/os/folders.h"
+#include "runtime/tensor/picture_axes.h"
 #include "tools/console/console.h"
 #include "tools/files/input_array.h"
 #include "tools/files/npy.h"
@@ -111,7 +112,7 @@ class InputReader {
     const Picture picture = while_reading(source, [&] { return decode_picture(bytes); });
     if (has_unread_exif(bytes))
       print_warning(text("{} may lie on its side: this build reads no EXIF", source));
-    const PictureRecipe recipe = annotations_of(program_).recipe.value_or(PictureRecipe());
+    const PictureRecipe recipe = recipe_for(program_, input.type);
     return for_input([&] { return fit_picture(picture, recipe, input.type); });
   }
 
@@ -190,6 +191,14 @@ InputData gather_other_inputs(const Program& program, const InputArguments& argu
   InputReader reader(program, arguments);
   reader.read(sources, open);
   return reader.finish();
+}
+
+PictureRecipe recipe_for(const Program& program, const TensorType& input) {
+  const std::optional<PictureRecipe>& recipe = annotations_of(program).recipe;
+  const std::optional<PictureAxes> axes = find_picture_axes(input);
+  if (!recipe && is_float(input.element) && axes && input.dims()[axes->channels] == 3)
+    print_note("the plan has no recipe, so pixels run from 0 to 1; onnxc --mean and --std store one");
+  return recipe.value_or(PictureRecipe());
 }
 
 const Annotations& annotations_of(const Program& program) {

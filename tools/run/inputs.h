@@ -34,6 +34,9 @@ InputData gather_inputs(const Program& program, const InputArguments& arguments,
 // Likewise, but leaves `open` alone: the first input that is neither given nor a state. Nothing is random.
 InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open);
 
+// The plan's, or the default. Few colour models were trained with that, so it comes with a note for those.
+PictureRecipe recipe_for(const Program& program, const TensorType& input);
+
 // The plan's, or empty ones.
 const Annotations& annotations_of(const Program& program);
 

@@ -48,7 +48,6 @@ class Validator {
         folder_(arguments_.folder.empty() ? fs::path(arguments_.list).parent_path()
                                           : fs::path(arguments_.folder)),
         classes_(annotations_of(program).labels),
-        recipe_(annotations_of(program).recipe.value_or(PictureRecipe())),
         output_(find_scores(program)),
         others_(gather_other_inputs(program, arguments.inputs, input_)),
         executor_(program, arguments.executor),
@@ -96,9 +95,11 @@ class Validator {
             arguments_.list, count - 1);
     if (arguments_.last >= count) print_note(text("the range ends with the list, at {}", count - 1));
     report_.pictures = std::min(arguments_.last.value_or(count), count - 1) + 1 - report_.first;
-    if (has_pictures)
+    if (has_pictures) {
+      recipe_ = recipe_for(program_, input().type);
       with_context([&] { return text("input '{}'", input().name); },
                    [&] { check_fit(recipe_, input().type); });
+    }
     if (!ProgressBar::is_visible())
       print_note(text("validating on {} of {} pictures", report_.pictures, count));
   }

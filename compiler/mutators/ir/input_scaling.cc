@@ -87,6 +87,19 @@ void absorb(Layer& layer, const std::vector<double>& scales, const std::vector<d
   layer.bias = build.reals(bias);
 }
 
+Value* shifted(Value* x, size_t channel_axis, const std::vector<float>& offsets, Builder& build) {
+  const Shape& shape = x->type.dims();
+  Extents extents(shape.size() - channel_axis, 1);
+  extents[0] = std::ssize(offsets);
+  // Three channels are too short for a vector, so they are repeated for a whole row of pixels.
+  if (extents.size() == 1) extents.insert(0, shape[channel_axis - 1].number_or(1));
+  const OwnedTensor constant(ElementType::kF32, extents);
+  for (size_t at = 0; at < constant.size(); at += offsets.size()) constant.write(at, std::span(offsets));
+  Value* sum = build.binary(BinaryFunction::kAdd, x, build.constant(constant));
+  sum->producer->name = x->producer->name;
+  return sum;
+}
+
 Replacement fold_into_convolution(NodeView<ops::Conv> conv, Builder& build) {
   Layer layer = *Layer::of(&conv.node());
   if (conv->groups != 1 || !is_known_f32(layer.weights) || layer.weights->tensor().size() == 0 ||
@@ -108,9 +121,7 @@ Replacement fold_into_convolution(NodeView<ops::Conv> conv, Builder& build) {
   }
   Value* x = found.source;
   if (has_padding(conv->window) && std::ranges::count(offsets, 0) < std::ssize(offsets)) {
-    Extents extents(rank - found.channel_axis, 1);
-    extents[0] = std::ssize(offsets);
-    x = build.binary(BinaryFunction::kAdd, x, build.copy_of({ElementType::kF32, extents, offsets.data()}));
+    x = shifted(x, found.channel_axis, offsets, build);
     std::ranges::fill(found.shifts, 0);
   }
   layer.x = transposed(build, x, found.perm);

@@ -1,0 +1,130 @@
+"""Types a page's commands into one shell, as its reader would, and checks the output that it shows."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+from PIL import Image
+
+from bench import catalog
+from commands.models import FASHION, SAMPLE, listener
+from commands.sounds import write_wav
+from docs.pages import Block
+from harness.cases import Case, DataSet
+from harness.commands import BUILD, ROOT, SANITIZER_OPTIONS, Commands
+from harness.oracle import Oracle
+
+LANGUAGES = ("sh", "console", "text")
+# What builds, benchmarks or needs a real model.
+HEAVY = re.compile(
+    r"\b(meson|ninja|cmake|pkg-config|resnet50\.\w+)\b|(samples|tests|\.ci|scripts)/(run|lint|bench)"
+)
+# The tests are under way inside these, so they cannot be started from here.
+ENCLOSING = re.compile(r"(?m)^(tests/run|\.ci/run|\.ci/lint)( --full)? *(#.*)?$")
+# The benchmark takes the last of each flag.
+BENCHMARK = re.compile(r"(?m)^(tests/bench/run(?: --[^#\n]*)?)(#.*)?$")
+NUMBER = r"-?\d[\d.]*(?:e[-+]\d+)?"
+END_OF_STEP = "\x1e"
+
+
+@dataclass
+class Step:
+    block: Block
+    command: str
+    shown: str = ""
+
+
+def is_heavy(block: Block) -> bool:
+    return block.language != "text" and bool(HEAVY.search(block.text))
+
+
+def steps_of(blocks: Sequence[Block], with_heavy: bool) -> list[Step]:
+    steps: list[Step] = []
+    for block in blocks:
+        if block.language == "sh":
+            steps.append(Step(block, block.text))
+        elif block.language == "console":
+            before, *parts = re.split(r"(?m)^\$ ((?:.*\\\n)*.*\n)", block.text)
+            if before:
+                raise AssertionError(f"{block} does not start with a command after '$ '")
+            steps += [Step(block, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
+        elif steps:
+            steps[-1].shown += block.text
+        else:
+            raise AssertionError(f"{block} shows output, but no command comes before it")
+    return [step for step in steps if with_heavy or not is_heavy(step.block)]
+
+
+def shows(output: str, shown: str) -> bool:
+    """Whether the lines appear in that order. Numbers and spacing may differ, and `...` is any text."""
+    lines = iter(" ".join(line.split()) for line in output.splitlines())
+    for wanted in filter(str.strip, shown.splitlines()):
+        parts = (re.split(NUMBER, part) for part in " ".join(wanted.split()).split("..."))
+        pattern = ".*".join(NUMBER.join(map(re.escape, words)) for words in parts)
+        if pattern != ".*" and not any(re.fullmatch(pattern, line) for line in lines):
+            return False
+    return True
+
+
+def furnish(folder: Path, with_heavy: bool) -> None:
+    """Puts a checkout there, and the files that the pages take their reader to have."""
+    if with_heavy:
+        builds = shutil.ignore_patterns("build", "build-*", ".*_cache", "__pycache__")
+        shutil.copytree(ROOT, folder, ignore=builds, dirs_exist_ok=True)
+        (folder / "resnet50.onnx").symlink_to(Case(catalog.case_folder("resnet50")).model)
+        (folder / "imagenet.txt").symlink_to(catalog.case_folder(catalog.IMAGENET) / "labels.txt")
+        Image.open(catalog.case_folder(catalog.PHOTOGRAPHS) / "chelsea.png").save(
+            folder / "cat.jpg", quality=92
+        )
+    else:
+        for name, target in (("build", BUILD), ("samples", ROOT / "samples"), ("include", ROOT / "include")):
+            (folder / name).symlink_to(target)
+    shutil.copyfile(SAMPLE, folder / "model.onnx")
+    Commands(folder).onnxc(SAMPLE, "-o", folder / "model.plan")
+    picture = np.asarray(Image.open(FASHION / "pictures/bag.png"), np.float32)[None, None] / 255
+    np.save(folder / "input.npy", picture)
+    Case(folder / "data").write_data_set(0, DataSet([picture], Oracle(SAMPLE).run([picture])))
+    onnx.save(listener(), folder / "silero_vad.onnx")
+    write_wav(folder / "speech.wav", np.arange(2000) % 7)
+
+
+def as_run(command: str) -> str:
+    return BENCHMARK.sub(r"\1 --rounds 1 --turn-ms 1", ENCLOSING.sub(r"test -x \1", command))
+
+
+def run_session(steps: Sequence[Step], folder: Path, with_heavy: bool) -> None:
+    furnish(folder, with_heavy)
+    script = "set -eo pipefail\n" + "".join(
+        f"{as_run(step.command)}printf '{END_OF_STEP}'\n" for step in steps
+    )
+    settings = {
+        "PATH": f"{BUILD / 'tools'}:{os.environ['PATH']}",
+        "ONNXPLAN_BUILD": str(BUILD),
+        "CCACHE_BASEDIR": str(folder),
+        "DESTDIR": str(folder / "installed"),  # No page may install onto this machine.
+    }
+    environment = SANITIZER_OPTIONS | dict(os.environ) | settings
+    environment.pop("ONNXPLAN_TALLY", None)
+    finished = subprocess.run(
+        ["bash", "-c", script],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=False,
+    )
+    *outputs, rest = finished.stdout.split(END_OF_STEP)
+    for step, output in zip(steps, outputs, strict=False):
+        if not shows(output, step.shown):
+            raise AssertionError(f"{step.block}: {step.command}shows\n{step.shown}but prints\n{output}")
+    if len(outputs) < len(steps):
+        step = steps[len(outputs)]
+        raise AssertionError(f"{step.block}: exit {finished.returncode} from\n{step.command}{rest}")
