@@ -1,0 +1,1 @@
+"""Cycles on Arm cores, modelled without the cores."""

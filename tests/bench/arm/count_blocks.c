@@ -1,0 +1,60 @@
+// A QEMU plugin that writes "EXECUTIONS CODE_IN_HEX FUNCTION" for each translated block, to the file `out`.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Debian ships no header for plugins. These are from version 1 of the interface.
+size_t qemu_plugin_tb_n_insns(const void* block);
+void* qemu_plugin_tb_get_insn(const void* block, size_t index);
+const void* qemu_plugin_insn_data(const void* instruction);
+const char* qemu_plugin_insn_symbol(const void* instruction);
+void qemu_plugin_register_vcpu_tb_exec_inline(void* block, int operation, void* counter, uint64_t step);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, void*));
+void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void*), void* data);
+
+int qemu_plugin_version = 1;
+
+enum { kAddOperation = 0 };
+
+struct Block {
+  struct Block* next;
+  const char* function;  // Null outside the main program.
+  uint64_t executions;
+  size_t length;
+  uint32_t code[];
+};
+
+static struct Block* blocks;
+
+static void count_block(uint64_t id, void* translated) {
+  (void)id;
+  const size_t length = qemu_plugin_tb_n_insns(translated);
+  struct Block* block = calloc(1, sizeof *block + length * sizeof block->code[0]);
+  if (block == NULL) abort();
+  *block = (struct Block){blocks, qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(translated, 0)), 0, length};
+  for (size_t index = 0; index < length; ++index)
+    block->code[index] = *(const uint32_t*)qemu_plugin_insn_data(qemu_plugin_tb_get_insn(translated, index));
+  blocks = block;
+  qemu_plugin_register_vcpu_tb_exec_inline(translated, kAddOperation, &block->executions, 1);
+}
+
+static void write_report(uint64_t id, void* report) {
+  (void)id;
+  for (const struct Block* block = blocks; block != NULL; block = block->next) {
+    fprintf(report, "%" PRIu64 " ", block->executions);
+    for (size_t index = 0; index < block->length; ++index)
+      fprintf(report, "%08" PRIx32, __builtin_bswap32(block->code[index]));
+    fprintf(report, " %s\n", block->function != NULL && *block->function != 0 ? block->function : "library");
+  }
+  fclose(report);
+}
+
+int qemu_plugin_install(uint64_t id, const void* info, int count, char** arguments) {
+  (void)info;
+  FILE* report = count == 1 ? fopen(arguments[0] + strlen("out="), "w") : NULL;
+  if (report == NULL) return 1;
+  qemu_plugin_register_vcpu_tb_trans_cb(id, count_block);
+  qemu_plugin_register_atexit_cb(id, write_report, report);
+  return 0;
+}
