@@ -4,7 +4,7 @@
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
 
-// Calls combine(a, b) on unsigned bytes, for every vector of the output.
+// Calls combine(a, b) on unsigned bytes, for every vector of the output. It gives their sums, as floats.
 ONNXPLAN_INLINE inline void for_each_pair(const ByteBinary& given, auto combine) {
   const ByteBinary job = given;  // Stores of bytes could change the original, as far as the compiler knows.
   const Rounder round_to_bytes(job.rounding);
@@ -16,8 +16,10 @@ ONNXPLAN_INLINE inline void for_each_pair(const ByteBinary& given, auto combine)
         const uint8_t* data = operand.input.rows.data + row * operand.input.rows.pitch;
         return operand.one_per_row ? splat_byte(*data) : load(data + index, lanes);
       };
-      const Woven<Ints> sums = combine(side(job.a) ^ a_flip, side(job.b) ^ b_flip);
-      store(job.out.data + row * job.out.pitch + index, requantize(sums, job.scale, round_to_bytes), lanes);
+      const Woven<Vector> sums = combine(side(job.a) ^ a_flip, side(job.b) ^ b_flip);
+      store(job.out.data + row * job.out.pitch + index,
+            round_to_bytes(by_part([&](size_t part) ONNXPLAN_INLINE { return sums.part[part] * job.scale; })),
+            lanes);
     });
   }
 }
@@ -31,9 +33,42 @@ void add_bytes(const ByteBinary& job) {
     const Woven<Ints> a = widen(a_bytes);
     const Woven<Ints> b = widen(b_bytes);
     return by_part([&](size_t part) ONNXPLAN_INLINE {
-      return add(add(offset, a.part[part] * a_weight), b.part[part] * b_weight);
+      return to_floats(add(add(offset, a.part[part] * a_weight), b.part[part] * b_weight));
     });
   });
+}
+
+// Where a's weight is a power of two its term is an exact float, and one fused multiply-add then rounds the
+// whole sum just as its conversion would. That spares the slow products of 32-bit integers.
+[[maybe_unused]] void add_bytes_in_floats(const ByteBinary& job) {
+  constexpr float kOrigin = 0x1p23F;
+  // Bytes go into the lowest bits of a float, where they add whole units of its last place.
+  const auto plus_origin = [](Bytes x, Words high) ONNXPLAN_INLINE {
+    const Words halves[] = {as<Words>(zip<0>(x, Bytes{})), as<Words>(zip<1>(x, Bytes{}))};
+    return by_part([&](size_t part) ONNXPLAN_INLINE {
+      const Words half = halves[part / 2];
+      return as<Vector>(part % 2 == 0 ? zip<0>(half, high) : zip<1>(half, high));
+    });
+  };
+  const auto high_bits = [](float x) { return Words{} + static_cast<int16_t>(as<uint32_t>(x) >> 16); };
+  const auto a_weight = static_cast<float>(job.a.weight);
+  const Words a_origin = high_bits(kOrigin * a_weight);
+  const Words b_origin = high_bits(kOrigin);
+  const Vector b_weight = splat(static_cast<float>(job.b.weight));
+  const Vector a_zero = splat((kOrigin + static_cast<float>(AsUnsigned(job.a.input).zero_point)) * a_weight);
+  const Vector b_zero = splat(kOrigin + static_cast<float>(AsUnsigned(job.b.input).zero_point));
+  for_each_pair(job, [&](Bytes a_bytes, Bytes b_bytes) ONNXPLAN_INLINE {
+    Woven<Vector> a = plus_origin(a_bytes, a_origin);
+    Woven<Vector> b = plus_origin(b_bytes, b_origin);
+    a = by_part([&](size_t part) ONNXPLAN_INLINE { return a.part[part] - a_zero; });
+    b = by_part([&](size_t part) ONNXPLAN_INLINE { return b.part[part] - b_zero; });
+    return by_part([&](size_t part)
+                       ONNXPLAN_INLINE { return mul_add(b.part[part], b_weight, a.part[part]); });
+  });
+}
+
+[[maybe_unused]] bool is_power_of_two(int32_t weight) {
+  return weight != 0 && (as<uint32_t>(static_cast<float>(weight)) << 9) == 0;
 }
 
 void multiply_bytes(const ByteBinary& job) {
@@ -42,8 +77,9 @@ void multiply_bytes(const ByteBinary& job) {
   for_each_pair(job, [&](Bytes a_bytes, Bytes b_bytes) ONNXPLAN_INLINE {
     const Woven<Ints> a = widen(a_bytes);
     const Woven<Ints> b = widen(b_bytes);
-    return by_part([&](size_t part)
-                       ONNXPLAN_INLINE { return (a.part[part] - a_zero) * (b.part[part] - b_zero); });
+    return by_part([&](size_t part) ONNXPLAN_INLINE {
+      return to_floats((a.part[part] - a_zero) * (b.part[part] - b_zero));
+    });
   });
 }
 
@@ -103,31 +139,17 @@ class Table {
 };
 #endif
 
-void softmax_row(const ByteSoftmax& job, const uint8_t* in, uint8_t* out) {
-  const size_t count = job.extent.columns;
-  const uint8_t flip = job.in.is_signed ? kTopBit : 0;
-  uint8_t largest = 0;
-  for (size_t index = 0; index < count; ++index)
-    largest = static_cast<uint8_t>(larger(largest, in[index] ^ flip));
-  const auto power = [&](size_t index) { return job.powers[largest - (in[index] ^ flip)]; };
-  int64_t total = 0;
-  for (size_t index = 0; index < count; ++index) total += power(index);
-  const float quotient = 1 / static_cast<float>(total) / job.output_scale;
-  const float scale = quotient < __FLT_MAX__ ? quotient : __FLT_MAX__;
-
-  const Rounder round_to_bytes(job.rounding);
-  int32_t powers[kByteLanes] = {};
-  for (size_t first = 0; first < count; first += kByteLanes) {
-    const size_t lanes = smaller(kByteLanes, count - first);
-    for (size_t lane = 0; lane < lanes; ++lane) powers[lane] = power(first + lane);
-    store(out + first, in_order(requantize(read<Woven<Ints>>(powers), scale, round_to_bytes)),
-          first_bytes(lanes));
-  }
-}
-
 }  // namespace
 
-void byte_binary(const ByteBinary& job) { job.multiplies ? multiply_bytes(job) : add_bytes(job); }
+void byte_binary(const ByteBinary& job) {
+  if (job.multiplies) return multiply_bytes(job);
+#if !defined(ONNXPLAN_SCALAR)
+  if (is_power_of_two(job.a.weight)) return add_bytes_in_floats(job);
+  if (is_power_of_two(job.b.weight))
+    return add_bytes_in_floats({job.extent, false, job.b, job.a, job.scale, job.rounding, job.out});
+#endif
+  add_bytes(job);
+}
 
 void look_up(const uint8_t* table, Extent extent, ByteSource in, ByteDestination out) {
   const Table find(table);
@@ -135,12 +157,6 @@ void look_up(const uint8_t* table, Extent extent, ByteSource in, ByteDestination
     for_each_byte_vector(extent.columns, [&](size_t index, auto lanes) ONNXPLAN_INLINE {
       store(out.data + row * out.pitch + index, find(load(in.data + row * in.pitch + index, lanes)), lanes);
     });
-  }
-}
-
-void byte_softmax(const ByteSoftmax& job) {
-  for (size_t row = 0; row < job.extent.rows; ++row) {
-    softmax_row(job, job.in.rows.data + row * job.in.rows.pitch, job.out.data + row * job.out.pitch);
   }
 }
 

@@ -8,7 +8,7 @@ namespace onnxplan::kernels {
 struct ByteOperand {
   ByteInput input;
   bool one_per_row = false;  // One byte stands for all the columns of its row.
-  int32_t weight = 1;        // In a sum.
+  int32_t weight = 1;        // In a sum. At most 2^20 either way.
 };
 
 // round(float(a * a.weight + b * b.weight) * scale), or round(float(a * b) * scale).

@@ -13,6 +13,8 @@ size_t product_scratch(size_t rows, size_t depth);
 void gather_patches(const BytePatches& job);
 void copy_bytes(Extent extent, ByteSource in, uint8_t flip, ByteDestination out);
 void sum_byte_rows(Extent extent, ByteSource in, int32_t* sums);
+void byte_winograd(const ByteWinograd& job);
+size_t byte_winograd_scratch(size_t tiles, size_t inputs);
 bool slides(const Window& window, size_t channels);
 size_t arranged_depthwise_size(const DepthwiseLayer& layer);
 void arrange_depthwise(const DepthwiseLayer& layer, uint8_t* arranged);

@@ -3,6 +3,7 @@
 #include "kernels/integer/elementwise.h"
 #include "kernels/integer/product.h"
 #include "kernels/integer/windows.h"
+#include "kernels/integer/winograd/winograd.h"
 #include "kernels/isa.h"
 
 namespace onnxplan::kernels {
@@ -19,6 +20,10 @@ struct IntegerKernels {
   void (*gather_patches)(const BytePatches& job);
   void (*copy)(Extent extent, ByteSource in, uint8_t flip, ByteDestination out);
   void (*sum_rows)(Extent extent, ByteSource in, int32_t* sums);  // Of a product's rows.
+
+  // Null where one instruction multiplies four bytes.
+  void (*winograd)(const ByteWinograd& job);
+  size_t (*winograd_scratch)(size_t tiles, size_t inputs);  // It must start on a cache line.
 
   // A layer that slides must run by rows, and any other by taps.
   bool (*slides)(const Window& window, size_t channels);

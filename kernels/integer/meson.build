@@ -9,6 +9,7 @@ integer_vector_sources = files(
   'patches.cc',
   'pooling.cc',
   'product.cc',
+  'softmax.cc',
   'transpose.cc',
 )
 
@@ -35,6 +36,7 @@ foreach name, flags : integer_sets
   library = static_library(
     'onnxplan_integer_kernels_' + name,
     integer_vector_sources,
+    name in ['scalar', 'avx2', 'neon'] ? files('winograd/winograd.cc') : [],
     cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
     include_directories: root_include,
     implicit_include_directories: false,

@@ -26,15 +26,28 @@ ONNXPLAN_INLINE inline void move_rows(Extent extent, ByteSource in, uint8_t flip
     write(out.data + row * out.pitch + index,
           Fills ? flips : read<Type>(in.data + row * in.pitch + index) ^ flips);
   };
-  if (Size < kByteLanes) {
+  if (Size < kByteLanes || extent.columns <= 2 * Size) {
     for (size_t row = 0; row < extent.rows; ++row) {
       move(row, 0);
       move(row, last);
     }
     return;
   }
+  constexpr size_t kRun = Size == 16 ? 4 : 1;  // Narrow vectors go a cache line at a time.
   for (size_t row = 0; row < extent.rows; ++row) {
-    for (size_t index = 0; index < last; index += Size) move(row, index);
+    size_t index = 0;
+    for (; !Fills && kRun > 1 && index + kRun * Size <= extent.columns; index += kRun * Size) {
+      Type run[kRun];
+      ONNXPLAN_UNROLL
+      for (size_t piece = 0; piece < kRun; ++piece)
+        run[piece] = read<Type>(in.data + row * in.pitch + index + piece * Size);
+      ONNXPLAN_UNROLL
+      for (Type& piece : run) piece ^= flips;
+      ONNXPLAN_UNROLL
+      for (size_t piece = 0; piece < kRun; ++piece)
+        write(out.data + row * out.pitch + index + piece * Size, run[piece]);
+    }
+    for (; index < last; index += Size) move(row, index);
     move(row, last);
   }
 }

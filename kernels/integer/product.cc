@@ -53,6 +53,18 @@ ONNXPLAN_INLINE inline void store_bytes(const Ints (&sums)[Rows][Vectors], const
       x = round_to_bytes.leak(x);
     }
   }
+  // Where a row is half a vector of bytes, two are rounded together.
+  if constexpr (!kPartialVectorsAreFree && 2 * Vectors == kParts) {
+    ONNXPLAN_UNROLL
+    for (size_t row = 0; row < Rows; row += 2, out.data = opaque(out.data + 2 * out.pitch)) {
+      const Bytes both = in_order(round_to_bytes.narrow(by_part([&](size_t part) ONNXPLAN_INLINE {
+        return scaled[smaller(row + part / Vectors, Rows - 1)][part % Vectors];
+      })));
+      write(out.data, half_of<0>(both));
+      if (row + 1 < Rows) write(out.data + out.pitch, half_of<1>(both));
+    }
+    return;
+  }
   ONNXPLAN_UNROLL
   for (size_t row = 0; row < Rows; ++row, out.data = opaque(out.data + out.pitch)) {
     const auto parts = by_part([&](size_t part) ONNXPLAN_INLINE { return scaled[row][part % Vectors]; });
@@ -96,6 +108,7 @@ template <size_t Rows, size_t Panels>
     TileOperands operands = strip.operands;
     operands.in.data += row * operands.in.pitch;
     operands.prepared += row * prepared_size(job.depth);
+    operands.is_first_tile = row == 0;
     // Each of the first tiles fetches one panel of the next strip, which spreads the wait for memory thin.
     operands.ahead = (Panels + smaller(row / Rows, Panels - 1)) * operands.panel_size;
     add_products(sums, operands);
@@ -133,10 +146,13 @@ void run_strip(const Strip& strip) {
 
 }  // namespace
 
-size_t product_scratch(size_t rows, size_t depth) { return rows * prepared_size(depth); }
+size_t product_scratch(size_t rows, size_t depth) {
+  return strip_scratch(depth) + rows * prepared_size(depth);
+}
 
 void byte_product(const ByteProduct& job) {
-  const ByteSource in = prepare_rows({job.extent.rows, job.depth}, job.in, job.scratch);
+  uint8_t* prepared = job.scratch + strip_scratch(job.depth);
+  const ByteSource in = prepare_rows(job, prepared);
   const size_t panel_size = byte_panel_size(job.depth);
   for (size_t column = 0; column < job.extent.columns;) {
     // Two middling strips beat a full one and a narrow one, which would wait for its loads.
@@ -145,7 +161,7 @@ void byte_product(const ByteProduct& job) {
     const size_t width = smaller(panels * kPanelWidth, job.extent.columns - column);
     const uint8_t* weights = job.panels + column / kPanelWidth * panel_size + kQuadBytes;
     run_strip<kMostTilePanels>(
-        {job, column, width, {in, weights, panel_size, divide_up(job.depth, kQuad), job.scratch}});
+        {job, column, width, {in, weights, panel_size, divide_up(job.depth, kQuad), prepared, job.scratch}});
     column += width;
   }
 }

@@ -16,7 +16,7 @@ struct ByteProduct {
   size_t depth = 0;
   ByteSource in;  // Of the signedness that the table names. Rows are read to the end of their last quad.
   const uint8_t* panels = nullptr;
-  uint8_t* scratch = nullptr;  // As much as IntegerKernels::product_scratch asks.
+  uint8_t* scratch = nullptr;  // As much as IntegerKernels::product_scratch asks, from a cache line on.
 
   const int32_t* offsets = nullptr;
   const int32_t* row_sums = nullptr;  // Null if the weights have no zero point.
@@ -32,6 +32,8 @@ struct ByteProduct {
   const float* float_bias = nullptr;
   Rounding rounding;
   ByteDestination out;
+
+  bool expects_small_inputs = false;  // A hint: nearly all lie in the lower half of their range.
 };
 
 // Copies the input under each window of a run of output pixels into one row, [taps][inputs], for a product.

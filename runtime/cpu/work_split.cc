@@ -70,6 +70,16 @@ Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent exten
   return grid;
 }
 
+Grid winograd_grid(const ThreadPool& pool, kernels::Extent extent, kernels::Extent step, double cost) {
+  const size_t workers = std::min(task_count(pool, cost), pool.size());
+  const size_t batches = divide_up(extent.rows, step.rows);
+  Grid grid{1, extent, {1, step.columns}};
+  grid.parts.columns = std::min(divide_up(workers, batches), divide_up(extent.columns, step.columns));
+  const size_t side_by_side = divide_up(workers, grid.parts.columns);
+  grid.parts.rows = std::min(divide_up(batches, side_by_side) * side_by_side, extent.rows);
+  return grid;
+}
+
 Grid element_grid(size_t matrices, kernels::Extent extent, Whole whole) {
   // Columns are cut between cache lines, and never so narrow that a block's rows are mostly overhead.
   constexpr size_t kColumnStep = 64;

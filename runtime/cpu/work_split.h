@@ -68,6 +68,11 @@ struct Grid {
 Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent extent, size_t depth,
                   size_t row_step, size_t tile_columns);
 
+// Blocks of tiles and columns for a Winograd convolution. A block has at most `step.rows` tiles. Tasks that
+// share tiles each transform them, and tasks that share columns each transform the weights, so columns are
+// cut only when there are too few batches of tiles to go round.
+Grid winograd_grid(const ThreadPool& pool, kernels::Extent extent, kernels::Extent step, double cost);
+
 // Blocks of about the size of the first-level cache. `whole` keeps each row, or each column, in one block.
 enum class Whole : uint8_t { kNeither, kRows, kColumns };
 Grid element_grid(size_t matrices, kernels::Extent extent, Whole whole = Whole::kNeither);

@@ -152,6 +152,7 @@ TEST_CASE("softmax of bytes") {
   };
   check({5, 131}, 1);
   check({2, 21, 230}, 1);
+  check({3, 4100}, 1);
 }
 
 TEST_CASE("bytes resize linearly") {

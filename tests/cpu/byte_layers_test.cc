@@ -97,11 +97,42 @@ TEST_CASE("byte convolutions of any window are products") {
 
 TEST_CASE("byte products that are worth sharing give the same bytes on threads") {
   size_t turn = 2;
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {1, 20, 19, 16}, {32, 16, 3, 3}, "byte gemm",
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {1, 20, 19, 16}, {32, 16, 3, 2}, "byte gemm",
               one_scheme(turn));
   check_layer(ops::Linear{}, {2, 900}, {250, 900}, "byte gemm", one_scheme(turn));
   check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 96, kLast}, {2, 17, 16, 96}, {96, 1, 3, 3}, "byte depthwise",
               one_scheme(turn));
+}
+
+TEST_CASE("byte 3x3 convolutions are exact through Winograd's transforms") {
+  const auto padded = [](std::vector<int64_t> pads) { return Conv{{{}, {}, std::move(pads)}, 1, kLast}; };
+  size_t turn = 0;
+  check_layer(padded({1, 1, 1, 1}), {1, 8, 8, 32}, {32, 32, 3, 3}, "byte winograd");
+  check_layer(padded({0, 2, 1, 0}), {2, 8, 11, 36}, {43, 36, 3, 3}, "byte winograd", one_scheme(turn));
+  check_layer(padded({1, 1, 1, 1}), {1, 7, 7, 140}, {17, 140, 3, 3}, "byte winograd", one_scheme(turn));
+  check_layer(padded({1, 1, 1, 1}), {1, 27, 28, 24}, {32, 24, 3, 3}, "byte winograd", one_scheme(turn));
+  for (const int64_t tiles : {3, 5, 7})
+    check_layer(padded({}), {1, 6, 4 * tiles + 2, 48}, {48, 48, 3, 3}, "byte winograd", one_scheme(turn));
+}
+
+TEST_CASE("Winograd's transforms have room for the largest bytes") {
+  // Each image follows the signs of one of the transform's largest rows, or gives the largest sum.
+  const auto check = [](int64_t inputs, std::vector<int> signs, int32_t weight_zero,
+                        std::string_view method) {
+    std::vector<uint8_t> image;
+    for (size_t pixel = 0; pixel < 6 * 14; ++pixel)
+      image.insert(image.end(), inputs, signs[pixel / 14] * signs[pixel % 14 % 6] > 0 ? UINT8_MAX : 0);
+    Trial trial;
+    const float largest_sum = float(inputs) * 9 * 255 * float(128 + weight_zero);
+    trial.step(ops::IntegerConv{{{}, 1, kLast}, {kU8, largest_sum / 250, 255}},
+               {trial.copy_of({kU8, {1, 6, 14, inputs}, image.data()}),
+                trial.as_constant(trial.bytes(kI8, {16, inputs, 3, 3}, Affine{1, weight_zero}, -128, -128))});
+    trial.check(lower_byte_layer, method);
+  };
+  check(64, {1, 1, -1, -1, 1, 1}, 127, "byte winograd");
+  check(64, {-1, 1, 1, -1, -1, 1}, 0, "byte winograd");
+  check(916, {1, 1, 1, 1, 1, 1}, 127, "byte winograd");
+  check(920, {1, 1, 1, 1, 1, 1}, 127, "byte gemm");
 }
 
 TEST_CASE("byte depthwise convolutions are exact around their vectors' edges") {
@@ -152,6 +183,24 @@ TEST_CASE("the largest products do not saturate") {
   }
 }
 
+TEST_CASE("a few large bytes among small ones do not saturate") {
+  for (const int64_t depth : {32, 75, 256}) {
+    for (const size_t spacing : {2, 331, 1009}) {
+      std::vector<uint8_t> x(21 * depth);
+      for (size_t index = 0; index < x.size(); ++index)
+        x[index] =
+            uint8_t(index % spacing < 3 || index + 4 >= x.size() ? 255 - index % 4 * 40 : index * 37 % 128);
+      for (const auto& [low, high] : {std::pair{-128, 127}, {-128, -127}, {126, 127}}) {
+        Trial trial;
+        trial.step(ops::IntegerLinear{{}, {kI32}},
+                   {trial.copy_of({kU8, {21, depth}, x.data()}),
+                    trial.as_constant(trial.bytes(kI8, {40, depth}, {}, low, high))});
+        trial.check(lower_byte_layer, "byte gemm");
+      }
+    }
+  }
+}
+
 TEST_CASE("byte layers give sums and floats, and take their operands during the run") {
   for (const ElementType result : {kI32, kF32, kU8}) {
     for (const Scheme& scheme : std::span(kSchemes).first(3)) {
@@ -185,6 +234,7 @@ TEST_CASE("products of two byte activations") {
   check({}, {2, 3, 9, 20}, {20, 19});
   check({false, true, 0.3F}, {4, 18, 32}, {4, 35, 32});
   check({true, false, -1}, {2, 1, 17, 21}, {3, 17, 5});
+  check({}, {2, 5, 38}, {2, 38, 35});
   check({}, {7}, {2, 7, 3});
 }
 

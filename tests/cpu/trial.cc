@@ -18,6 +18,7 @@ using kernels::test::FencedBytes;
 
 // As a share of the largest number in the answer.
 constexpr float kTolerance = 1e-5F;
+constexpr float kHalfTolerance = 4e-3F;  // Eight roundings of f16.
 
 uint32_t next(uint32_t& state) {
   state = state * 1664525U + 1013904223U;
@@ -30,15 +31,21 @@ size_t count_differences(const std::vector<uint8_t>& found, const std::vector<ui
   return differences;
 }
 
-size_t count_misses(const std::vector<uint8_t>& found_bytes, const std::vector<uint8_t>& expected_bytes) {
-  const auto* found = reinterpret_cast<const float*>(found_bytes.data());
-  const std::span expected(reinterpret_cast<const float*>(expected_bytes.data()),
-                           expected_bytes.size() / sizeof(float));
+size_t count_misses(const std::vector<uint8_t>& found_bytes, const std::vector<uint8_t>& expected_bytes,
+                    ElementType element) {
+  const auto numbers_in = [&](const std::vector<uint8_t>& bytes) {
+    std::vector<float> numbers(bytes.size() / size_of(element));
+    convert(element, bytes.data(), ElementType::kF32, numbers.data(), numbers.size());
+    return numbers;
+  };
+  const std::vector<float> found = numbers_in(found_bytes);
+  const std::vector<float> expected = numbers_in(expected_bytes);
   float largest = 0;
   for (const float value : expected) largest = std::fmax(largest, std::fabs(value));
+  const float tolerance = element == ElementType::kF16 ? kHalfTolerance : kTolerance;
   size_t misses = 0;
   for (size_t index = 0; index < expected.size(); ++index) {
-    misses += !(std::fabs(found[index] - expected[index]) <= kTolerance * largest);
+    misses += !(std::fabs(found[index] - expected[index]) <= tolerance * largest);
   }
   return misses;
 }
@@ -165,6 +172,15 @@ int Trial::input(const Extents& extents, float low) {
 
 int Trial::constant(const Extents& extents) { return as_constant(input(extents)); }
 
+int Trial::halves(const Extents& extents, float largest) {
+  const int handle = add({ElementType::kF16, Shape::from(extents)});
+  const MutableTensor numbers{ElementType::kF16, extents, values_.back().bytes.data()};
+  auto state = static_cast<uint32_t>(values_.size());
+  for (size_t index = 0; index < numbers.size(); ++index)
+    numbers.set(index, largest * (float(next(state)) * 0x1p-23F - 1));
+  return handle;
+}
+
 int Trial::integers(const std::vector<int64_t>& values) {
   return as_constant(copy_of({ElementType::kI64, {int64_t(values.size())}, values.data()}));
 }
@@ -204,18 +220,26 @@ int Trial::step(const Op& op, const std::vector<int>& inputs) {
 void Trial::check(Lowering lowering, std::string_view method) const { check(lowering, nullptr, method); }
 void Trial::check(Fusion fusion, std::string_view method) const { check(nullptr, fusion, method); }
 
-void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) const {
-  const bool is_exact = method.starts_with("byte");
+bool Trial::is_answer(const std::vector<uint8_t>& found, std::string_view method) const {
   std::vector<uint8_t> expected;
   for (const ValueId id : steps_.back().outputs)
     expected.insert(expected.end(), values_[id].bytes.begin(), values_[id].bytes.end());
+  if (method.starts_with("byte")) return count_differences(found, expected) == 0;
+  const bool is_half = values_[steps_.back().outputs[0]].type.element == ElementType::kF16;
+  return count_misses(found, expected, is_half ? ElementType::kF16 : ElementType::kF32) == 0;
+}
 
+void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) const {
+  const bool is_exact = method.starts_with("byte");
   for (const Isa isa :
        {Isa::kScalar, Isa::kAvx2, Isa::kAvx512, Isa::kVnni, Isa::kNeon, Isa::kDot, Isa::kI8mm}) {
     const std::string_view table =
         is_exact ? kernels::integer_kernels(isa).name : kernels::float_kernels(isa).name;
-    if (!os::supports(isa) || table != os::name_of(isa)) continue;
-    const std::string kernel = text("{} {}", method, table);
+    const bool is_own_table = os::supports(isa) && table == os::name_of(isa);
+    if (method.starts_with("half") ? isa != os::best_isa() : !is_own_table) continue;
+    const bool multiplies_quads = is_exact && kernels::integer_kernels(isa).winograd == nullptr;
+    const std::string kernel =
+        text("{} {}", multiplies_quads && method == "byte winograd" ? "byte gemm" : method, table);
     std::vector<uint8_t> first;
     for (const size_t threads : {1, 2, 3}) {
       INFO(kernel, ", ", threads, " threads, ", to_string(steps_.back().op), ", ", to_string(values_[0].type),
@@ -228,7 +252,7 @@ void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) con
       CHECK(call->steps().size() == steps_.size());
       const std::vector<uint8_t> found = placement.run(*call, threads == 2);
       if (threads == 1) {
-        CHECK((is_exact ? count_differences : count_misses)(found, expected) == 0);
+        CHECK(is_answer(found, method));
         first = found;
       } else {
         CHECK(count_differences(found, first) == 0);

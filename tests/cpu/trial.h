@@ -14,6 +14,7 @@ class Trial {
   // Each gives a handle to seeded numbers in [low, 1).
   int input(const Extents& extents, float low = -1);
   int constant(const Extents& extents);
+  int halves(const Extents& extents, float largest = 1);  // In [-largest, largest].
   int integers(const std::vector<int64_t>& values);
   // Seeded bytes from `low` to `high`, or over their type's range.
   int bytes(ElementType element, const Extents& extents, const Quantization& quantization = {},
@@ -25,7 +26,8 @@ class Trial {
 
   // On every instruction set: the call is of this method and gives the reference's answer. It gives the same
   // bits with threads, with every pitch that it accepts, and in place where it allows that. A
-  // method that starts with "byte" must give the reference's very bits.
+  // method that starts with "byte" must give the reference's very bits. One that starts with "half" has only
+  // the best set, and f16's tolerance.
   void check(Lowering lowering, std::string_view method) const;
   void check(Fusion fusion, std::string_view method) const;
 
@@ -41,6 +43,8 @@ class Trial {
 
   int add(const TensorType& type);
   void check(Lowering lowering, Fusion fusion, std::string_view method) const;
+  // Whether these are the last step's outputs, to the method's tolerance.
+  bool is_answer(const std::vector<uint8_t>& found, std::string_view method) const;
 
   std::deque<Value> values_;
   std::vector<Step> steps_;

@@ -102,6 +102,13 @@ ONNXPLAN_INLINE inline V zip(V a, V b) {
   }(std::make_index_sequence<kCount>());
 }
 
+template <size_t Half>
+ONNXPLAN_INLINE inline auto half_of(Bytes x) {
+  return [&]<size_t... I>(std::index_sequence<I...>) ONNXPLAN_INLINE {
+    return __builtin_shufflevector(x, x, (Half * kByteLanes / 2 + I)...);
+  }(std::make_index_sequence<kByteLanes / 2>());
+}
+
 // 32 bits for each lane of a vector of bytes, in the order that zips leave them: see woven_place.
 template <class V>
 struct Woven {

@@ -1,54 +1,66 @@
 #pragma once
 
-// AVX2's own product of bytes saturates, so this tile multiplies words. plain.h documents each name.
+// AVX2's own product of bytes saturates, so unless the inputs are small this tile multiplies words. plain.h
+// documents each name.
 
-#include "kernels/integer/tiles/operands.h"
+#include "kernels/integer/tiles/avx2_pairs.h"
+#include "kernels/integer/tiles/words.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 inline constexpr size_t kMostTilePanels = 1;
-constexpr size_t tile_rows(size_t /*panels*/) { return 6; }
+constexpr size_t tile_rows(size_t /*panels*/) { return kMostWordRows; }
 
-inline size_t prepared_size(size_t depth) { return 2 * divide_up(depth, kByteLanes) * kByteLanes; }
+inline size_t prepared_size(size_t depth) { return divide_up(depth, kWordLanes) * sizeof(Words); }
+inline size_t strip_scratch(size_t depth) { return divide_up(depth, kQuad) * kQuadVectors * sizeof(Words); }
 
-// Each quad becomes four words, its even inputs first.
-inline ByteSource prepare_rows(Extent extent, ByteSource in, uint8_t* scratch) {
-  const ByteDestination out{scratch, prepared_size(extent.columns)};
+inline void widen_rows(Extent extent, ByteSource in, ByteDestination out) {
+  const size_t length = divide_up(extent.columns, kQuad) * kQuad;
   for (size_t row = 0; row < extent.rows; ++row) {
-    for_each_byte_vector(extent.columns, [&](size_t index, auto lanes) ONNXPLAN_INLINE {
-      const auto x = as<UnsignedWords>(load(in.data + row * in.pitch + index, lanes));
-      const auto even = as<Ints>(x & 0xff);
-      const auto odd = as<Ints>(x >> 8);
-      uint8_t* to = out.data + row * out.pitch + 2 * index;
-      write(to, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
-      write(to + kByteLanes, __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
-    });
+    const uint8_t* from = in.data + row * in.pitch;
+    uint8_t* to = out.data + row * out.pitch;
+    if (length < kWordLanes) {
+      for (size_t index = 0; index < length; index += kQuad) {
+        const Ints quad = splat_int(read<int32_t>(from + index));
+        const Words words = widen_inputs(reinterpret_cast<const uint8_t*>(&quad), Bytes{});
+        __builtin_memcpy(to + 2 * index, &words, 2 * kQuad);
+      }
+      continue;
+    }
+    // The last vector overlaps its neighbour.
+    const size_t last = length - kWordLanes;
+    for (size_t index = 0; index < last; index += kWordLanes)
+      write(to + 2 * index, widen_inputs(from + index, Bytes{}));
+    write(to + 2 * last, widen_inputs(from + last, Bytes{}));
   }
+}
+
+// The scratch gets either the lists of avx2_pairs.h, or the rows as words.
+inline ByteSource prepare_rows(const ByteProduct& job, uint8_t* scratch) {
+  const Extent extent{job.extent.rows, job.depth};
+  const ByteDestination out{scratch, prepared_size(job.depth)};
+  if (job.expects_small_inputs && list_large_quads(extent, job.in, out)) return job.in;
+  widen_rows(extent, job.in, out);
   return {out.data, out.pitch};
 }
 
+// A strip's first tile widens the weights, and keeps them for the others.
 template <size_t Rows, size_t Vectors>
 ONNXPLAN_INLINE inline void add_products(Ints (&sums)[Rows][Vectors], TileOperands at) {
-  for (; at.quads != 0; at.advance(1, sizeof(int16_t))) {
-    ONNXPLAN_UNROLL
-    for (size_t parity = 0; parity < 2; ++parity) {
-      Words weights[Vectors];
-      ONNXPLAN_UNROLL
-      for (size_t vector = 0; vector < Vectors; ++vector) {
-        weights[vector] =
-            as<Words>(as<UnsignedWords>(at.weight_vector(vector)) << (parity == 0 ? 8 : 0)) >> 8;
-      }
-      ONNXPLAN_UNROLL
-      for (size_t row = 0; row < Rows; ++row) {
-        const auto inputs = as<Words>(splat_int(at.inputs<int32_t>(row, parity * kQuad)));
-        ONNXPLAN_UNROLL
-        for (size_t vector = 0; vector < Vectors; ++vector) {
-          // Left free, the compiler regroups the additions and runs out of registers.
-          sums[row][vector] =
-              as<Ints>(held(as<Vector>(add_pairs(sums[row][vector], inputs, weights[vector]))));
-        }
-      }
+  const bool are_words = at.in.data == at.prepared;
+  if (!are_words) return add_byte_pairs(sums, at, prepared_size(at.quads * kQuad));
+  const auto add_all = [&](auto weight_vector) ONNXPLAN_INLINE {
+    for (auto* kept = reinterpret_cast<Words*>(at.strip_scratch); at.quads != 0;
+         at.advance(1, sizeof(int16_t)), kept = opaque(kept + kQuadVectors)) {
+      add_word_quad(sums, reinterpret_cast<const int16_t*>(at.in.data), at.in.pitch / sizeof(int16_t),
+                    [&](size_t index) ONNXPLAN_INLINE { return weight_vector(kept, index); });
     }
+  };
+  if (at.is_first_tile) {
+    add_all([&](Words* kept, size_t index)
+                ONNXPLAN_INLINE { return kept[index] = widen_weights(at.weights, index); });
+  } else {
+    add_all([](const Words* kept, size_t index) ONNXPLAN_INLINE { return kept[index]; });
   }
 }
 

@@ -9,9 +9,11 @@ namespace onnxplan::kernels::ONNXPLAN_ISA {
 inline constexpr size_t kMostTilePanels = 1;
 
 inline size_t prepared_size(size_t /*depth*/) { return 0; }
-inline ByteSource prepare_rows(Extent /*extent*/, ByteSource in, uint8_t* /*scratch*/) { return in; }
+inline size_t strip_scratch(size_t /*depth*/) { return 0; }
+inline ByteSource prepare_rows(const ByteProduct& job, uint8_t* /*scratch*/) { return job.in; }
 
 // One load serves four quads of a row, by lane. Weights are loaded a quad ahead, for cores that run in order.
+// Given intrinsics, GCC 12 reorders them and copies sums from register to register.
 template <int Lane = 0, size_t Rows, size_t Vectors>
 ONNXPLAN_INLINE inline void add_lanes(Ints (&sums)[Rows][Vectors], const TileOperands& at,
                                       const int8x16_t (&inputs)[Rows], Ints (&weights)[Vectors]) {
@@ -19,8 +21,9 @@ ONNXPLAN_INLINE inline void add_lanes(Ints (&sums)[Rows][Vectors], const TileOpe
   for (size_t vector = 0; vector < Vectors; ++vector) {
     ONNXPLAN_UNROLL
     for (size_t row = 0; row < Rows; ++row) {
-      sums[row][vector] =
-          vdotq_laneq_s32(sums[row][vector], as<int8x16_t>(weights[vector]), inputs[row], Lane);
+      asm volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
+                   : "+w"(sums[row][vector])
+                   : "w"(weights[vector]), "w"(inputs[row]), "i"(Lane));
     }
     if constexpr (Lane < 3) weights[vector] = at.weight_vector(vector, Lane + 1);
   }

@@ -14,40 +14,52 @@ inline constexpr size_t kMostTilePanels = 1;
 constexpr size_t tile_rows(size_t /*panels*/) { return 4; }
 
 inline size_t prepared_size(size_t /*depth*/) { return sizeof(int32_t); }
-inline ByteSource prepare_rows(Extent extent, ByteSource in, uint8_t* scratch) {
+inline size_t strip_scratch(size_t /*depth*/) { return 0; }
+inline ByteSource prepare_rows(const ByteProduct& job, uint8_t* scratch) {
   constexpr uint32_t kSecondPair = 0x01010000;
-  weigh_rows({extent.rows, divide_up(extent.columns, kQuad) * kQuad}, in, kSecondPair,
+  weigh_rows({job.extent.rows, divide_up(job.depth, kQuad) * kQuad}, job.in, kSecondPair,
              reinterpret_cast<int32_t*>(scratch));
-  return in;
+  return job.in;
 }
 
-// Cores without a dot product run in order, so each step is done for two rows before the next needs it.
+// Cores without a dot product run in order, so each step is done for two rows before the next needs it. See
+// dot.h for why this is assembly.
 template <size_t Count, size_t Rows>
 ONNXPLAN_INLINE inline void add_rows(Ints (&sums)[Rows][kPanelVectors], size_t first, const TileOperands& at,
-                                     const int8x16_t (&weights)[2][2]) {
-  int8x16_t inputs[2][Count];
+                                     Words (&weights)[2][2]) {
+  Words products[Count][kPanelVectors];
+  Words inputs[2][Count];
   ONNXPLAN_UNROLL
   for (size_t index = 0; index < 2 * Count; ++index) {
     const uint8_t* pair = opaque(at.in.data + (first + index % Count) * at.in.pitch + index / Count * 2);
-    inputs[index / Count][index % Count] = as<int8x16_t>(vdupq_n_s16(read<int16_t>(pair)));
+    inputs[index / Count][index % Count] = vdupq_n_s16(read<int16_t>(pair));
   }
-  int16x8_t products[Count][kPanelVectors];
   ONNXPLAN_UNROLL
-  for (size_t pair = 0; pair < 2; ++pair) {
-    ONNXPLAN_UNROLL
-    for (size_t index = 0; index < 2 * Count; ++index) {
-      const int8x16_t x = inputs[pair][index / 2];
-      const int8x16_t columns = weights[pair][index % 2];
-      int16x8_t* two = products[index / 2] + index % 2 * 2;
-      two[0] = pair == 0 ? vmull_s8(vget_low_s8(columns), vget_low_s8(x))
-                         : vmlsl_s8(two[0], vget_low_s8(columns), vget_low_s8(x));
-      two[1] = pair == 0 ? vmull_high_s8(columns, x) : vmlsl_high_s8(two[1], columns, x);
+  for (size_t index = 0; index < 2 * Count; ++index) {
+    Words* two = products[index / 2] + index % 2 * 2;
+    asm volatile("smull %0.8h, %1.8b, %2.8b"
+                 : "=w"(two[0])
+                 : "w"(weights[0][index % 2]), "w"(inputs[0][index / 2]));
+    asm volatile("smull2 %0.8h, %1.16b, %2.16b"
+                 : "=w"(two[1])
+                 : "w"(weights[0][index % 2]), "w"(inputs[0][index / 2]));
+    if (first == 0 && index == 0) {
+      weights[1][0] = ~weights[1][0];
+      weights[1][1] = ~weights[1][1];
     }
   }
   ONNXPLAN_UNROLL
+  for (size_t index = 0; index < 2 * Count; ++index) {
+    Words* two = products[index / 2] + index % 2 * 2;
+    asm volatile("smlsl %0.8h, %2.8b, %3.8b\n smlsl2 %1.8h, %2.16b, %3.16b"
+                 : "+&w"(two[0]), "+w"(two[1])
+                 : "w"(weights[1][index % 2]), "w"(inputs[1][index / 2]));
+  }
+  ONNXPLAN_UNROLL
   for (size_t index = 0; index < Count * kPanelVectors; ++index) {
-    Ints& sum = sums[first + index / kPanelVectors][index % kPanelVectors];
-    sum = vpadalq_s16(sum, products[index / kPanelVectors][index % kPanelVectors]);
+    asm volatile("sadalp %0.4s, %1.8h"
+                 : "+w"(sums[first + index / kPanelVectors][index % kPanelVectors])
+                 : "w"(products[index / kPanelVectors][index % kPanelVectors]));
   }
 }
 
@@ -65,8 +77,7 @@ ONNXPLAN_INLINE inline void add_products(Ints (&sums)[Rows][Vectors], TileOperan
     const auto* words = reinterpret_cast<const int16_t*>(at.weights);
     const int16x8x2_t low = vld2q_s16(words);
     const int16x8x2_t high = vld2q_s16(words + kPanelWidth);
-    const int8x16_t weights[2][2] = {{as<int8x16_t>(low.val[0]), as<int8x16_t>(high.val[0])},
-                                     {~as<int8x16_t>(low.val[1]), ~as<int8x16_t>(high.val[1])}};
+    Words weights[2][2] = {{low.val[0], high.val[0]}, {low.val[1], high.val[1]}};
     ONNXPLAN_UNROLL
     for (size_t row = 0; row < Rows; row += 2) add_rows<smaller(Rows, 2)>(sums, row, at, weights);
   }

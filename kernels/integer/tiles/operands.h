@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/integer/byte_panels.h"
+#include "kernels/integer/product.h"
 #include "kernels/integer/simd/dot.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
@@ -13,7 +14,9 @@ struct TileOperands {
   size_t panel_size;
   size_t quads;
   const uint8_t* prepared;  // The first row's share of what prepare_rows wrote.
-  size_t ahead = 0;         // How far past `weights` to prefetch.
+  uint8_t* strip_scratch;
+  bool is_first_tile = true;
+  size_t ahead = 0;  // How far past `weights` to prefetch.
 
   ONNXPLAN_INLINE Ints weight_vector(size_t vector, size_t quad = 0) const {
     return read<Ints>(weights + vector / kPanelVectors * panel_size + vector % kPanelVectors * sizeof(Ints) +

@@ -13,7 +13,10 @@ constexpr size_t tile_rows(size_t panels) { return !kHasQuadProduct ? 2 : panels
 // Work on the rows that all columns share. It has this many bytes of scratch a row, and gives the rows to
 // read.
 inline size_t prepared_size(size_t /*depth*/) { return 0; }
-inline ByteSource prepare_rows(Extent /*extent*/, ByteSource in, uint8_t* /*scratch*/) { return in; }
+inline ByteSource prepare_rows(const ByteProduct& job, uint8_t* /*scratch*/) { return job.in; }
+
+// What the tiles of one strip of columns share. It starts on a cache line.
+inline size_t strip_scratch(size_t /*depth*/) { return 0; }
 
 template <size_t Rows, size_t Vectors>
 ONNXPLAN_INLINE inline void add_products(Ints (&sums)[Rows][Vectors], TileOperands at) {

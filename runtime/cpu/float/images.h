@@ -23,6 +23,14 @@ inline bool is_flat(const kernels::Window& window) {
          window.depth.pad == 0;
 }
 
+// Whether it is 3x3, flat and dense.
+inline bool fits_winograd(const kernels::Window& window) {
+  const auto fits = [](const kernels::WindowAxis& axis) {
+    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  return is_flat(window) && fits(window.height) && fits(window.width);
+}
+
 // Whether a step is the Transpose from channels-first to channels-last.
 bool moves_channels_last(const PreparedStep& step);
 

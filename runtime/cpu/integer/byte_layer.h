@@ -46,6 +46,7 @@ class ByteLayerCall : public IntegerCall {
 
 // Each is null for a layer that it does not serve.
 CallPtr lower_byte_depthwise(const ByteLayer& layer, CpuContext& cpu);
+CallPtr lower_byte_winograd(const ByteLayer& layer, CpuContext& cpu);
 CallPtr lower_byte_transposed(const ByteLayer& layer, CpuContext& cpu);
 
 }  // namespace onnxplan::cpu

@@ -44,6 +44,10 @@ void ColumnTerms::fill(const ProductMeaning& meaning, const uint8_t* panels,
       if (has_float_bias_) float_bias_[place] = meaning.float_bias[channel];
     }
   }
+  // As after a ReLU. A synthetic plan's bytes are large, and must cost what real ones do: so weights that
+  // have a zero point, like its own, take no such shortcut.
+  constexpr int64_t kLowZero = 32;
+  expects_small_inputs_ = !kernels.signed_rows && input_zero < kLowZero && !needs_row_sums_;
 }
 
 kernels::ByteProduct ColumnTerms::product(const Block& block, ByteDestination out) const {
@@ -63,7 +67,8 @@ kernels::ByteProduct ColumnTerms::product(const Block& block, ByteDestination ou
           .float_bias = has_float_bias_ ? &float_bias_[place] : nullptr,
           .rounding = rounding_of(*output_),
           .out = from(out, block.rows.first,
-                      (block.matrix * shape_.columns + block.columns.first) * size_of(element))};
+                      (block.matrix * shape_.columns + block.columns.first) * size_of(element)),
+          .expects_small_inputs = expects_small_inputs_};
 }
 
 }  // namespace onnxplan::cpu

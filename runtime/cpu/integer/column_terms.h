@@ -42,6 +42,7 @@ class ColumnTerms {
   const uint8_t* panels_ = nullptr;
   const ops::IntegerOutput* output_ = nullptr;
   bool needs_row_sums_ = false;
+  bool expects_small_inputs_ = false;
   bool has_float_bias_ = false;
 };
 

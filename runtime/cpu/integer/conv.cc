@@ -44,6 +44,7 @@ CallPtr lower_byte_layer(const PreparedStep& step, CpuContext& cpu) {
   if (!layer) return nullptr;
   if (layer->is_transposed) return lower_byte_transposed(*layer, cpu);
   if (CallPtr call = lower_byte_depthwise(*layer, cpu)) return call;
+  if (CallPtr call = lower_byte_winograd(*layer, cpu)) return call;
   return std::make_unique<ProductCall>(*layer, cpu);
 }
 

@@ -46,6 +46,11 @@ inline ByteInput with_rows(ByteInput input, ByteSource rows) {
   return {rows, input.is_signed, input.zero_point};
 }
 
+// What gives an input the signedness that the products take.
+inline uint8_t flip_for(const ByteInput& input, const kernels::IntegerKernels& kernels) {
+  return input.is_signed == kernels.signed_rows ? 0 : kernels::kTopBit;
+}
+
 kernels::Rounding rounding_of(const ops::IntegerOutput& output);
 uint8_t padding_of(const ByteInput& input);
 const uint8_t* filled_bytes(Scratch& scratch, size_t count, uint8_t value);

@@ -14,4 +14,5 @@ runtime_sources += files(
   'transpose.cc',
   'unary.cc',
   'windowed_product.cc',
+  'winograd.cc',
 )

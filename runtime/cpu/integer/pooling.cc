@@ -6,12 +6,6 @@
 namespace onnxplan::cpu {
 namespace {
 
-// The work grows with the padding, of which a window may have far more than the image has pixels.
-bool is_mostly_padding(const ops::WindowGeometry& geometry) {
-  return std::any_of(geometry.begin(), geometry.end(),
-                     [](const ops::WindowAxis& axis) { return axis.kernel > 2 * axis.input + 64; });
-}
-
 // How many taps count, for each output pixel of an image.
 std::vector<int32_t> divisors(const ops::IntegerAveragePool& op, const ops::WindowGeometry& geometry) {
   std::vector<int32_t> counts{1};

@@ -7,12 +7,16 @@ constexpr size_t kRowStep = 24;  // Whole tiles of any height.
 
 // Staged rows stay in the first-level cache if the weights stay in the second. Larger weights come from afar
 // once for each piece of rows, so then the pieces are as long as the second-level cache allows.
-size_t rows_to_stage(size_t pitch, size_t columns) {
+// Kernels that widen the weights for each piece want long ones too.
+size_t rows_to_stage(size_t depth, size_t columns, const kernels::IntegerKernels& kernels) {
   constexpr size_t kFirstLevel = 16 << 10;
   constexpr size_t kSecondLevel = 256 << 10;
+  const size_t shared_scratch = kernels.product_scratch(0, depth);
+  const size_t pitch =
+      std::max(align_up(depth, kernels::kQuad), kernels.product_scratch(1, depth) - shared_scratch);
   const size_t room = pitch * columns <= kSecondLevel ? kFirstLevel : kSecondLevel;
-  return std::clamp<size_t>(room / std::max(pitch, std::min(columns, size_t{256})) / kRowStep, 1, 10) *
-         kRowStep;
+  const size_t steps = room / std::max(pitch, std::min(columns, size_t{256})) / kRowStep;
+  return std::clamp<size_t>(steps, shared_scratch != 0 ? 3 : 1, 10) * kRowStep;
 }
 
 bool is_pointwise(const kernels::Window& window) {
@@ -35,9 +39,7 @@ WindowedProduct::WindowedProduct(const kernels::Window& window, size_t batch, co
       pixels_(batch * output_pixels(window)),
       depth_(terms.shape().taps * terms.shape().inputs),
       staged_pitch_(align_up(depth_, kernels::kQuad)),
-      staged_rows_(
-          std::min(pixels_, rows_to_stage(std::max(staged_pitch_, kernels.product_scratch(1, depth_)),
-                                          terms.shape().columns))) {}
+      staged_rows_(std::min(pixels_, rows_to_stage(depth_, terms.shape().columns, kernels))) {}
 
 void WindowedProduct::run(ThreadPool& pool, Scratch& scratch) const {
   // Rounding a result costs about as much as this much more depth.
@@ -57,7 +59,12 @@ void WindowedProduct::run(ThreadPool& pool, Scratch& scratch) const {
 }
 
 size_t WindowedProduct::staging_bytes() const {
-  return staged_rows_ * (staged_pitch_ + sizeof(int32_t)) + kernels_.product_scratch(staged_rows_, depth_);
+  return scratch_offset() + kernels_.product_scratch(staged_rows_, depth_);
+}
+
+// The staged rows and their sums come first.
+size_t WindowedProduct::scratch_offset() const {
+  return align_up(staged_rows_ * (staged_pitch_ + sizeof(int32_t)), kAlignment);
 }
 
 void WindowedProduct::run_block(const Block& block, uint8_t* staging) const {
@@ -66,7 +73,7 @@ void WindowedProduct::run_block(const Block& block, uint8_t* staging) const {
     const Block piece{block.matrix, {first, std::min(staged_rows_, block.rows.end() - first)}, block.columns};
     kernels::ByteProduct job = terms_.product(piece, out_);
     job.in = stage(piece, staging);
-    job.scratch = reinterpret_cast<uint8_t*>(row_sums + staged_rows_);
+    job.scratch = staging + scratch_offset();
     if (terms_.needs_row_sums()) {
       kernels_.sum_rows({piece.rows.count, depth_}, job.in, row_sums);
       job.row_sums = row_sums;
@@ -79,7 +86,7 @@ void WindowedProduct::run_block(const Block& block, uint8_t* staging) const {
 ByteSource WindowedProduct::stage(const Block& block, uint8_t* staging) const {
   const size_t inputs = terms_.shape().inputs;
   const ByteSource group = from(in_.rows, 0, block.matrix * inputs);
-  const uint8_t flip = in_.is_signed == kernels_.signed_rows ? 0 : kernels::kTopBit;
+  const uint8_t flip = flip_for(in_, kernels_);
   const ByteDestination staged{staging, staged_pitch_};
   if (is_pointwise(window_)) {
     if (flip == 0 && depth_ == staged_pitch_) return from(group, block.rows.first);

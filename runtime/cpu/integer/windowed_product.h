@@ -18,6 +18,7 @@ class WindowedProduct {
   void run_block(const Block& block, uint8_t* staging) const;
 
  private:
+  size_t scratch_offset() const;
   ByteSource stage(const Block& block, uint8_t* staging) const;
 
   const kernels::Window& window_;
