@@ -46,6 +46,7 @@ foreach name, flags : instruction_sets
 endforeach
 
 subdir('integer')
+subdir('half')
 
 kernels_library = static_library(
   'onnxplan_kernels',

@@ -1,5 +1,6 @@
 #include "runtime/cpu/cpu_backend.h"
 
+#include "runtime/cpu/half/lowerings.h"
 #include "runtime/cpu/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -14,6 +15,10 @@ std::unique_ptr<Call> CpuBackend::lower(std::span<const PreparedStep> upcoming) 
     }
   }
   return lower_to_reference(upcoming.front(), context_);
+}
+
+bool CpuBackend::prefers_half(const Program& program, const Step& step) const {
+  return !reference_kernels_ && runs_well_in_half(program, step, context_);
 }
 
 }  // namespace onnxplan::cpu

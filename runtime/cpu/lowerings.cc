@@ -1,6 +1,7 @@
 #include "runtime/cpu/lowerings.h"
 
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/half/lowerings.h"
 #include "runtime/cpu/integer/lowerings.h"
 #include "runtime/cpu/sequence/lowerings.h"
 
@@ -21,6 +22,12 @@ constexpr Lowering kLowerings[] = {
     lower_pool,
     lower_unary,
     lower_binary,
+    lower_half_layer,
+    lower_half_pool,
+    lower_half_mean,
+    lower_half_unary,
+    lower_half_binary,
+    lower_half_transpose,
     lower_loop,
     lower_batch_norm,
     lower_layer_norm,

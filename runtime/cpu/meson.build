@@ -13,5 +13,6 @@ runtime_sources += files(
   'work_split.cc',
 )
 subdir('float')
+subdir('half')
 subdir('integer')
 subdir('sequence')

@@ -59,6 +59,14 @@ bool supports(Isa isa) {
   return isa == Isa::kScalar || (isa <= best && (isa >= Isa::kNeon) == (best >= Isa::kNeon));
 }
 
+bool has_half_arithmetic() {
+#if defined(__aarch64__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0;
+#else
+  return false;
+#endif
+}
+
 std::string_view name_of(Isa isa) {
   constexpr std::string_view kNames[] = {"scalar", "avx2", "avx512", "vnni", "neon", "dot", "i8mm"};
   return kNames[static_cast<size_t>(isa)];

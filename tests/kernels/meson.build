@@ -18,6 +18,9 @@ test('kernels', kernel_tests, timeout: 300)
 foreach name, library : vector_libraries
   test('kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
 endforeach
+foreach name, library : half_libraries
+  test('kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
+endforeach
 foreach name, library : integer_libraries
   test('integer kernel symbols ' + name, find_program('check-symbols'), args: [library, name])
 endforeach

@@ -21,22 +21,6 @@ int64_t counted_taps(const ops::WindowAxis& axis, int64_t output, bool count_inc
   return count;
 }
 
-// One over the divisor, for each output pixel of an image.
-std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool count_include_pad) {
-  std::vector<float> counts{1};
-  for (const ops::WindowAxis& axis : geometry) {
-    std::vector<float> wider;
-    for (const float count : counts) {
-      for (int64_t output = 0; output < axis.output; ++output) {
-        wider.push_back(count * static_cast<float>(counted_taps(axis, output, count_include_pad)));
-      }
-    }
-    counts = std::move(wider);
-  }
-  for (float& count : counts) count = 1 / count;
-  return counts;
-}
-
 // The pixels of a line that windows reach, padding included.
 size_t reach_of(const kernels::WindowAxis& axis) {
   return (axis.output - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
@@ -104,6 +88,21 @@ class PoolCall final : public FloatCall {
 };
 
 }  // namespace
+
+std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool count_include_pad) {
+  std::vector<float> counts{1};
+  for (const ops::WindowAxis& axis : geometry) {
+    std::vector<float> wider;
+    for (const float count : counts) {
+      for (int64_t output = 0; output < axis.output; ++output) {
+        wider.push_back(count * static_cast<float>(counted_taps(axis, output, count_include_pad)));
+      }
+    }
+    counts = std::move(wider);
+  }
+  for (float& count : counts) count = 1 / count;
+  return counts;
+}
 
 std::optional<Pooling> Pooling::of(const PreparedStep& step) {
   const auto* op = step.op<ops::Pool>();

@@ -7,6 +7,9 @@
 
 namespace onnxplan::cpu {
 
+// One over the divisor, for each output pixel of an image.
+std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool count_include_pad);
+
 // Max or average pooling, a line of output at a time. The input lines under it are first joined into one, and
 // then that line's pixels: a window costs its height plus its width, and not their product.
 class Pooling {
@@ -26,8 +29,7 @@ class Pooling {
   ops::Layout layout = ops::Layout::kChannelsLast;
 
  private:
-  // For an average: one over the divisor, for each output pixel of an image.
-  std::vector<float> scales_;
+  std::vector<float> scales_;  // For an average.
 };
 
 }  // namespace onnxplan::cpu

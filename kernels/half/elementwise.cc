@@ -1,0 +1,153 @@
+#include "kernels/float_kernels.h"
+#include "kernels/half/entry_points.h"
+#include "kernels/half/halves.h"
+
+namespace onnxplan::kernels::half {
+namespace {
+
+constexpr size_t kRun = 4;  // Vectors in flight, for cores that run in order.
+
+// Stores make(column, lanes) along a row. Each run is loaded before any of it is stored.
+ONNXPLAN_INLINE inline void fill_row(size_t count, Half* to, auto make) {
+  for_each_half_run<kRun>(count, [&]<size_t Vectors>(size_t column, auto lanes) ONNXPLAN_INLINE {
+    Halves results[Vectors];
+    ONNXPLAN_UNROLL
+    for (size_t v = 0; v < Vectors; ++v) results[v] = make(column + v * kHalfLanes, lanes);
+    ONNXPLAN_UNROLL
+    for (size_t v = 0; v < Vectors; ++v) store(to + column + v * kHalfLanes, results[v], lanes);
+  });
+}
+
+// Within 0.1% of 1. It gives 0 below -10.7, where the answer is 2e-5.
+ONNXPLAN_INLINE inline Halves sigmoid(Halves x) {
+  // Adding 1.5 * 2^10 rounds to a whole number, and leaves it in the low bits, here with the exponent's bias.
+  const Halves rounder = splat_half(1536 + 15);
+  const Halves minus_log2e = splat_half(-1.44269504F);
+  const Halves one = splat_half(1);
+  const Halves limited = clamp(x, splat_half(-11), splat_half(9.5F));
+  const Halves shifted = mul_add(limited, minus_log2e, rounder);
+  const Halves rest = mul_add(limited, minus_log2e, rounder - shifted);
+  // A fit of 2^r for |r| <= 1/2.
+  const Halves tail =
+      mul_add(mul_add(rest, splat_half(0.05501F), splat_half(0.24221F)), rest, splat_half(0.69328F));
+  const Halves power = vreinterpretq_f16_u16(vreinterpretq_u16_f16(shifted) << 10);
+  const Halves divisor = mul_add(power, mul_add(tail, rest, one), one);
+  const Halves estimate = vrecpeq_f16(divisor);
+  return estimate * vrecpsq_f16(divisor, estimate);
+}
+
+// Rarer functions need more digits on the way than f16 has.
+void unary_in_floats(const Activation& activation, Extent extent, HalfSource in, HalfDestination out) {
+  constexpr size_t kBlock = 512;
+  float numbers[kBlock];
+  const FloatKernels& floats = float_kernels(Isa::kNeon);
+  for (size_t row = 0; row < extent.rows; ++row) {
+    for (size_t column = 0; column < extent.columns; column += kBlock) {
+      const Extent block{1, smaller(kBlock, extent.columns - column)};
+      widen(block, {in.data + row * in.pitch + column}, {numbers});
+      floats.unary(activation, block, {numbers}, {numbers});
+      narrow(block, {numbers}, {out.data + row * out.pitch + column});
+    }
+  }
+}
+
+}  // namespace
+
+void unary(const Activation& activation, Extent extent, HalfSource in, HalfDestination out) {
+  if (in.pitch == extent.columns && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
+  const auto map = [&](auto function) ONNXPLAN_INLINE {
+    for (size_t row = 0; row < extent.rows; ++row) {
+      const Half* from = in.data + row * in.pitch;
+      fill_row(extent.columns, out.data + row * out.pitch, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+        return function(load(from + column, lanes));
+      });
+    }
+  };
+  const Halves alpha = splat_half(activation.alpha);
+  const Halves beta = splat_half(activation.beta);
+  using enum UnaryFunction;
+  switch (activation.function) {
+    case kIdentity: return map([](Halves x) { return x; });
+    case kRelu:
+    case kClip: return map(Limits(activation));
+    case kLeakyRelu: return map([=](Halves x) { return vbslq_f16(vcltzq_f16(x), x * alpha, x); });
+    case kHardSigmoid:
+      return map([=](Halves x) { return clamp(mul_add(x, alpha, beta), Halves{}, splat_half(1)); });
+    // One sixth is rounded, so it comes after the clamp, which shuts the gate at exactly -3.
+    case kHardSwish:
+      return map([](Halves x) {
+        return x * (clamp(x + splat_half(3), Halves{}, splat_half(6)) * splat_half(1.0F / 6));
+      });
+    case kSigmoid: return map([](Halves x) ONNXPLAN_INLINE { return sigmoid(x); });
+    case kSwish: return map([=](Halves x) ONNXPLAN_INLINE { return x * sigmoid(x * alpha); });
+    default: return unary_in_floats(activation, extent, in, out);
+  }
+}
+
+void binary(BinaryFunction function, Extent extent, const HalfOperand& a, const HalfOperand& b,
+            HalfDestination out) {
+  const auto is_dense = [&](const HalfOperand& side) {
+    return side.rows.pitch == (side.one_per_row ? 0 : extent.columns);
+  };
+  if (is_dense(a) && is_dense(b) && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
+  const auto stream = [](const Half* row) {
+    return [row](size_t column, auto lanes) ONNXPLAN_INLINE { return load(row + column, lanes); };
+  };
+  const auto constant = [](const Half* row) { return [value = repeat(row)](auto...) { return value; }; };
+  const auto map = [&](auto combine) ONNXPLAN_INLINE {
+    for (size_t row = 0; row < extent.rows; ++row) {
+      const auto combine_row = [&](auto left, auto right) ONNXPLAN_INLINE {
+        fill_row(extent.columns, out.data + row * out.pitch, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+          return combine(left(column, lanes), right(column, lanes));
+        });
+      };
+      const Half* left = a.rows.data + row * a.rows.pitch;
+      const Half* right = b.rows.data + row * b.rows.pitch;
+      if (a.one_per_row) {
+        combine_row(constant(left), stream(right));
+      } else if (b.one_per_row) {
+        combine_row(stream(left), constant(right));
+      } else {
+        combine_row(stream(left), stream(right));
+      }
+    }
+  };
+  using enum BinaryFunction;
+  switch (function) {
+    case kAdd: return map([](Halves x, Halves y) { return x + y; });
+    case kSub: return map([](Halves x, Halves y) { return x - y; });
+    case kMul: return map([](Halves x, Halves y) { return x * y; });
+    case kDiv: return map([](Halves x, Halves y) { return x / y; });
+    case kMin: return map([](Halves x, Halves y) { return vminq_f16(x, y); });
+    case kMax: return map([](Halves x, Halves y) { return vmaxq_f16(x, y); });
+    case kPRelu: return map([](Halves x, Halves y) { return vbslq_f16(vcltzq_f16(x), x * y, x); });
+    default: return;
+  }
+}
+
+void widen(Extent extent, HalfSource in, Destination out) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const Half* from = in.data + row * in.pitch;
+    float* to = out.data + row * out.pitch;
+    size_t column = 0;
+    for (; column + kHalfLanes <= extent.columns; column += kHalfLanes) {
+      const Widened x = widen(load(from + column));
+      store(to + column, x.low);
+      store(to + column + kLanes, x.high);
+    }
+    for (; column < extent.columns; ++column) to[column] = widen(repeat(from + column)).low[0];
+  }
+}
+
+void narrow(Extent extent, Source in, HalfDestination out) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const float* from = in.data + row * in.pitch;
+    Half* to = out.data + row * out.pitch;
+    size_t column = 0;
+    for (; column + kHalfLanes <= extent.columns; column += kHalfLanes)
+      store(to + column, narrow({load(from + column), load(from + column + kLanes)}));
+    for (; column < extent.columns; ++column) to[column] = vreinterpretq_u16_f16(splat_half(from[column]))[0];
+  }
+}
+
+}  // namespace onnxplan::kernels::half

@@ -1,0 +1,8 @@
+runtime_sources += files(
+  'elementwise.cc',
+  'half_call.cc',
+  'layer.cc',
+  'pooling.cc',
+  'preference.cc',
+  'transpose.cc',
+)
