@@ -45,7 +45,7 @@ def row_line(row: Row, peers: Sequence[str]) -> str:
 
 
 def mean_line(title: str, rows: Sequence[Row], peers: Sequence[str]) -> str:
-    """For rows of one thread count. A peer's mean is over the rows that it has, and says so if it lacks some."""
+    """For rows of one thread count. A peer that lacks some says how many it has."""
     cells = []
     for column in zip(*(ratios_of(row, peers) for row in rows), strict=True):
         ratios = [ratio for ratio in column if ratio]

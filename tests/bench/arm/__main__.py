@@ -15,10 +15,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench import catalog, report
-from bench.arm import peer
 from bench.arm.cores import CORES
 from bench.arm.counting import Block, count_warm_run
 from bench.arm.pipeline import Estimate, estimate, pipe
+from bench.peers import onnxruntime_program as peer
 from bench.timing import OURS, positive
 from harness.cases import Case
 from harness.commands import ARM_BUILD, ROOT, Commands
@@ -90,7 +90,7 @@ def main() -> int:
         models = {name: find_model(name) for name in args.models or MODELS}
     except ValueError as error:
         parser.error(str(error))
-    peer_program = None if args.no_peer else peer.build_peer(args.peer_headers)
+    peer_program = None if args.no_peer else peer.build("aarch64", args.peer_headers)
     if peer_program is None and not args.no_peer:
         print("onnxruntime is left out: it needs --peer-headers, or micromamba", file=sys.stderr)
 

@@ -24,7 +24,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Loaded:
-    """A model with its inputs bound. Only `run` is timed, so it should convert and copy as little as it can."""
+    """A model with its inputs bound. Only `run` is timed, so it should convert and copy little."""
 
     run: Callable[[], object]
     outputs: Callable[[], list[Array]]

@@ -1,4 +1,4 @@
-"""Builds the AArch64 program that runs a model through onnxruntime."""
+"""Builds the program that runs a model through onnxruntime's C++ library, for this machine or another."""
 
 import shutil
 import sys
@@ -11,22 +11,19 @@ from bench import catalog
 from harness.commands import call
 
 VERSION = version("onnxruntime")
-FOLDER = catalog.CACHE / f"onnxruntime-{VERSION}-aarch64"
 HEADER = "onnxruntime_cxx_api.h"
 # The wheel has no headers. Those of any release up to its own serve, for any processor.
 HEADER_PACKAGE = "onnxruntime-cpp=1.24.2=*cpu"
 
 
-def fetch_library(scratch: Path) -> Path:
+def fetch_library(machine: str, scratch: Path, library: Path) -> Path:
     options = [
         "--no-deps",
         "--only-binary=:all:",
-        "--platform=manylinux_2_28_aarch64",
-        "--dest",
-        str(scratch),
+        f"--platform=manylinux_2_28_{machine}",
+        f"--dest={scratch}",
     ]
     call(sys.executable, "-m", "pip", "download", *options, f"onnxruntime=={VERSION}")
-    library = FOLDER / "libonnxruntime.so.1"
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
         library.write_bytes(wheel.read(f"onnxruntime/capi/libonnxruntime.so.{VERSION}"))
     return library
@@ -40,19 +37,20 @@ def fetch_headers(scratch: Path) -> Path:
     return next(prefix.rglob(HEADER)).parent
 
 
-def build_peer(headers: Path | None) -> Path | None:
-    """The program, or None if there are no headers and no micromamba to fetch them."""
-    program = FOLDER / "run_peer"
-    source = Path(__file__).with_name("run_peer.cc")
-    if program.exists() and (FOLDER / source.name).read_bytes() == source.read_bytes():
+def build(machine: str, headers: Path | None) -> Path | None:
+    """The program for x86_64 or aarch64, or None if there are no headers and no micromamba to fetch them."""
+    folder = catalog.CACHE / f"onnxruntime-{VERSION}-{machine}"
+    source = Path(__file__).with_name("run_onnxruntime.cc")
+    program = folder / source.stem
+    if program.exists() and (folder / source.name).read_bytes() == source.read_bytes():
         return program
     if headers is None and shutil.which("micromamba") is None:
         return None
-    FOLDER.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     program.unlink(missing_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        include = headers or fetch_headers(Path(folder))
-        flags = ["-std=c++20", "-O1", "-Wall", "-Werror", f"-isystem{include}", f"-Wl,-rpath,{FOLDER}"]
-        copy = shutil.copy(source, FOLDER)
-        call("aarch64-linux-gnu-g++", *flags, copy, fetch_library(Path(folder)), "-o", program)
+    with tempfile.TemporaryDirectory() as scratch:
+        include = headers or fetch_headers(Path(scratch))
+        library = fetch_library(machine, Path(scratch), folder / "libonnxruntime.so.1")
+        flags = ["-std=c++20", "-O1", "-Wall", "-Werror", f"-isystem{include}", f"-Wl,-rpath,{folder}"]
+        call(f"{machine}-linux-gnu-g++", *flags, shutil.copy(source, folder), library, "-o", program)
     return program
