@@ -77,11 +77,12 @@ void multiply_through_scratch(const Winograd& job, const WinogradLayout& layout,
   Strip strip{.columns = divide_up(columns, kLanes) * kLanes, .panel_pitch = kWeightPanel};
   for (size_t input = 0; input < job.inputs; input += kDepthStep) {
     strip.depth = smaller(kDepthStep, job.inputs - input);
-    // Each point's product fetches one tap of the next block, until none is left.
+    // Each point's product fetches one tap of the next block, until none is left. A tile of several panels
+    // would fetch more than that.
     const bool ends_panel = input + kDepthStep >= job.inputs;
     const float* next =
         panels + (ends_panel ? panel_count * taps * tap_pitch : (input + kDepthStep) * kPanelWidth);
-    const size_t fetches = ends_panel && is_last ? 0 : panel_count * taps;
+    const size_t fetches = kTileColumns > kPanelWidth || (ends_panel && is_last) ? 0 : taps;
     for (size_t row = 0; row < point_rows(job); ++row) {
       for (size_t panel = 0; panel < panel_count; ++panel) {
         store_row(row, panels + panel * taps * tap_pitch + input * kPanelWidth, tap_pitch, strip.depth,

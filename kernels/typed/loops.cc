@@ -161,7 +161,12 @@ Loop binary_loop(BinaryFunction function, LoopType type) {
 Loop cast_loop(LoopType from, LoopType to) {
   switch (from) {
     // GCC vectorizes this carry, but not the conversion of a comparison's result.
-    case LoopType::kBool: return cast_from<Mask>(to, [](Mask x) { return (x + 255) >> 8; });
+    case LoopType::kBool:
+      // As bits, since GCC does not vectorize the conversion.
+      if (to == LoopType::kF32)
+        return of_one<uint32_t, Mask>(
+            [](Mask x) { return choose(x != 0, std::bit_cast<uint32_t>(1.0F), 0U); });
+      return cast_from<Mask>(to, [](Mask x) { return (x + 255) >> 8; });
     case LoopType::kU8: return cast_number<uint8_t>(to);
     case LoopType::kI32: return cast_number<int32_t>(to);
     case LoopType::kI64: return cast_number<int64_t>(to);

@@ -54,7 +54,9 @@ Isa choose_isa(const ExecutorOptions& options) {
 size_t choose_threads(const ExecutorOptions& options) {
   if (options.threads > kMaxThreads)
     fail(Fault::kLimit, "{} threads are past the limit of {}", options.threads, kMaxThreads);
-  return options.threads != 0 ? options.threads : os::big_core_count();
+  if (options.threads == 0) return os::big_core_count();
+  // Surplus threads only cut the work smaller. Up to this many, that costs a run about a fifth at most.
+  return std::min(options.threads, 2 * os::processor_count());
 }
 
 bool lies_in(const Tensor& tensor, const Buffer& buffer) {

@@ -72,6 +72,12 @@ std::string_view name_of(Isa isa) {
   return kNames[static_cast<size_t>(isa)];
 }
 
+size_t processor_count() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<size_t>(CPU_COUNT(&allowed))
+                                                             : CPU_SETSIZE;
+}
+
 size_t big_core_count() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;

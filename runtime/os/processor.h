@@ -14,5 +14,7 @@ std::string_view name_of(kernels::Isa isa);  // As the command line spells it.
 
 // The cores that the process may use, less the little ones, which would slow a run down.
 size_t big_core_count();
+// All that it may use, with hardware threads counted one by one.
+size_t processor_count();
 
 }  // namespace onnxplan::os

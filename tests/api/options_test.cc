@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "tests/api/fixtures.h"
 
 using namespace onnxplan;
@@ -28,11 +30,17 @@ struct Logged {
 
 TEST_CASE_FIXTURE(Logged, "an executor uses the instruction set and the threads that it is given") {
   options.isa = ONNXPLAN_ISA_SCALAR;
-  options.threads = 3;
+  options.threads = 2;
   const Executor executor = value_of(Executor::create(plan, options));
   CHECK(executor.isa() == ONNXPLAN_ISA_SCALAR);
-  CHECK(executor.threads() == 3);
+  CHECK(executor.threads() == 2);
   CHECK(executor.target() == ONNXPLAN_TARGET_CPU);
+}
+
+TEST_CASE_FIXTURE(Logged, "an executor starts at most two threads for each processor") {
+  options.threads = 1024;
+  CHECK(value_of(Executor::create(plan, options)).threads() <=
+        size_t{2} * std::thread::hardware_concurrency());
 }
 
 TEST_CASE_FIXTURE(Logged, "what the machine lacks is a warning, or on request a failure") {

@@ -103,6 +103,7 @@ int64_t groups_after_regrouping(int64_t inputs, int64_t outputs, int64_t groups)
 
 TEST_CASE("narrow groups are regrouped") {
   CHECK_EQ(groups_after_regrouping(32, 32, 8), 2);
+  CHECK_EQ(groups_after_regrouping(4, 16, 4), 16);
   CHECK_EQ(groups_after_regrouping(12, 18, 6), 2);
   CHECK_EQ(groups_after_regrouping(5, 15, 5), 15);
 }

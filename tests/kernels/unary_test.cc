@@ -111,5 +111,21 @@ TEST_CASE("a unary function gives the same bits in a tail as in a full vector") 
   }
 }
 
+TEST_CASE("a long formula reaches each number of any matrix once, in place") {
+  const Activation swish{kSwish, kAlpha};
+  for (const FloatKernels* kernels : runnable_kernels()) {
+    for (const Extent extent : {Extent{1, 5}, Extent{3, 64}, Extent{6, 83}, Extent{9, 150}, Extent{7, 9}}) {
+      INFO(doctest::String(kernels->name), ", ", extent.rows, " x ", extent.columns);
+      FencedMatrix matrix(extent.rows, extent.columns, 3);
+      matrix.fill_real(1, 5);
+      std::vector<float> singly = matrix.values();
+      for (float& x : singly) kernels->unary(swish, {1, 1}, {&x}, {&x});
+      kernels->unary(swish, extent, matrix.source(), matrix.destination());
+      CHECK(matrix.values() == singly);
+      CHECK(matrix.gaps_untouched());
+    }
+  }
+}
+
 }  // namespace
 }  // namespace onnxplan::kernels::test
