@@ -46,8 +46,8 @@ std::optional<PictureRecipe> adapt_pictures(Graph& graph, const PictureArguments
           "a rank or channels that are dynamic");
   if (!is_wanted && (!arguments.layout || inputs.empty())) return std::nullopt;
 
-  const PictureRecipe recipe = compiler::adapt_picture_inputs(graph, {arguments.as_bytes, arguments.layout},
-                                                              arguments.recipe.value_or(PictureRecipe()));
+  PictureRecipe recipe = compiler::adapt_picture_inputs(graph, {arguments.as_bytes, arguments.layout},
+                                                        arguments.recipe.value_or(PictureRecipe()));
   if (recipe == PictureRecipe{.channels_last = recipe.channels_last}) return recipe;
   for (const size_t index : inputs) {
     const Value& input = *graph.inputs()[index];
