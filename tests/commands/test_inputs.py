@@ -80,3 +80,10 @@ def test_shape_sizes_a_random_input(commands):
 
 def test_an_input_of_any_rank_cannot_be_random(commands):
     assert "--shape" in commands.onnxrun(commands.compile(echo(None)), status=1).stderr
+
+
+def test_one_output_may_go_to_a_file(commands, tmp_path):
+    commands.onnxrun(commands.compile(echo([2])), "-i", "3,4", "-o", tmp_path / "y.npy")
+    assert np.load(tmp_path / "y.npy").tolist() == [3, 4]
+    pair = commands.compile(echo([2], names=["a", "b"]))
+    assert "2 outputs" in commands.onnxrun(pair, "-o", tmp_path / "y.npy", status=1).stderr

@@ -35,7 +35,7 @@ void add_data_flags(CommandLine& line, InputArguments& inputs, OutputArguments& 
                  [&](const std::string& word) { inputs.chunk = parse_number(word, 1, INT32_MAX); });
   line.add_value("--context", "N", "Put the N samples before each chunk in front of it",
                  [&](const std::string& word) { inputs.context = parse_number(word, 0, INT32_MAX); });
-  line.add_path("-o,--output", "DIR|FILE.png", "Write output_0.npy, output_1.npy... or one picture",
+  line.add_path("-o,--output", "DIR|FILE", "Write output_0.npy, output_1.npy... or one .png or .npy",
                 outputs.path);
   line.add_switch("--png", "Also write picture-shaped outputs into DIR as PNG", outputs.as_pictures);
   line.add_value("--png-range", "BLACK,WHITE", "The values at the two ends; by default 0,1 or what fits",

@@ -22,7 +22,7 @@ struct Levels {
 };
 
 struct OutputArguments {
-  std::string path;  // A folder, or a PNG file.
+  std::string path;  // A folder, or a .png or .npy file.
   bool as_pictures = false;
   std::optional<Levels> levels;
 };

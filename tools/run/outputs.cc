@@ -85,6 +85,11 @@ void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
                       program.output_names[index]));
     return write_pictures(outputs[index], arguments.path, arguments.levels, bgr);
   }
+  if (has_extension(arguments.path, {"npy"})) {
+    require(outputs.size() == 1, "{} holds one array, but the plan has {} outputs; -o DIR writes them all",
+            arguments.path, outputs.size());
+    return write_npy(outputs.front(), arguments.path);
+  }
   os::make_folder(arguments.path);
   const auto path_of = [&](size_t index, std::string_view extension) {
     return text("{}/output_{}.{}", arguments.path, index, extension);

@@ -12,7 +12,7 @@ std::vector<Tensor> outputs_of(const Program& program, const Executor& executor)
 // An output with a score for each of the plan's labels also gets its best five.
 OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor>& outputs);
 
-// Writes output_0.npy, output_1.npy... into a folder, which it makes if need be, or one output as a PNG file.
+// Writes output_0.npy, output_1.npy... into a folder, which it makes if need be, or one output as a file.
 void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
                    const OutputArguments& arguments);
 
