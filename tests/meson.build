@@ -13,4 +13,5 @@ subdir('api')
 if get_option('compiler')
   subdir('compiler')
   subdir('conformance')
+  subdir('gpu')
 endif

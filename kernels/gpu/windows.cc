@@ -2,14 +2,14 @@
 
 namespace onnxplan::kernels::gpu {
 
-// Depthwise convolution and pooling, channels-last. An item takes WIDTH channels, as one VECTOR, of RUN
-// neighbouring pixels, whose windows share their loads.
+// Depthwise convolution and pooling. An item takes WIDTH channels, as one VECTOR, of RUN neighbouring pixels,
+// whose windows share their loads: no branch surrounds a load, so the compiler can merge them.
 //
 //   INPUT_Y, OUTPUT_Y, KERNEL_Y, STRIDE_Y, DILATION_Y, PAD_Y     and the same with _X
-//   PIXEL(index, channel), WEIGHT(tap, channel)
-//   NOTHING                          what a sum starts as, and what padding holds
+//   PIXEL(image, index, channel), WEIGHT(tap, channel)
+//   NOTHING, PADDING                 what a sum starts as, and what lies round the image
 //   TAKE(sum, pixel, weight)         the sum with one more tap
-//   SUMMARY(sum, top, left)          the result for the window with that corner
+//   SUMMARY(sum, top, left)          the result, of the type RESULTS, for the window with that corner
 constexpr std::string_view kWindow = R"(
   const int item = GROUP * GROUP_SIZE + MEMBER;
   if (item >= ITEMS) return;
@@ -25,20 +25,19 @@ constexpr std::string_view kWindow = R"(
   UNROLL_TAPS for (int j = 0; j < KERNEL_Y; ++j) {
     const int y = top + j * DILATION_Y;
     const bool has_line = y >= 0 && y < INPUT_Y;
-    const int start = (line / OUTPUT_Y * INPUT_Y + clamp(y, 0, INPUT_Y - 1)) * INPUT_X;
+    const int start = clamp(y, 0, INPUT_Y - 1) * INPUT_X;
     UNROLL_TAPS for (int i = 0; i < KERNEL_X; ++i) {
       const VECTOR weight = WEIGHT(j * KERNEL_X + i, channel);
       UNROLL for (int p = 0; p < RUN; ++p) {
-        // With no branch round the load, the compiler can share it between pixels.
         const int x = left + (p * STRIDE_X + i * DILATION_X);
-        const VECTOR nearest = PIXEL(start + clamp(x, 0, INPUT_X - 1), channel);
-        const VECTOR pixel = has_line && x >= 0 && x < INPUT_X ? nearest : NOTHING;
+        const VECTOR nearest = PIXEL(line / OUTPUT_Y, start + clamp(x, 0, INPUT_X - 1), channel);
+        const VECTOR pixel = has_line && x >= 0 && x < INPUT_X ? nearest : PADDING;
         sums[p] = TAKE(sums[p], pixel, weight);
       }
     }
   }
   UNROLL for (int p = 0; p < RUN; ++p) {
-    const VECTOR sum = SUMMARY(sums[p], top, left + p * STRIDE_X);
+    const RESULTS sum = SUMMARY(sums[p], top, left + p * STRIDE_X);
     if (first + p < OUTPUT_X) TAIL(line * OUTPUT_X + first + p, channel, sum)
   }
 )";

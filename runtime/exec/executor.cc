@@ -7,6 +7,7 @@
 #include "runtime/exec/precision.h"
 #include "runtime/exec/program_runner.h"
 #include "runtime/exec/states.h"
+#include "runtime/gpu/gles/devices.h"
 #include "runtime/gpu/gpu_backend.h"
 #include "runtime/gpu/opencl/devices.h"
 #include "runtime/os/processor.h"
@@ -28,10 +29,9 @@ void fall_back(const ExecutorOptions& options, std::string_view kind, std::strin
 
 // Null unless the target is a GPU that the machine has.
 std::unique_ptr<gpu::GpuBackend> open_gpu(const ExecutorOptions& options, Backend& cpu) {
-  if (options.target != Target::kOpenCl) return nullptr;
-  const GpuOptions chosen = options.gpu ? *options.gpu : GpuOptions{};
-  std::unique_ptr<gpu::Device> device = gpu::opencl::open_device(chosen.device);
-  return device ? gpu::make_backend(std::move(device), cpu, chosen, options.log) : nullptr;
+  if (options.target != Target::kOpenCl && options.target != Target::kGles) return nullptr;
+  const auto open = options.target == Target::kGles ? gpu::gles::open_device : gpu::opencl::open_device;
+  return gpu::make_backend(open, cpu, options.gpu ? *options.gpu : GpuOptions{}, options.log);
 }
 
 Target choose_target(const ExecutorOptions& options, bool has_gpu) {
@@ -121,6 +121,7 @@ struct Executor::State {
   // All of a run that can fail.
   void compute() {
     has_outputs = false;
+    const gpu::Entered entered(gpu ? &gpu->device() : nullptr);
     start_states();
     for (size_t index = 0; index < inputs.size(); ++index)
       runner.set_input(index, states.holds(index) ? states.value(index) : safe_to_read(index));
@@ -252,6 +253,12 @@ size_t Executor::scratch_bytes() const { return state_->environment.scratch.capa
 Target Executor::target() const { return state_->target; }
 Target Executor::target_of(const Step& step) const {
   return state_->gpu && !state_->gpu->runs_on_device(step) ? Target::kCpu : state_->target;
+}
+bool Executor::gpu_has_folded(const PlanValue& value) const {
+  return state_->gpu && state_->gpu->has_folded(value);
+}
+std::optional<GpuTimes> Executor::gpu_times() const {
+  return state_->gpu ? std::optional(state_->gpu->times()) : std::nullopt;
 }
 Isa Executor::isa() const { return state_->backend.context().isa; }
 size_t Executor::threads() const { return state_->backend.context().pool.size(); }

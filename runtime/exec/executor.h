@@ -7,10 +7,9 @@
 #include "runtime/base/limits.h"
 #include "runtime/base/log.h"
 #include "runtime/exec/call.h"
+#include "runtime/gpu/options.h"
 
 namespace onnxplan {
-
-struct GpuOptions;
 
 enum class Target : uint8_t { kCpu, kNeon, kOpenCl, kGles };
 
@@ -91,6 +90,9 @@ class Executor {
   size_t threads() const;
   // Where a step ran when it was last prepared. One that never was, or was folded away, counts as the CPU's.
   Target target_of(const Step& step) const;
+  // On a GPU target: whether no run computes the value, since it follows from the input shapes alone.
+  bool gpu_has_folded(const PlanValue& value) const;
+  std::optional<GpuTimes> gpu_times() const;
 
  private:
   struct State;

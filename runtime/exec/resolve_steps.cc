@@ -9,9 +9,6 @@
 namespace onnxplan {
 namespace {
 
-// Larger results are computed in each run instead: every recent segment would hold a copy.
-constexpr size_t kFoldedBytes = 32 << 10;
-
 alignas(kAlignment) constexpr std::byte kNoElements[1] = {};
 
 class Resolver {
@@ -38,7 +35,7 @@ class Resolver {
     }
     produced_.insert(produced_.end(), prepared.outputs.begin(), prepared.outputs.end());
     if (bytes == 0) return true;
-    if (bytes <= kFoldedBytes && can_fold(prepared)) {
+    if (bytes <= environment_.backend.most_folded_bytes() && can_fold(prepared)) {
       fold(prepared);
     } else {
       segment_.steps.push_back(std::move(prepared));

@@ -6,11 +6,8 @@ BoundLaunches::BoundLaunches(const Launches& launches, KernelStore& store, Segme
                              DeviceMemory& memory)
     : memory_(memory), arena_bytes_(layout.scratch_start() + launches.scratch_bytes) {
   for (const Kernel& kernel : launches.kernels) {
-    Launch launch{store.launcher(kernel), {}, kernel.groups(), kernel.group_size()};
-    for (const Kernel::Buffer& buffer : kernel.buffers())
-      launch.arguments.push_back({layout.address_of(buffer), size_of(buffer.element)});
-    launch.launcher->set_numbers(kernel.buffers().size(), kernel.numbers());
-    launches_.push_back(std::move(launch));
+    launches_.push_back(
+        {store.launcher(kernel), layout.addresses_of(kernel, launches.scratch_bytes), kernel.group_size()});
   }
 }
 
@@ -25,18 +22,18 @@ void BoundLaunches::follow_arena() {
   const size_t generation = memory_.reserve_arena(arena_bytes_);
   if (generation == generation_) return;
   for (const Launch& launch : launches_) {
-    for (size_t index = 0; index < launch.arguments.size(); ++index) {
-      const auto& [address, element_bytes] = launch.arguments[index];
-      launch.launcher->set_buffer(index, address.memory ? *address.memory : memory_.arena(),
-                                  static_cast<uint32_t>(address.offset / element_bytes));
-    }
+    std::vector<Range> ranges;
+    ranges.reserve(launch.addresses.size());
+    for (const auto& [memory, offset, bytes] : launch.addresses)
+      ranges.push_back({memory ? memory.get() : &memory_.arena(), offset, bytes});
+    launch.launcher->set_buffers(ranges);
   }
   generation_ = generation;
 }
 
 void BoundLaunches::run() {
   follow_arena();
-  for (const Launch& launch : launches_) launch.launcher->launch(launch.groups, launch.group_size);
+  for (const Launch& launch : launches_) launch.launcher->launch();
 }
 
 }  // namespace onnxplan::gpu

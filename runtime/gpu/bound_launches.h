@@ -19,14 +19,9 @@ class BoundLaunches {
   void run();
 
  private:
-  struct Argument {
-    Address address;
-    size_t element_bytes = 0;
-  };
   struct Launch {
     std::unique_ptr<Launcher> launcher;
-    std::vector<Argument> arguments;
-    int64_t groups = 0;
+    std::vector<Address> addresses;
     int64_t group_size = 0;
   };
 

@@ -16,38 +16,64 @@ struct DeviceInfo {
   bool is_gpu = false;
   bool has_int64 = false;
   bool has_local_memory = false;  // In hardware. Without it, local arrays work but save no time.
+  bool runs_halves = false;       // The steps of an f16 plan keep their values in f16.
+  bool has_half_arithmetic = false;
+  bool has_matrix_units = false;
   int64_t units = 1;
   int64_t max_group = 1;  // Items in a work-group.
   int64_t local_bytes = 0;
   size_t max_allocation = 0;
+  size_t max_block = 0;              // The most bytes that a kernel can reach in one piece.
+  size_t max_blocks = SIZE_MAX;      // And how many such pieces.
+  int64_t longest_loop = INT64_MAX;  // Rounds of all an item's loops together.
+};
+
+// Whether ONNXPLAN_GPU_LIMITS=minimum asks devices to offer only what their standard guarantees.
+bool wants_minimum_limits();
+
+enum class MemoryUse : uint8_t {
+  kConstants,  // The host writes it once, and kernels only read it.
+  kArena,
 };
 
 class Memory {
  public:
   virtual ~Memory() = default;
-  // Both wait for earlier launches, and return when the copy is done.
+  // Both come after earlier launches, and return when the host's memory is no longer needed.
   virtual void write(size_t offset, size_t bytes, const void* from) = 0;
   virtual void read(size_t offset, size_t bytes, void* to) = 0;
 };
 
-// One kernel of a binary, with arguments of its own. Buffers and numbers are counted as Kernel lists them.
+// What one of a kernel's buffers covers.
+struct Range {
+  const Memory* memory = nullptr;
+  size_t offset = 0;
+  size_t bytes = 0;
+};
+
+// One kernel of a binary, with its numbers and its grid.
 class Launcher {
  public:
   virtual ~Launcher() = default;
-  virtual int64_t max_group()
-      const = 0;  // A kernel that needs many registers may get less than the device's.
-  virtual void set_buffer(size_t index, const Memory& memory, uint32_t first_element) = 0;
-  virtual void set_numbers(size_t buffer_count, std::span<const int32_t> numbers) = 0;
+  // A kernel that needs many registers may get less than the device's.
+  virtual int64_t max_group() const = 0;
+  // In the kernel's order. Bundled buffers lie in one Memory, which holds nothing else.
+  virtual void set_buffers(std::span<const Range> buffers) = 0;
   // Returns at once. Launches run in order.
-  virtual void launch(int64_t groups, int64_t group_size) = 0;
+  virtual void launch() = 0;
 };
 
-// Kernels that were built together.
+// Kernels that were built together. It outlives its launchers.
 class Binary {
  public:
   virtual ~Binary() = default;
-  virtual std::unique_ptr<Launcher> launcher(const std::string& name) = 0;
+  virtual std::unique_ptr<Launcher> launcher(const std::string& name, const Kernel& kernel) = 0;
   virtual std::vector<std::byte> bytes() const = 0;
+};
+
+struct Source {
+  std::string name;
+  std::string text;  // Without the prelude.
 };
 
 // It outlives whatever it makes.
@@ -56,15 +82,37 @@ class Device {
   virtual ~Device() = default;
   virtual const DeviceInfo& info() const = 0;
 
-  // A source file is the prelude and then any number of kernels.
   virtual std::string_view file_suffix() const = 0;
   virtual std::string prelude() const = 0;
   virtual std::string spell(const Kernel& kernel, std::string_view name) const = 0;
+  // Gives up all but the portable ways, after a build has failed. False if it used no others.
+  virtual bool drop_vendor_paths() { return false; }
 
-  virtual std::unique_ptr<Binary> build(const std::string& source) = 0;
-  virtual std::unique_ptr<Binary> restore(std::span<const std::byte> bytes) = 0;
-  virtual std::unique_ptr<Memory> allocate(size_t bytes) = 0;
+  virtual std::unique_ptr<Binary> build(std::span<const Source> sources) = 0;
+  // From the bytes of a binary of these same sources.
+  virtual std::unique_ptr<Binary> restore(std::span<const Source> sources,
+                                          std::span<const std::byte> bytes) = 0;
+  virtual std::unique_ptr<Memory> allocate(size_t bytes, MemoryUse use) = 0;
   virtual void wait() = 0;
+
+  // A driver with a current context borrows the thread for each call, or once for all that lie between these.
+  virtual void enter() {}
+  virtual void leave() noexcept {}
+};
+
+class Entered {
+ public:
+  explicit Entered(Device* device) : device_(device) {
+    if (device_ != nullptr) device_->enter();
+  }
+  Entered(const Entered&) = delete;
+  Entered& operator=(const Entered&) = delete;
+  ~Entered() {
+    if (device_ != nullptr) device_->leave();
+  }
+
+ private:
+  Device* device_;
 };
 
 }  // namespace onnxplan::gpu

@@ -1,11 +1,25 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 
 #include "runtime/exec/segment.h"
 #include "runtime/gpu/launches.h"
 
 namespace onnxplan::gpu {
+
+struct Address {
+  std::shared_ptr<Memory> memory;  // Null for the arena.
+  size_t offset = 0;
+  size_t bytes = 0;
+};
+
+// Elements that no run changes: a constant in some packing, a folded value, or a kernel's table.
+struct Unchanging {
+  const PreparedValue* value = nullptr;
+  Packing packing;
+  std::span<const std::byte> table;
+};
 
 // What an executor holds on the device: its constants, and one arena in which segments take turns.
 class DeviceMemory {
@@ -16,21 +30,20 @@ class DeviceMemory {
   size_t reserve_arena(size_t bytes);
   Memory& arena() const { return *arena_; }
 
-  // Uploaded on first use.
-  std::shared_ptr<Memory> constant(const PreparedValue& value, Packing packing);
-  std::shared_ptr<Memory> upload(const void* data, size_t bytes);
+  // Puts the parts in one Memory. It is uploaded once, for all who ask for the same while it is in use.
+  std::vector<Address> place(std::span<const Unchanging> parts);
+  void forget_unused();
+
+  void count_upload(std::chrono::duration<double, std::milli> time) { upload_ms_ += time.count(); }
+  double upload_ms() const { return upload_ms_; }
 
  private:
   Device& device_;
   std::unique_ptr<Memory> arena_;
   size_t arena_bytes_ = 0;
   size_t generation_ = 0;
-  std::map<std::pair<const PlanValue*, int64_t>, std::shared_ptr<Memory>> constants_;
-};
-
-struct Address {
-  std::shared_ptr<Memory> memory;  // Null for the arena.
-  size_t offset = 0;
+  std::map<std::string, std::weak_ptr<Memory>> placed_;
+  double upload_ms_ = 0;
 };
 
 // Where a planned segment's values lie on the device. The device's arena repeats the host's, offset for
@@ -43,13 +56,14 @@ class SegmentLayout {
   // Where the memory at a value's base starts in the arena. Nothing for what is the same in every run.
   std::optional<size_t> start_of(void* const* base) const;
   size_t scratch_start() const { return end_; }
-  Address address_of(const Kernel::Buffer& buffer);
+  std::vector<Address> addresses_of(const Kernel& kernel, size_t scratch_bytes);  // Of its buffers.
 
  private:
+  Unchanging whole_of(const Kernel::Buffer& buffer) const;
+
   DeviceMemory& memory_;
   std::map<const void*, size_t> starts_;
   std::map<const void*, const PreparedValue*> unchanging_;
-  std::map<const void*, std::shared_ptr<Memory>> folded_;
   size_t end_ = 0;
 };
 

@@ -20,17 +20,25 @@ void plan_transfers(Segment& segment, const SegmentLayout& layout) {
   for (const auto& call : segment.calls) static_cast<PlacedCall&>(*call).plan_transfers(planner);
   for (const PreparedValue* value : segment.outgoing)
     static_cast<PlacedCall&>(*segment.calls.back()).deliver(*value, planner);
+  for (const auto& call : segment.calls)
+    static_cast<PlacedCall&>(*call).hand_over_uploads(segment,
+                                                      static_cast<PlacedCall&>(*segment.calls.front()));
 }
 
 class SplitBackend final : public GpuBackend {
  public:
-  SplitBackend(std::unique_ptr<Device> device, Backend& cpu, const GpuOptions& options, const Log& log)
+  SplitBackend(std::unique_ptr<Device> device, double context_ms, Backend& cpu, const GpuOptions& options,
+               const Log& log)
       : device_(std::move(device)),
+        context_ms_(context_ms),
         limits_(with_max_group(device_->info(), device_->info().max_group)),
         cpu_(cpu),
+        log_(log),
         memory_(*device_),
-        store_(*device_, options.dump_folder, log),
-        tuner_(*device_, options, log) {}
+        store_(*device_, options, log),
+        tuner_(*device_, options, log) {
+    log.write(Log::Level::kDebug, "device: {}", limits_.name);
+  }
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override {
     std::optional<Recipe> recipe = find_recipe(upcoming, limits_);
@@ -45,15 +53,23 @@ class SplitBackend final : public GpuBackend {
     return std::make_unique<DeviceCall>(std::move(*recipe), std::move(parts));
   }
 
+  bool prefers_half(const Program& program, const Step& step) const override {
+    return limits_.runs_halves && has_half_kernel(program, step);
+  }
+
+  // A result that crossed a small limit as its sequence grew would need a new kernel.
+  size_t most_folded_bytes() const override { return size_t{64} << 20; }
+
   void complete(Segment& segment, void* const* arena) override {
+    note_folded(segment);
     std::vector<DeviceCall*> calls;
     for (const auto& call : segment.calls) {
       if (auto* on_device = dynamic_cast<DeviceCall*>(call.get())) calls.push_back(on_device);
     }
     if (calls.empty()) return;
+    const Entered entered(device_.get());
     SegmentLayout layout(segment, arena, memory_);
-    tuner_.tune(calls, limits_, store_, layout, memory_);
-    const size_t bytes = bind(calls, layout);
+    const size_t bytes = tune_and_bind(calls, layout);
     memory_.reserve_arena(bytes);
     for (DeviceCall* call : calls) call->follow_arena();
     for (const auto& call : segment.calls) static_cast<PlacedCall&>(*call).use_arena(memory_, bytes);
@@ -62,9 +78,37 @@ class SplitBackend final : public GpuBackend {
 
   void wait() override { device_->wait(); }
   bool runs_on_device(const Step& step) const override { return on_device_.contains(&step); }
+  bool has_folded(const PlanValue& value) const override { return folded_.contains(&value); }
+  GpuTimes times() const override { return {context_ms_, memory_.upload_ms()}; }
+  Device& device() override { return *device_; }
 
  private:
+  void note_folded(const Segment& segment) {
+    std::set<const PreparedValue*> others(segment.incoming.begin(), segment.incoming.end());
+    for (const PreparedStep& step : segment.steps) {
+      for (const PreparedValue* output : step.outputs) {
+        others.insert(output);
+        folded_.erase(output->source);
+      }
+    }
+    for (const PreparedValue& value : segment.values) {
+      if (!others.contains(&value)) folded_.insert(value.source);
+    }
+  }
+
   // Returns the size of the arena that the calls need.
+  size_t tune_and_bind(const std::vector<DeviceCall*>& calls, SegmentLayout& layout) {
+    try {
+      tuner_.tune(calls, limits_, store_, layout, memory_);
+      return bind(calls, layout);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kUnsupported || !device_->drop_vendor_paths()) throw;
+      log_.write(Log::Level::kWarning, "switching to the portable kernels: {}", error.what());
+      limits_ = with_max_group(device_->info(), device_->info().max_group);
+      return tune_and_bind(calls, layout);
+    }
+  }
+
   size_t bind(std::vector<DeviceCall*> calls, SegmentLayout& layout) {
     size_t bytes = 0;
     // Only a built kernel tells how large its groups may be. Those that ask too much are written again.
@@ -72,6 +116,10 @@ class SplitBackend final : public GpuBackend {
       std::vector<Launches> written;
       written.reserve(calls.size());
       for (const DeviceCall* call : calls) written.push_back(call->write(limits, tuner_.tuned()));
+      for (const Launches& launches : written) {
+        for (const Choice& choice : launches.choices)
+          log_.write(Log::Level::kDebug, "the tuner's problem: {}", choice.problem);
+      }
       store_.build(written);
       std::vector<DeviceCall*> again;
       for (size_t index = 0; index < calls.size(); ++index) {
@@ -90,19 +138,26 @@ class SplitBackend final : public GpuBackend {
   }
 
   std::unique_ptr<Device> device_;
+  double context_ms_;
   DeviceInfo limits_;
   Backend& cpu_;
+  Log log_;
   DeviceMemory memory_;
   KernelStore store_;
   Tuner tuner_;
   std::set<const Step*> on_device_;
+  std::set<const PlanValue*> folded_;
 };
 
 }  // namespace
 
-std::unique_ptr<GpuBackend> make_backend(std::unique_ptr<Device> device, Backend& cpu,
-                                         const GpuOptions& options, const Log& log) {
-  return std::make_unique<SplitBackend>(std::move(device), cpu, options, log);
+std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,
+                                         const Log& log) {
+  const auto start = std::chrono::steady_clock::now();
+  std::unique_ptr<Device> device = open(options.device);
+  if (!device) return nullptr;
+  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+  return std::make_unique<SplitBackend>(std::move(device), taken.count(), cpu, options, log);
 }
 
 }  // namespace onnxplan::gpu

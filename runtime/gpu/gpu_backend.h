@@ -13,10 +13,16 @@ class GpuBackend : public Backend {
  public:
   // Whether the step was on the device when it was last prepared.
   virtual bool runs_on_device(const Step& step) const = 0;
+  // Whether no run computes the value, since it was found as its segment was prepared, or is not needed.
+  virtual bool has_folded(const PlanValue& value) const = 0;
+  virtual GpuTimes times() const = 0;
+  virtual Device& device() = 0;
 };
 
-// `cpu` must outlive the back end, and that its calls.
-std::unique_ptr<GpuBackend> make_backend(std::unique_ptr<Device> device, Backend& cpu,
-                                         const GpuOptions& options, const Log& log);
+using OpenDevice = std::unique_ptr<Device> (*)(std::optional<size_t> index);
+
+// Null if there is no device. `cpu` must outlive the back end, and that its calls.
+std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,
+                                         const Log& log);
 
 }  // namespace onnxplan::gpu

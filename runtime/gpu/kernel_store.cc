@@ -11,19 +11,23 @@
 namespace onnxplan::gpu {
 namespace {
 
+constexpr size_t kMostCachedBytes = size_t{256} << 20;
+
 uint64_t hash(std::string_view words) { return checksum(std::as_bytes(std::span(words))); }
 
 // A cache file is a seal and then the binary. Drivers trust a binary, so a damaged one must not reach them.
 uint64_t seal_of(uint64_t key, std::span<const std::byte> binary) { return key ^ checksum(binary); }
 
-std::unique_ptr<Binary> load(Device& device, const std::string& path, uint64_t key) {
+std::unique_ptr<Binary> load(Device& device, std::span<const Source> sources, const std::string& path,
+                             uint64_t key) {
   const os::MappedFile file(path);
   uint64_t seal = 0;
   require(file.bytes().size() > sizeof seal, "'{}' is cut short", path);
   std::memcpy(&seal, file.bytes().data(), sizeof seal);
   const std::span<const std::byte> binary = file.bytes().subspan(sizeof seal);
   require(seal == seal_of(key, binary), "'{}' is damaged", path);
-  return device.restore(binary);
+  os::touch(path);
+  return device.restore(sources, binary);
 }
 
 void save(const Binary& binary, const std::string& path, uint64_t key) {
@@ -37,8 +41,12 @@ void save(const Binary& binary, const std::string& path, uint64_t key) {
 
 }  // namespace
 
-KernelStore::KernelStore(Device& device, std::string dump_folder, const Log& log)
-    : device_(device), dump_folder_(std::move(dump_folder)), log_(log) {
+std::string cache_folder(const GpuOptions& options) {
+  return options.cache_folder.value_or(os::cache_folder());
+}
+
+KernelStore::KernelStore(Device& device, const GpuOptions& options, const Log& log)
+    : device_(device), dump_folder_(options.dump_folder), cache_folder_(cache_folder(options)), log_(log) {
   if (!dump_folder_.empty()) os::make_folder(dump_folder_);
 }
 
@@ -48,41 +56,43 @@ std::string KernelStore::name_of(const Kernel& kernel) const {
 
 void KernelStore::build(std::span<const Launches> calls) {
   std::set<std::string> names;
-  std::string source = device_.prelude();
+  std::vector<Source> sources;
   for (const Launches& call : calls) {
     for (const Kernel& kernel : call.kernels) {
       const std::string name = name_of(kernel);
       if (binaries_.contains(name) || !names.insert(name).second) continue;
-      const std::string own = device_.spell(kernel, name);
-      dump(name, own);
-      source += own;
+      sources.push_back({name, device_.spell(kernel, name)});
+      dump(name, sources.back().text);
     }
   }
   if (names.empty()) return;
-  const std::shared_ptr<Binary> binary = load_or_build(source, names.size());
+  const std::shared_ptr<Binary> binary = load_or_build(sources);
   for (const std::string& name : names) binaries_[name] = binary;
 }
 
 std::unique_ptr<Launcher> KernelStore::launcher(const Kernel& kernel) {
   const std::string name = name_of(kernel);
-  return binaries_.at(name)->launcher(name);
+  return binaries_.at(name)->launcher(name, kernel);
 }
 
-std::unique_ptr<Binary> KernelStore::load_or_build(const std::string& source, size_t kernel_count) {
-  const std::string cache = os::cache_folder();
-  const uint64_t key = hash(text("{}\n{}\n{}", device_.info().name, device_.info().driver, source));
-  const std::string path = text("{}/programs/{:016x}", cache, key);
+std::unique_ptr<Binary> KernelStore::load_or_build(std::span<const Source> sources) {
+  std::string identity = text("{}\n{}\n{}", device_.info().name, device_.info().driver, device_.prelude());
+  for (const Source& source : sources) identity += source.name;  // Which holds a hash of its text.
+  const uint64_t key = hash(identity);
+  const std::string folder = cache_folder_ + "/programs";
+  const std::string path = text("{}/{:016x}", folder, key);
   try {
-    if (!cache.empty()) return load(device_, path, key);
+    if (!cache_folder_.empty()) return load(device_, sources, path, key);
   } catch (const Error& error) {
     log_.write(Log::Level::kDebug, "no cached program: {}", error.what());
   }
-  log_.write(Log::Level::kDebug, "building a program of {} kernels", kernel_count);
-  std::unique_ptr<Binary> binary = device_.build(source);
-  if (cache.empty()) return binary;
+  log_.write(Log::Level::kDebug, "building a program of {} kernels", sources.size());
+  std::unique_ptr<Binary> binary = device_.build(sources);
+  if (cache_folder_.empty()) return binary;
   try {
-    os::make_folder(cache + "/programs");
+    os::make_folder(folder);
     save(*binary, path, key);
+    os::trim_folder(folder, kMostCachedBytes);
   } catch (const Error& error) {
     log_.write(Log::Level::kDebug, "the program is not cached: {}", error.what());
   }

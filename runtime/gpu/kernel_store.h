@@ -4,13 +4,17 @@
 
 #include "runtime/base/log.h"
 #include "runtime/gpu/launches.h"
+#include "runtime/gpu/options.h"
 
 namespace onnxplan::gpu {
 
-// Builds each distinct kernel once. Binaries are kept on disk by device, driver and source.
+std::string cache_folder(const GpuOptions& options);  // Empty if there is none.
+
+// Builds each distinct kernel once. Binaries are kept on disk by device, driver and source, and those
+// that were used longest ago make room for new ones.
 class KernelStore {
  public:
-  KernelStore(Device& device, std::string dump_folder, const Log& log);
+  KernelStore(Device& device, const GpuOptions& options, const Log& log);
 
   // Builds the kernels that are new, all as one program.
   void build(std::span<const Launches> calls);
@@ -19,11 +23,12 @@ class KernelStore {
 
  private:
   std::string name_of(const Kernel& kernel) const;
-  std::unique_ptr<Binary> load_or_build(const std::string& source, size_t kernel_count);
+  std::unique_ptr<Binary> load_or_build(std::span<const Source> sources);
   void dump(const std::string& name, const std::string& source) const;
 
   Device& device_;
   std::string dump_folder_;
+  std::string cache_folder_;
   Log log_;
   std::unordered_map<std::string, std::shared_ptr<Binary>> binaries_;
 };

@@ -29,7 +29,9 @@ struct Launches {
   size_t scratch_bytes = 0;
   std::vector<Choice> choices;
 
-  Kernel& add(std::string_view kind, std::string_view body) { return kernels.emplace_back(kind, body); }
+  Kernel& add(std::string_view kind, std::string_view body) {
+    return kernels.emplace_back(kind, std::string(body));
+  }
 
   // The index of the variant that the tuner found, or else 0.
   size_t choose(Choice choice) {

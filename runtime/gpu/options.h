@@ -17,4 +17,9 @@ struct GpuOptions {
   void (*show_progress)(const std::string& line) = nullptr;
 };
 
+struct GpuTimes {
+  double context_ms = 0;  // What the driver took to start and to open the device.
+  double upload_ms = 0;   // What inputs have taken to reach the device, in all runs so far.
+};
+
 }  // namespace onnxplan

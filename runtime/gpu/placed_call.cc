@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/ops/indexing/indices.h"
-
 namespace onnxplan::gpu {
 
 void PlacedCall::use_arena(DeviceMemory& memory, size_t bytes) {
@@ -11,9 +9,25 @@ void PlacedCall::use_arena(DeviceMemory& memory, size_t bytes) {
   arena_bytes_ = bytes;
 }
 
+void PlacedCall::hand_over_uploads(const Segment& segment, PlacedCall& first) {
+  std::erase_if(before_, [&](const Transfer& transfer) {
+    const auto is_its = [&](const PreparedValue* value) { return value->base == transfer.base; };
+    if (transfer.to != Side::kDevice ||
+        std::none_of(segment.incoming.begin(), segment.incoming.end(), is_its))
+      return false;
+    first.uploads_.push_back(transfer);
+    return true;
+  });
+}
+
 void PlacedCall::run(Scratch& scratch) {
   // This allocates only if a larger segment has since failed to get its memory.
-  if (!before_.empty()) memory_->reserve_arena(arena_bytes_);
+  if (!uploads_.empty() || !before_.empty()) memory_->reserve_arena(arena_bytes_);
+  if (!uploads_.empty()) {
+    const auto start = std::chrono::steady_clock::now();
+    for (const Transfer& transfer : uploads_) transfer.run(memory_->arena());
+    memory_->count_upload(std::chrono::steady_clock::now() - start);
+  }
   for (const Transfer& transfer : before_) transfer.run(memory_->arena());
   work(scratch);
   for (const Transfer& transfer : after_) transfer.run(memory_->arena());
@@ -49,40 +63,43 @@ bool DeviceCall::copies_onto_itself(const Kernel& kernel) const {
 }
 
 Launches DeviceCall::write(const DeviceInfo& device, const TunedByProblem& tuned) const {
-  Launches launches{.device = device, .tuned = &tuned};
+  Launches launches{.device = device, .tuned = &tuned, .scratch_bytes = recipe_.scratch_bytes};
   recipe_.write(steps(), launches);
   std::erase_if(launches.kernels, [&](const Kernel& kernel) { return copies_onto_itself(kernel); });
+  for (Kernel& kernel : launches.kernels) kernel.fit_blocks(device.max_blocks);
   return launches;
 }
 
 BoundLaunches& DeviceCall::bind(const Launches& launches, KernelStore& store, SegmentLayout& layout,
                                 DeviceMemory& memory) {
-  accesses_.clear();
+  uses_.clear();
   for (const Kernel& kernel : launches.kernels) {
     for (const Kernel::Buffer& buffer : kernel.buffers()) {
-      if (buffer.value != nullptr) accesses_.push_back({buffer.value, buffer.is_written});
+      if (buffer.value != nullptr) uses_.push_back({buffer.value, buffer.is_written});
     }
   }
   return bound_.emplace(launches, store, layout, memory);
 }
 
 void DeviceCall::plan_transfers(TransferPlanner& planner) {
-  if (recipe_.indices != nullptr) planner.read(Side::kHost, *recipe_.indices, before_);
+  if (recipe_.check_indices != nullptr) planner.read(Side::kHost, *step().input(1), before_);
   // A part that is already in its place counts as read, since the whole will count as written.
   for (const Overlap& overlap : overlaps()) {
     if (overlap.whole == step().output()) planner.read(Side::kDevice, *overlap.part, before_);
   }
-  for (const Access& access : accesses_) {
-    if (!access.is_written) planner.read(Side::kDevice, *access.value, before_);
+  for (const Use& use : uses_) {
+    if (use.is_written) continue;
+    // A later kernel of the call may read what an earlier one wrote.
+    const bool is_output = std::count(step().outputs.begin(), step().outputs.end(), use.value) > 0;
+    if (!is_output) planner.read(Side::kDevice, *use.value, before_);
   }
-  for (const Access& access : accesses_) {
-    if (access.is_written) planner.write(Side::kDevice, *access.value);
+  for (const Use& use : uses_) {
+    if (use.is_written) planner.write(Side::kDevice, *use.value);
   }
 }
 
 void DeviceCall::work(Scratch& scratch) {
-  if (recipe_.indices != nullptr)
-    ops::checked_indices(recipe_.indices->tensor(), recipe_.indexed_length, scratch);
+  if (recipe_.check_indices != nullptr) recipe_.check_indices(step(), scratch);
   bound_->run();
 }
 

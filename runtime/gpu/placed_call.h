@@ -18,6 +18,8 @@ class PlacedCall : public Call {
   void deliver(const PreparedValue& value, TransferPlanner& planner) {
     planner.read(Side::kHost, value, after_);
   }
+  // What enters a segment goes up before its first launch, when a copy waits for nothing.
+  void hand_over_uploads(const Segment& segment, PlacedCall& first);
   void use_arena(DeviceMemory& memory, size_t bytes);
 
  protected:
@@ -26,6 +28,7 @@ class PlacedCall : public Call {
   std::vector<Transfer> before_;
 
  private:
+  std::vector<Transfer> uploads_;
   std::vector<Transfer> after_;
   DeviceMemory* memory_ = nullptr;
   size_t arena_bytes_ = 0;
@@ -67,7 +70,7 @@ class DeviceCall final : public PlacedCall {
   void follow_arena() { bound_->follow_arena(); }
 
  private:
-  struct Access {
+  struct Use {
     const PreparedValue* value = nullptr;
     bool is_written = false;
   };
@@ -78,7 +81,7 @@ class DeviceCall final : public PlacedCall {
   Recipe recipe_;
   std::unique_ptr<Call> parts_;
   std::optional<BoundLaunches> bound_;
-  std::vector<Access> accesses_;
+  std::vector<Use> uses_;
 };
 
 }  // namespace onnxplan::gpu

@@ -21,9 +21,7 @@ void Transfer::run(Memory& arena) const {
 // The span of a value with a pitch takes in its neighbours' columns. Only the device writes such values, so
 // whatever is written between their rows is written there too.
 TransferPlanner::Piece TransferPlanner::span_of(const PreparedValue& value, Side side) {
-  const int64_t rows = element_count(value.extents) / value.row_length();
-  const auto elements = static_cast<size_t>((rows - 1) * value.pitch + value.row_length());
-  return {value.offset, value.offset + elements * size_of(value.element), side};
+  return {value.offset, value.offset + spanned_bytes(value), side};
 }
 
 std::vector<TransferPlanner::Piece> TransferPlanner::take(void* const* base, const Piece& span) {

@@ -18,12 +18,12 @@ size_t variants_to_try(Tuning effort) {
 
 Tuner::Tuner(Device& device, const GpuOptions& options, const Log& log)
     : device_(device), options_(options), log_(log), path_(options.tuner_file) {
-  if (const std::string cache = os::cache_folder(); path_.empty() && !cache.empty())
-    path_ = cache + "/tuning.tsv";
+  if (path_.empty() && !cache_folder(options).empty()) path_ = cache_folder(options) + "/tuning.tsv";
   try {
     tuned_ = read_tuner_file(path_, device.info().name);
   } catch (const Error&) {
-    if (!options.tuner_file.empty() && options.tuning == Tuning::kNone) throw;
+    // The cache's own may be anything. A named one may be missing only if it is about to be made.
+    if (!options.tuner_file.empty() && (options.tuning == Tuning::kNone || os::exists(path_))) throw;
   }
 }
 
@@ -44,8 +44,9 @@ void Tuner::tune(std::span<DeviceCall* const> calls, const DeviceInfo& limits, K
       }
       store.build(trials);
       std::vector<double> seconds;
+      std::deque<BoundLaunches> bound;  // All are kept, so that the weights stay on the device.
       for (const Launches& trial : trials) {
-        BoundLaunches launches(trial, store, layout, memory);
+        BoundLaunches& launches = bound.emplace_back(trial, store, layout, memory);
         seconds.push_back(launches.exceeded_group_limit() ? HUGE_VAL : seconds_per_run(launches));
         log_.write(Log::Level::kDebug, "{}, {}: {:.1f} us", problem, variants[seconds.size() - 1],
                    seconds.back() * 1e6);
@@ -79,8 +80,9 @@ double Tuner::seconds_per_run(BoundLaunches& launches) const {
 }
 
 void Tuner::save() const {
+  if (path_.empty()) return;
   try {
-    if (options_.tuner_file.empty()) os::make_folder(os::cache_folder());
+    if (options_.tuner_file.empty()) os::make_folder(cache_folder(options_));
     update_tuner_file(path_, device_.info().name, tuned_);
   } catch (const Error& error) {
     log_.write(Log::Level::kWarning, "the tuner's results are not saved: {}", error.what());

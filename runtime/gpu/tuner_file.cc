@@ -9,6 +9,9 @@
 namespace onnxplan::gpu {
 namespace {
 
+constexpr std::string_view kTitle = "onnxplan tuner file, version ";
+constexpr int kVersion = 1;
+
 std::vector<std::string> split(std::string_view whole, std::string_view separators) {
   std::vector<std::string> parts;
   while (!whole.empty()) {
@@ -29,25 +32,34 @@ std::vector<std::string> lines_of(const std::string& path) {
 
 std::optional<std::pair<std::string, Tuned>> parse(std::string_view line, std::string_view device) {
   const std::vector<std::string> fields = split(line, "\t");
-  if (fields.size() != 4 || fields[0] != device) return std::nullopt;
+  if (fields.size() < 4 || fields[0] != device) return std::nullopt;
   Tuned tuned{fields[2]};
   std::from_chars(fields[3].data(), fields[3].data() + fields[3].size(), tuned.tried);
   return std::pair(fields[1], tuned);
 }
 
+bool is_tuner_file(const std::vector<std::string>& lines) {
+  return !lines.empty() && lines.front().starts_with(kTitle);
+}
+
 }  // namespace
 
 TunedByProblem read_tuner_file(const std::string& path, std::string_view device) {
+  const std::vector<std::string> lines = lines_of(path);
+  require(lines.empty() || is_tuner_file(lines),
+          "'{}' is not a tuner file: its first line should be \"{}{}\"", path, kTitle, kVersion);
   TunedByProblem tuned;
-  for (const std::string& line : lines_of(path)) {
+  for (const std::string& line : lines) {
     if (const auto entry = parse(line, device)) tuned[entry->first] = entry->second;
   }
   return tuned;
 }
 
 void update_tuner_file(const std::string& path, std::string_view device, const TunedByProblem& tuned) {
+  std::vector<std::string> lines = os::exists(path) ? lines_of(path) : std::vector<std::string>();
+  if (!is_tuner_file(lines)) lines = {text("{}{}", kTitle, kVersion)};
   std::string contents;
-  for (const std::string& line : os::exists(path) ? lines_of(path) : std::vector<std::string>()) {
+  for (const std::string& line : lines) {
     const auto entry = parse(line, device);
     if (!entry || !tuned.contains(entry->first)) contents += line + '\n';
   }

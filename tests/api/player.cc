@@ -1,7 +1,7 @@
 // Runs plans through the C API on request, so that one executor sees many data sets and one emulated process
 // many plans. tests/harness/player.py drives it.
 //
-//   player THREADS
+//   player THREADS cpu|cl|gles
 //
 // It answers each line of stdin with one line, "ok NUMBER" or "error MESSAGE":
 //   open PLAN    replaces the plan and the executor
@@ -30,7 +30,11 @@ void check(onnxplan_status status) {
 
 class Player {
  public:
-  explicit Player(size_t threads) : options_{.struct_size = sizeof options_, .threads = threads} {}
+  Player(size_t threads, onnxplan_target target)
+      : options_{.struct_size = sizeof options_,
+                 .flags = ONNXPLAN_EXECUTOR_NO_FALLBACK,
+                 .target = target,
+                 .threads = threads} {}
   ~Player() { close(); }
 
   size_t serve(const std::string& request) {
@@ -94,8 +98,11 @@ class Player {
 }  // namespace onnxplan
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
-  onnxplan::Player player(std::stoul(argv[1]));
+  if (argc != 3) return 2;
+  const std::string_view target = argv[2];
+  onnxplan::Player player(std::stoul(argv[1]), target == "cl"     ? ONNXPLAN_TARGET_CL
+                                               : target == "gles" ? ONNXPLAN_TARGET_GLES
+                                                                  : ONNXPLAN_TARGET_CPU);
   for (std::string request; std::getline(std::cin, request);) {
     std::string answer;
     try {

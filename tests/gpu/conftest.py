@@ -1,6 +1,49 @@
+from pathlib import Path
+
 import pytest
+
+from gpu.drivers import CL, GLES, Driver
 
 
 @pytest.fixture(autouse=True)
 def _private_caches(private_gpu_caches):
     """Every test here has them."""
+
+
+@pytest.fixture
+def oclgrind(tmp_path, monkeypatch):
+    """Makes the simulator the only device, and requires that it finds no fault."""
+    (library,) = Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so")
+    (tmp_path / "oclgrind.icd").write_text(str(library))
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "oclgrind.icd"))
+    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
+    monkeypatch.setenv("OCLGRIND_CHECK_API", "1")
+    monkeypatch.setenv("OCLGRIND_LOG", str(tmp_path / "faults.txt"))
+    yield
+    assert (tmp_path / "faults.txt").read_text() == ""
+
+
+@pytest.fixture(params=["cl", "oclgrind-minimum", "gles", "gles-minimum"])
+def driver(request, monkeypatch):
+    """The machine's first device of each kind, which in CI are PoCL and llvmpipe."""
+    if request.param.endswith("-minimum"):
+        monkeypatch.setenv("ONNXPLAN_GPU_LIMITS", "minimum")
+    if request.param.startswith("oclgrind"):
+        request.getfixturevalue("oclgrind")
+    return Driver(GLES, is_exact=False) if request.param.startswith("gles") else Driver(CL, is_exact=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """PoCL takes a second or more to build a program, so only some graphs meet it in every run."""
+    left_to_oclgrind = (
+        "signed_layers",
+        "long_chain",
+        "fused_product",
+        "normalizations",
+        "gathers",
+        "functions",
+    )
+    for item in items:
+        if item.name.endswith(tuple(f"[cl-{graph}]" for graph in left_to_oclgrind)):
+            item.add_marker(pytest.mark.slow)

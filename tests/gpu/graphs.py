@@ -11,6 +11,7 @@ from onnx import helper, numpy_helper
 from harness.compare import Array
 
 Example = tuple[onnx.ModelProto, list[Array]]
+HALF_TOLERANCE = 5e-3  # Some roundings to 11 bits, one after another.
 
 
 class Sketch:
@@ -67,7 +68,9 @@ def convolutions() -> Example:
 def transformer(length: int = 7) -> Example:
     s = Sketch()
     tokens = s.feed(np.arange(length)[None] % 9 - 2, [1, "length"])
-    x = s("LayerNormalization", s("Gather", s.weights(11, 16), tokens), s.weights(16), s.weights(16))
+    positions = s("Slice", s.weights(600, 16), s.constant([0]), s("Shape", tokens, start=1))
+    x = s("Add", s("Gather", s.weights(11, 16), tokens), positions)
+    x = s("LayerNormalization", x, s.weights(16), s.weights(16))
     mask = s(
         "Where", s("Less", tokens, s.constant(5)), s.constant(np.float32(0)), s.constant(np.float32(-1e4))
     )
@@ -103,6 +106,81 @@ def fused_product() -> Example:
     return s.finish(s("Mul", s("Floor", s("Add", product, s.input(37, 1))), s.input(20)))
 
 
+def wide_layers() -> Example:
+    """Inputs of 3, 24 and 10 channels load halves alone, in quads and in words."""
+    s = Sketch()
+    x = s("Conv", s.input(2, 3, 9, 7), s.weights(24, 3, 3, 3), s.weights(24), pads=[1, 0, 2, 1])
+    x = s("Conv", s("Relu", x), s.weights(10, 24, 3, 3), pads=[1, 1, 1, 1])
+    x = s("Conv", x, s.weights(70, 10, 1, 1))
+    return s.finish(x, s("MatMul", x, s.input(6, 12)))
+
+
 def sine() -> Example:
     s = Sketch()
     return s.finish(s("Sin", s.input(5)))
+
+
+def normalizations() -> Example:
+    s = Sketch()
+    x = s.input(2, 8, 3, 5)
+    variances = s.constant(np.linspace(0.5, 2, 8, dtype=np.float32))
+    y = s("BatchNormalization", s("Relu", x), s.weights(8), s.input(8), s.weights(8), variances)
+    y = s("InstanceNormalization", y, s.weights(8), s.weights(8))
+    return s.finish(
+        s("ReduceL2", y, s.constant([0, 2])),
+        s("ReduceLogSumExp", y, s.constant([1]), keepdims=0),
+        s("MatMul", y, s.input(5)),
+        s("MatMul", s.input(3), y),
+    )
+
+
+def gathers() -> Example:
+    s = Sketch()
+    x = s("Tile", s.input(2, 3, 4), s.constant([1, 2, 3]))
+    picks = s.feed(s.random.integers(-6, 6, (2, 4, 5)))
+    rows = s.feed(s.random.integers(-6, 6, (2, 3, 2)))
+    nearest = s(
+        "Resize", s.feed(np.arange(30, dtype=np.uint8).reshape(1, 2, 3, 5)), "", "", s.constant([1, 2, 7, 3])
+    )
+    return s.finish(
+        s("GatherElements", x, picks, axis=1),
+        s("GatherND", x, rows, batch_dims=1),
+        s("Pad", nearest, s.constant([0, 0, -1, 2, 0, 0, 1, 0]), s.constant(np.uint8(7))),
+    )
+
+
+def functions() -> Example:
+    """The functions that GLSL lacks or limits, and integers that wrap."""
+    s = Sketch()
+    x = s.feed(np.array([-90, -3, -0.5, -1e-3, 0, 2e-4, 0.2, 1, 2.5, 7, 120], np.float32))
+    shorts = s("Cast", s("Mul", x, s.constant(np.float32(200))), to=onnx.TensorProto.INT16)
+    bytes_ = s("Cast", s("Cast", shorts, to=onnx.TensorProto.INT32), to=onnx.TensorProto.INT8)
+    return s.finish(
+        *(s(name, x) for name in ("Erf", "Gelu", "Elu", "Mish", "Tanh", "Round")),
+        s("Pow", x, s.constant(np.float32(3))),
+        s(
+            "Floor",
+            s(
+                "Div",
+                s("Mul", s.feed(np.arange(1, 99, dtype=np.float32)), s.constant(np.float32(49))),
+                s.feed(np.float32([49])),
+            ),
+        ),
+        s("Where", s("Greater", x, s.constant(np.float32(0))), x, s("Neg", x)),
+        s("Abs", bytes_),
+    )
+
+
+def long_chain() -> Example:
+    """More operands than a shader with four storage blocks can have."""
+    s = Sketch()
+    x = s("Conv", s.input(1, 4, 5, 5), s.weights(8, 4, 3, 3), s.weights(8))
+    for operator in ("Mul", "Sub", "Mul"):
+        x = s(operator, s("Sin", s(operator, x, s.input(1, 8, 3, 3))), s.weights(8, 1, 1))
+    return s.finish(x)
+
+
+def many_groups() -> Example:
+    """More than 65,535 groups of 128 items."""
+    s = Sketch()
+    return s.finish(s("Add", s.input(2901, 1), s.input(2903)))

@@ -1,40 +1,107 @@
-"""The GPU's kernels against onnxruntime, on PoCL and under Oclgrind."""
+"""The GPU's float kernels against onnxruntime, and its integer kernels against the CPU's bytes."""
 
+import os
 import re
-from pathlib import Path
 
+import numpy as np
 import pytest
 
-from gpu import graphs
+from commands.models import SAMPLE
+from commands.test_targets import BATCH
+from gpu import byte_graphs, graphs
+from gpu.drivers import CL, GLES
+from harness.compare import assert_all_close
+from harness.oracle import Oracle
 
-CL = ["--target", "cl", "--no-fallback"]
-GRAPHS = [graphs.convolutions, graphs.transformer, graphs.lookups, graphs.both_sides, graphs.fused_product]
+GRAPHS = [
+    graphs.convolutions,
+    graphs.transformer,
+    graphs.lookups,
+    graphs.both_sides,
+    graphs.fused_product,
+    graphs.normalizations,
+    graphs.gathers,
+    graphs.functions,
+    graphs.long_chain,
+]
+BYTE_GRAPHS = [
+    byte_graphs.layers,
+    byte_graphs.signed_layers,
+    byte_graphs.neighbourhoods,
+    byte_graphs.elements,
+    byte_graphs.products,
+]
 
 
-@pytest.fixture
-def oclgrind(tmp_path, monkeypatch):
-    """Makes the simulator the only device, and requires that it finds no fault."""
-    (library,) = Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so")
-    (tmp_path / "oclgrind.icd").write_text(str(library))
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "oclgrind.icd"))
-    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
-    monkeypatch.setenv("OCLGRIND_CHECK_API", "1")
-    monkeypatch.setenv("OCLGRIND_LOG", str(tmp_path / "faults.txt"))
-    yield
-    assert (tmp_path / "faults.txt").read_text() == ""
+def expected_on_cpu(graph, driver):
+    if graph is graphs.both_sides:
+        return {"CumSum"}
+    return {"Less"} if graph is graphs.transformer and driver.flags == GLES else set()  # GLSL has no int64.
+
+
+def assert_cpu_bytes(commands, plan, inputs, driver):
+    expected = commands.run(plan, inputs)
+    for ours, theirs in zip(commands.run(plan, inputs, *driver.flags), expected, strict=True):
+        assert len(np.unique(theirs)) >= 5
+        if driver.is_exact or theirs.dtype == np.int32:
+            np.testing.assert_array_equal(ours, theirs, strict=True)
+        elif theirs.dtype.kind == "f":
+            assert_all_close([ours], [theirs])
+        else:
+            assert np.abs(ours.astype(int) - theirs).max() <= 1
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
-def test_on_pocl(commands, graph):
-    plan = commands.check_model(*graph(), run_flags=CL)
-    on_cpu = {step["op"] for step in commands.info(plan, *CL)["steps"] if step["target"] != "cl"}
-    assert on_cpu == ({"CumSum"} if graph is graphs.both_sides else set())
+def test_floats(commands, driver, graph):
+    plan = commands.check_model(*graph(), run_flags=driver.flags)
+    assert driver.operators_on_cpu(commands, plan, *commands.input_flags(graph()[1])) == expected_on_cpu(
+        graph, driver
+    )
 
 
-@pytest.mark.usefixtures("oclgrind")
-@pytest.mark.parametrize("graph", GRAPHS)
-def test_under_oclgrind(commands, graph):
-    commands.check_model(*graph(), run_flags=CL)
+@pytest.mark.parametrize("graph", BYTE_GRAPHS)
+def test_bytes(commands, driver, graph):
+    model, inputs = graph()
+    plan = commands.compile(model)
+    assert_cpu_bytes(commands, plan, inputs, driver)
+    # A layer whose scale and zero point come from the run needs five storage blocks.
+    lacks_blocks = (
+        graph is byte_graphs.products and driver.flags == GLES and "ONNXPLAN_GPU_LIMITS" in os.environ
+    )
+    assert driver.operators_on_cpu(commands, plan) == ({"IntegerLinear"} if lacks_blocks else set())
+
+
+@pytest.mark.parametrize("driver", ["oclgrind", "gles-minimum"], indirect=True)
+def test_channels_first(commands, driver):
+    plan = commands.check_model(*graphs.convolutions(), ["-O0"], driver.flags)
+    assert driver.operators_on_cpu(commands, plan) == set()
+    model, inputs = byte_graphs.layers()
+    assert_cpu_bytes(commands, commands.compile(model, "-O0"), inputs, driver)
+
+
+@pytest.mark.parametrize("driver", ["cl", "oclgrind", "gles"], indirect=True)
+@pytest.mark.parametrize("graph", [graphs.convolutions, graphs.transformer])
+def test_an_f16_plan(commands, driver, graph):
+    plan = commands.check_model(*graph(), ["--type", "f16"], driver.flags, graphs.HALF_TOLERANCE)
+    assert driver.operators_on_cpu(commands, plan) == expected_on_cpu(graph, driver)
+    calls = commands.onnxrun(plan, *driver.flags, "-v", *commands.input_flags(graph()[1])).stderr
+    assert bool(re.search(r"\[gpu product\]: f16", calls)) == (driver.flags == CL)
+
+
+@pytest.mark.parametrize("driver", ["cl", "gles", "gles-minimum"], indirect=True)
+def test_the_sample(commands, driver):
+    plan = commands.check_model(SAMPLE, [BATCH], run_flags=driver.flags)
+    assert driver.operators_on_cpu(commands, plan) == set()
+    plan = commands.compile(SAMPLE, "--type", "qasymm8", "--calibrate", commands.save_samples(BATCH[:, None]))
+    (scores,) = commands.run(plan, [BATCH], *driver.flags)
+    assert list(scores.argmax(1)) == list(Oracle(SAMPLE).run([BATCH])[0].argmax(1))
+    assert_all_close([scores], commands.run(plan, [BATCH]), 0 if driver.is_exact else 0.02)
+    assert driver.operators_on_cpu(commands, plan) == set()
+
+
+@pytest.mark.parametrize("driver", ["gles-minimum"], indirect=True)
+def test_more_groups_than_an_axis_takes(commands, driver):
+    commands.check_model(*graphs.many_groups(), run_flags=driver.flags)
 
 
 @pytest.mark.usefixtures("oclgrind")
@@ -44,30 +111,32 @@ def test_a_device_with_small_limits(commands, monkeypatch):
     commands.check_model(*graphs.transformer(), run_flags=CL)
 
 
-@pytest.mark.usefixtures("oclgrind")
+@pytest.mark.parametrize("driver", ["cl", "gles"], indirect=True)
+def test_a_new_length_builds_nothing(commands, driver):
+    """At 600 tokens the positions' embeddings are past what the CPU's back end would fold."""
+    model, _ = graphs.transformer()
+    plan = commands.compile(model)
+
+    def builds(length):
+        flags = commands.input_flags(graphs.transformer(length)[1])
+        return "building" in commands.onnxrun(plan, *driver.flags, "-v", *flags).stderr
+
+    assert [builds(length) for length in (7, 1, 40, 600)] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("driver", ["cl", "gles"], indirect=True)
 @pytest.mark.parametrize(
-    ("variant", "macro"),
+    ("graph", "position", "operator"),
     [
-        ("staged 128x128 by 8x8 depth 8", "STAGE 8"),
-        ("staged 32x32 by 2x4 depth 32", "STAGE 32"),
-        ("direct 16x32 by 4x8 slices 8", "SLICES 8"),
-        ("direct 64x64 by 8x4 slices 1", "SLICES 1"),
+        (graphs.transformer, 0, "Gather"),
+        (graphs.gathers, 1, "GatherElements"),
+        (graphs.gathers, 2, "GatherND"),
     ],
 )
-def test_each_kind_of_tile(commands, tmp_path, variant, macro):
-    (tmp_path / "tuned").write_text(f"Oclgrind Simulator\tmatmul 2x37x20x42 NN\t{variant}\t1\r\n")
-    flags = [*CL, "--tuner-file", tmp_path / "tuned", "--dump-kernels", tmp_path / "kernels"]
-    commands.check_model(*graphs.fused_product(), run_flags=flags)
-    (source,) = (tmp_path / "kernels").iterdir()  # One kernel holds all four operators.
-    assert f"#define {macro}\n" in source.read_text()
-
-
-def test_a_new_length_builds_nothing_and_indices_are_checked(commands):
-    model, inputs = graphs.transformer()
-    plan = commands.compile(model)
-    assert "building" in commands.onnxrun(plan, *CL, "-v", *commands.input_flags(inputs)).stderr
-    for length in (1, 40):
-        flags = commands.input_flags(graphs.transformer(length)[1])
-        assert "building" not in commands.onnxrun(plan, *CL, "-v", *flags).stderr
-    refused = commands.onnxrun(plan, *CL, *commands.input_flags([inputs[0] + 7]), status=1)
-    assert re.search("Gather.* 11", refused.stderr)
+def test_indices_are_checked(commands, driver, graph, position, operator):
+    model, inputs = graph()
+    inputs[position] += 2**32  # The low half alone would be in range.
+    refused = commands.onnxrun(
+        commands.compile(model), *driver.flags, *commands.input_flags(inputs), status=1
+    )
+    assert re.search(f"{operator}.* out of range", refused.stderr)

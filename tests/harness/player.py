@@ -21,9 +21,9 @@ class RefusalError(Exception):
 class Player:
     """Runs in the same build, and under the same emulator, as the commands' onnxrun."""
 
-    def __init__(self, commands: Commands, threads: int) -> None:
+    def __init__(self, commands: Commands, threads: int, target: str = "cpu") -> None:
         *emulator, onnxrun = map(str, commands.runner)
-        self._command = [*emulator, str(Path(onnxrun).parents[1] / "tests/api/player"), str(threads)]
+        self._command = [*emulator, str(Path(onnxrun).parents[1] / "tests/api/player"), str(threads), target]
         self._process: subprocess.Popen[str] | None = None
 
     def open(self, plan: Path) -> None:

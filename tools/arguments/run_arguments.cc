@@ -61,8 +61,9 @@ void add_target_flags(CommandLine& line, ExecutorOptions& options, bool& refuses
 }
 
 void add_gpu_flags(CommandLine& line, RunArguments& arguments, GpuOptions& options) {
-  line.start_group("With --target cl");
-  line.add_switch("--list-devices", "List the OpenCL devices; needs no plan", arguments.list_devices);
+  line.start_group("With --target cl or gles");
+  line.add_switch("--list-devices", "List the OpenCL and GLES devices; needs no plan",
+                  arguments.list_devices);
   line.add_value("--device", "N", "A number from that list; the default is the first GPU",
                  [&](const std::string& word) { options.device = parse_number(word); });
   line.add_choice(
@@ -125,12 +126,13 @@ void check_modes(const CommandLine& line) {
   line.forbid_with("--dump", {"--runs"});
 }
 
+bool is_gpu(std::optional<Target> target) { return target == Target::kOpenCl || target == Target::kGles; }
+
 void check_flags(const CommandLine& line, const RunArguments& arguments) {
   require(line.has("PLAN") || arguments.list_devices, "PLAN is required");
   check_modes(line);
-  line.allow_only_if(
-      arguments.executor.target == Target::kOpenCl || arguments.comparison.target == Target::kOpenCl,
-      {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl");
+  line.allow_only_if(is_gpu(arguments.executor.target) || is_gpu(arguments.comparison.target),
+                     {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl or gles");
   line.allow_only_if(line.has("--validation-file"), {"--validation-path", "--validation-range"},
                      "--validation-file");
   line.allow_only_if(arguments.comparison.is_wanted(), {"--min-snr"}, "--compare or --compare-target");

@@ -17,6 +17,7 @@ void list_steps(const Program& program, const Executor& executor, size_t depth, 
                             .depth = depth,
                             .body = body});
     InfoReport::Step& listed = report.steps.back();
+    if (executor.gpu_has_folded(program.value(step.outputs.front()))) listed.target = "folded";
     listed.is_widened = step.hints.half && listed.type.element == ElementType::kF32;
     if (listed.is_widened) listed.type.element = ElementType::kF16;
     for (size_t index = 0; index < step.bodies.size(); ++index) {
@@ -76,7 +77,7 @@ InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
   report.recipe = annotations_of(program).recipe;
   report.labels = annotations_of(program).labels;
   measure_arena(program, arguments, executor, report);
-  if (executor.target() == Target::kOpenCl) place_later_steps(program, arguments, executor);
+  if (executor.gpu_times()) place_later_steps(program, arguments, executor);
   list_steps(executor.program(), executor, 0, 0, report);
   return report;
 }

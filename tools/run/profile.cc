@@ -24,7 +24,8 @@ std::vector<TensorType> types_of(const std::vector<PreparedValue*>& values) {
 // The peak that a call is held against. There is none for a GPU, or for f16.
 double peak_for(const Call& call, const Executor& executor, const Peak& peak) {
   const PreparedValue* input = call.step().input(0);
-  if (input == nullptr || executor.target_of(*call.step().step) == Target::kOpenCl) return 0;
+  if (input == nullptr || (executor.gpu_times() && executor.target_of(*call.step().step) != Target::kCpu))
+    return 0;
   const PreparedValue* second = call.step().input(1);
   if (is_byte(input->element) || (second != nullptr && is_byte(second->element))) return peak.bytes;
   return input->element == ElementType::kF32 ? peak.floats : 0;

@@ -92,6 +92,11 @@ struct BenchReport {
   double min_ms = 0;
   double median_ms = 0;
   double p99_ms = 0;
+  struct OnGpu {
+    double context_ms = 0;   // The part of load_ms that the driver took to open the device.
+    double resident_ms = 0;  // The median of a run less the upload of its inputs.
+  };
+  std::optional<OnGpu> gpu;
   size_t arena_bytes = 0;
 };
 

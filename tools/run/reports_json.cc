@@ -156,13 +156,18 @@ std::string to_json_text(const InfoReport& report) {
 }
 
 std::string to_json_text(const BenchReport& report) {
-  return dump(merged(encode_placement(report.placement), {{"runs", report.runs},
-                                                          {"load_ms", report.load_ms},
-                                                          {"first_ms", report.first_ms},
-                                                          {"min_ms", report.min_ms},
-                                                          {"median_ms", report.median_ms},
-                                                          {"p99_ms", report.p99_ms},
-                                                          {"arena_bytes", report.arena_bytes}}));
+  auto result = merged(encode_placement(report.placement), {{"runs", report.runs},
+                                                            {"load_ms", report.load_ms},
+                                                            {"first_ms", report.first_ms},
+                                                            {"min_ms", report.min_ms},
+                                                            {"median_ms", report.median_ms},
+                                                            {"p99_ms", report.p99_ms},
+                                                            {"arena_bytes", report.arena_bytes}});
+  if (report.gpu) {
+    result["context_ms"] = report.gpu->context_ms;
+    result["resident_ms"] = report.gpu->resident_ms;
+  }
+  return dump(result);
 }
 
 std::string to_json_text(const ProfileReport& report) {

@@ -229,6 +229,11 @@ std::string to_text(const BenchReport& report) {
   add("min", report.min_ms);
   add("median", report.median_ms);
   add("p99", report.p99_ms);
+  if (report.gpu) {
+    result +=
+        text("The driver took {:.3f} ms of the load. Less the upload of its inputs, a run takes {:.3f} ms.\n",
+             report.gpu->context_ms, report.gpu->resident_ms);
+  }
   return result;
 }
 

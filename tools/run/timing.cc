@@ -39,13 +39,21 @@ size_t warm_up(Executor& executor) {
 BenchReport bench(Executor& executor, std::optional<size_t> runs) {
   const double first_ms = time_run(executor);
   std::vector<double> times(runs.value_or(warm_up(executor)));
-  for (double& ms : times) ms = time_run(executor);
+  std::vector<double> resident;
+  const auto gpu = [&] { return executor.gpu_times().value_or(GpuTimes{}); };
+  for (double& ms : times) {
+    const double before = gpu().upload_ms;
+    ms = time_run(executor);
+    resident.push_back(ms - (gpu().upload_ms - before));
+  }
+  const BenchReport::OnGpu on_gpu{gpu().context_ms, quantile(resident, 0.5)};
   return {.placement = placement_of(executor),
           .runs = times.size(),
           .first_ms = first_ms,
           .min_ms = quantile(times, 0),
           .median_ms = quantile(times, 0.5),
           .p99_ms = quantile(times, 0.99),
+          .gpu = executor.gpu_times() ? std::optional(on_gpu) : std::nullopt,
           .arena_bytes = executor.arena_bytes()};
 }
 

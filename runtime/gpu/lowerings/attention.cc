@@ -30,7 +30,7 @@ struct Heads {
     batch_stride = strides[0];
     head_stride = is_merged ? size : strides[1];
     pitch = pitch_of(value);
-    is_aligned = is_in_quads(value) && size.is_multiple_of(4);
+    alignment = std::min(alignment_of(value), alignment_of(size));
   }
 
   std::string start(Kernel& kernel, std::string_view head) const {
@@ -43,7 +43,7 @@ struct Heads {
   Size batch_stride;
   Size head_stride;
   Size pitch;
-  bool is_aligned = false;
+  int64_t alignment = 1;
 };
 
 class AttentionWriter {
@@ -58,12 +58,10 @@ class AttentionWriter {
         matrices_(sizes_of(*step.output())[0] * geometry_.heads) {}
 
   void write() {
-    launches_.scratch_bytes =
-        static_cast<size_t>((matrices_ * queries_.rows * keys_.rows).value) * sizeof(float);
     write_scores();
-    Kernel& softmax = add_softmax(launches_, {matrices_ * queries_.rows, keys_.rows, 1}, false);
-    softmax.use_scratch("source", false);
-    softmax.use_scratch("result", true);
+    Kernel& softmax = add_softmax(launches_, {{matrices_ * queries_.rows, keys_.rows}, 1, 2}, false);
+    softmax.read("source", nullptr);
+    softmax.write("result", nullptr);
     write_mixture();
   }
 
@@ -75,45 +73,43 @@ class AttentionWriter {
   }
 
   void write_scores() {
-    Product product(launches_, "scores", {matrices_, queries_.rows, keys_.rows, keys_.size});
+    Product product(launches_, {"scores", matrices_, queries_.rows, keys_.rows, keys_.size,
+                                step_.input(Attention::kQueries), step_.input(Attention::kKeys)});
     Kernel& kernel = product.kernel();
     define_heads(kernel);
-    kernel.read("left", *step_.input(Attention::kQueries));
-    kernel.read("right", *step_.input(Attention::kKeys));
-    kernel.use_scratch("result", true);
-    product.left({queries_.start(kernel, "HEAD"), queries_.pitch, 1, queries_.is_aligned});
+    kernel.write("result", nullptr);
+    product.left({queries_.start(kernel, "HEAD"), queries_.pitch, 1, queries_.alignment});
     product.right({keys_.start(kernel, "KEY_HEAD"), keys_.pitch, 1});
 
     std::string score = text("sum * {}", literal(geometry_.scale));
     if (const PreparedValue* mask = step_.input(Attention::kMask)) {
       const Sizes strides = broadcast_strides_of(*mask, 4);
-      kernel.read("mask", *mask);
-      score += text(" + LOAD(mask, matrix / HEADS * {}", kernel.number(strides[0]));
+      kernel.read("mask", mask);
+      score += text(" + load_mask(matrix / HEADS * {}", kernel.number(strides[0]));
       score += text(" + HEAD * {}", kernel.number(strides[1]));
       score += text(" + (row) * {}", kernel.number(strides[2]));
       score += text(" + (column) * {})", kernel.number(strides[3]));
     }
     if (step_.op<Attention>()->causal) score = text("(column) > (row) ? -INFINITY : {}", score);
     kernel.define("TAIL(row, column, sum)",
-                  text("STORE(result, (matrix * ROWS + row) * COLUMNS + column, {});", score));
+                  text("store_result((matrix * ROWS + row) * COLUMNS + column, {});", score));
     product.finish(1, 0, 0);
   }
 
   void write_mixture() {
     const Heads output(*step_.output(), geometry_.heads);
-    Product product(launches_, "mixture", {matrices_, queries_.rows, values_.size, keys_.rows});
+    const int64_t width = output.alignment >= 4 ? 4 : 1;
+    Product product(launches_, {"mixture", matrices_, queries_.rows, values_.size, keys_.rows, nullptr,
+                                step_.input(Attention::kValues)});
     Kernel& kernel = product.kernel();
     define_heads(kernel);
-    kernel.use_scratch("left", false);
-    kernel.read("right", *step_.input(Attention::kValues));
-    kernel.write("result", *step_.output());
-    product.left({"matrix * ROWS * DEPTH", keys_.rows, 1, true});
-    product.right({values_.start(kernel, "KEY_HEAD"), 1, values_.pitch, values_.is_aligned});
+    kernel.write("result", step_.output(), {width});
+    product.left({"matrix * ROWS * DEPTH", keys_.rows, 1, 4});
+    product.right({values_.start(kernel, "KEY_HEAD"), 1, values_.pitch, values_.alignment});
     const std::string start = output.start(kernel, "HEAD");
     kernel.define("TAIL(row, column, sum)",
-                  text("{}(result, {} + (row) * {} + column, sum);", output.is_aligned ? "STORE4" : "STORE",
-                       start, kernel.number(output.pitch)));
-    product.finish(output.is_aligned ? 4 : 1, 0, 0);
+                  text("store_result({} + (row) * {} + column, sum);", start, kernel.number(output.pitch)));
+    product.finish(width, 0, 0);
   }
 
   const PreparedStep& step_;
@@ -138,7 +134,10 @@ std::optional<Recipe> lower_attention(Steps upcoming) {
       .steps = upcoming.first(1),
       .method = "attention",
       .write = [](Steps steps, Launches& launches) { AttentionWriter(steps.front(), launches).write(); },
-      .operations = 2 * scores * static_cast<double>(shape.key_size + shape.value_size)};
+      .operations = 2 * scores * static_cast<double>(shape.key_size + shape.value_size),
+      .has_small_kernels = true,
+      .scratch_bytes = static_cast<size_t>(scores) * sizeof(float),
+      .loop_rounds = 3 * std::max(shape.keys, shape.key_size) / 4};
 }
 
 }  // namespace onnxplan::gpu

@@ -1,9 +1,10 @@
-// Reshapes, Transpose, Expand, Slice, Concat and Split, of any element type, as strided copies.
+// Reshapes, Transpose, Expand, Tile, Slice, Concat and Split, of any element type, as strided copies.
 #include <algorithm>
 
 #include "kernels/gpu/templates.h"
 #include "runtime/gpu/lowerings/lowerings.h"
 #include "runtime/ops/movement/concat.h"
+#include "runtime/ops/movement/rearrange.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
 
@@ -19,19 +20,47 @@ struct Walk {
 
 Walk whole(const PreparedValue* value) { return {value, strides_of(*value)}; }
 
-void add_copy(Launches& launches, const Sizes& box, const Walk& from, const Walk& to) {
-  if (product_of(box).value == 0) return;
+bool is_in_quads(const Walk& walk) {
+  return gpu::is_in_quads(*walk.value) && walk.strides.back().is(1) && walk.start % 4 == 0;
+}
+
+Kernel& add_copier(Launches& launches, const PreparedValue* from, const PreparedValue* to, int64_t width) {
   Kernel& kernel = launches.add("copy", kernels::gpu::kEachItem);
   kernel.allow_in_place();
-  kernel.read("source", *from.value);
-  kernel.write("result", *to.value);
+  kernel.read("source", from, {width, bits_of(from->element)});
+  kernel.write("result", to, {width, bits_of(to->element)});
+  return kernel;
+}
+
+void add_copy(Launches& launches, const Sizes& box, const Walk& from, const Walk& to) {
+  if (product_of(box).value == 0) return;
+  const bool in_quads = !box.empty() && box.back().is_multiple_of(4) && is_in_quads(from) && is_in_quads(to);
+  const int64_t width = in_quads ? 4 : 1;
+  Kernel& kernel = add_copier(launches, from.value, to.value, width);
   // With the starts as arguments, parts of one shape share a kernel.
   const auto index = [&](const Walk& walk) {
-    const std::string start = kernel.number(Size::varying(walk.start));
-    return text("{} + {}", start, kernel.offset("item", box, walk.strides));
+    const std::string start = kernel.integer(walk.start);
+    return text("{} + {}", start, kernel.offset(text("item * {}", width), box, walk.strides));
   };
   kernel.define("FROM", index(from));
-  kernel.define("WORK", text("STORE(result, {}, LOAD(source, FROM));", index(to)));
+  kernel.define("WORK", text("store_result({}, load_source(FROM));", index(to)));
+  kernel.cover(divide_up(product_of(box), width), launches.device.max_group);
+}
+
+void write_tile(Steps steps, Launches& launches) {
+  const PreparedStep& step = steps.front();
+  const Sizes lengths = sizes_of(*step.input(0));
+  const Sizes strides = strides_of(*step.input(0));
+  const Sizes box = sizes_of(*step.output());
+  Kernel& kernel = add_copier(launches, step.input(0), step.output(), 1);
+  std::string from = "0";
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    from += text(" + {}", kernel.coordinate("item", box, axis));
+    from += text(" % {}", kernel.number(lengths[axis]));
+    from += text(" * {}", kernel.number(strides[axis]));
+  }
+  kernel.define("WORK", text("store_result({}, load_source({}));",
+                             kernel.offset("item", box, strides_of(*step.output())), from));
   kernel.cover(product_of(box), launches.device.max_group);
 }
 
@@ -58,11 +87,7 @@ void write_expand(Steps steps, Launches& launches) {
 
 void write_slice(Steps steps, Launches& launches) {
   const PreparedStep& step = steps.front();
-  std::vector<std::optional<Tensor>> inputs;
-  inputs.reserve(step.inputs.size());
-  for (const PreparedValue* input : step.inputs)
-    inputs.push_back(input != nullptr ? std::optional(input->known_tensor()) : std::nullopt);
-  const auto ranges = ops::Slice::ranges(Inputs(inputs));
+  const auto ranges = ops::Slice::ranges(Inputs(known_inputs(step)));
   Walk from = whole(step.input(0));
   for (size_t axis = 0; axis < ranges.size(); ++axis) {
     from.start += ranges[axis].start * from.strides[axis].value;
@@ -100,7 +125,7 @@ bool knows_its_parameters(const PreparedStep& step) {
 
 std::optional<Recipe> lower_copy(Steps upcoming) {
   const PreparedStep& step = upcoming.front();
-  Recipe recipe{.steps = upcoming.first(1), .method = "copy", .only_copies = true};
+  Recipe recipe{.steps = upcoming.first(1), .method = "copy", .only_copies = true, .has_small_kernels = true};
   const Role role = step.step->op.signature().role;
   if (role == Role::kReshapes || role == Role::kReinterprets) {
     recipe.write = write_reshape;
@@ -108,6 +133,7 @@ std::optional<Recipe> lower_copy(Steps upcoming) {
   }
   if (step.op<ops::Transpose>() != nullptr) recipe.write = write_transpose;
   if (step.op<ops::Expand>() != nullptr) recipe.write = write_expand;
+  if (step.op<ops::Tile>() != nullptr) recipe.write = write_tile;
   if (step.op<ops::Slice>() != nullptr && knows_its_parameters(step)) recipe.write = write_slice;
   if (step.op<ops::Concat>() != nullptr) recipe.write = write_concat;
   if (step.op<ops::Split>() != nullptr) recipe.write = write_split;

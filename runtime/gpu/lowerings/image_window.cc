@@ -2,24 +2,36 @@
 
 #include <algorithm>
 
+#include "runtime/ops/windows/image.h"
+
 namespace onnxplan::gpu {
 
-bool is_plain_window(const ops::WindowGeometry& axes, ops::Layout layout) {
+bool is_plain_window(const ops::WindowGeometry& axes) {
   constexpr int64_t kLargest = 1 << 14;
-  return layout == ops::Layout::kChannelsLast && axes.size() <= 2 &&
+  return !axes.empty() && axes.size() <= 2 &&
          std::all_of(axes.begin(), axes.end(), [&](const ops::WindowAxis& axis) {
            return std::max({axis.kernel, axis.stride, axis.dilation, std::abs(axis.pad_before),
                             std::abs(axis.pad_after)}) <= kLargest;
          });
 }
 
-void define_window(Kernel& kernel, const PreparedStep& step, ops::WindowGeometry axes, bool kernel_is_fixed) {
-  Sizes input = sizes_of(*step.input(0));
-  Sizes output = sizes_of(*step.output());
+int64_t channel_alignment(const PreparedValue& image, ops::Layout layout) {
+  return layout == ops::Layout::kChannelsLast ? alignment_of(image) : 1;
+}
+
+void define_window(Kernel& kernel, const PreparedStep& step, ops::WindowGeometry axes, ops::Layout layout,
+                   bool kernel_is_fixed) {
+  const PreparedValue& x = *step.input(0);
+  const Sizes strides = strides_of(x);
+  kernel.define("IMAGE_STEP", strides[0]);
+  kernel.define("PIXEL_STEP", strides[ops::first_spatial_axis(layout) + axes.size() - 1]);
+  kernel.define("CHANNEL_STEP", strides[ops::channel_axis(layout, x.rank())]);
+  Sizes input = ops::ImageAxes<Size>(sizes_of(x), layout).spatial;
+  Sizes output = ops::ImageAxes<Size>(sizes_of(*step.output()), layout).spatial;
   if (axes.size() == 1) {
     axes.insert(0, {});
-    input.insert(1, 1);
-    output.insert(1, 1);
+    input.insert(0, 1);
+    output.insert(0, 1);
   }
   for (size_t at = 0; at < 2; ++at) {
     const ops::WindowAxis& axis = axes[at];
@@ -27,13 +39,13 @@ void define_window(Kernel& kernel, const PreparedStep& step, ops::WindowGeometry
       kernel.define(text("{}_{}", name, at == 0 ? "Y" : "X"), size);
     };
     const Size taps = kernel_is_fixed ? axis.kernel : Size::varying(axis.kernel);
-    define("INPUT", input[at + 1]);
-    define("OUTPUT", output[at + 1]);
+    define("INPUT", input[at]);
+    define("OUTPUT", output[at]);
     define("KERNEL", taps);
     define("STRIDE", axis.stride);
     define("DILATION", axis.dilation);
-    define("PAD", (input[at + 1] + taps).implies(axis.pad_before));
-    define("PAD_AFTER", (input[at + 1] + taps).implies(axis.pad_after));
+    define("PAD", (input[at] + taps).implies(axis.pad_before));
+    define("PAD_AFTER", (input[at] + taps).implies(axis.pad_after));
   }
 }
 

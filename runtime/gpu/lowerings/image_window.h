@@ -5,12 +5,16 @@
 
 namespace onnxplan::gpu {
 
-// Whether kernels serve this window: channels-last, one or two spatial axes, and numbers far from
-// overflowing.
-bool is_plain_window(const ops::WindowGeometry& axes, ops::Layout layout);
+// Whether kernels serve this window: one or two spatial axes, and numbers far from overflowing.
+bool is_plain_window(const ops::WindowGeometry& axes);
 
 // Defines INPUT, OUTPUT, KERNEL, STRIDE, DILATION and PAD, each with _Y and _X. One spatial axis counts as X.
-// `kernel_is_fixed` is false for weights of a dynamic shape.
-void define_window(Kernel& kernel, const PreparedStep& step, ops::WindowGeometry axes, bool kernel_is_fixed);
+// Also the input's IMAGE_STEP, PIXEL_STEP and CHANNEL_STEP, for which it must be dense if channels come
+// first. `kernel_is_fixed` is false for weights of a dynamic shape.
+void define_window(Kernel& kernel, const PreparedStep& step, ops::WindowGeometry axes, ops::Layout layout,
+                   bool kernel_is_fixed);
+
+// How many neighbouring channels of the image lie together, as alignment_of() counts.
+int64_t channel_alignment(const PreparedValue& image, ops::Layout layout);
 
 }  // namespace onnxplan::gpu

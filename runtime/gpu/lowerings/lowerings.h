@@ -1,29 +1,46 @@
 #pragma once
 
 #include "runtime/gpu/recipe.h"
+#include "runtime/gpu/writer/formulas.h"
+#include "runtime/gpu/writer/integer_formulas.h"
+#include "runtime/gpu/writer/lines.h"
+#include "runtime/gpu/writer/tail.h"
 
 namespace onnxplan::gpu {
 
 // A lowering serves the first of the steps, with any that it fuses, or returns nothing.
-using Steps = std::span<const PreparedStep>;
 using Lowering = std::optional<Recipe> (*)(Steps upcoming);
 
 std::optional<Recipe> lower_chain(Steps upcoming);
 std::optional<Recipe> lower_depthwise(Steps upcoming);
 std::optional<Recipe> lower_pool(Steps upcoming);
-std::optional<Recipe> lower_convolution(Steps upcoming);
-std::optional<Recipe> lower_linear(Steps upcoming);
+std::optional<Recipe> lower_layer(Steps upcoming);
 std::optional<Recipe> lower_matmul(Steps upcoming);
 std::optional<Recipe> lower_attention(Steps upcoming);
 std::optional<Recipe> lower_reduce(Steps upcoming);
 std::optional<Recipe> lower_softmax(Steps upcoming);
-std::optional<Recipe> lower_layer_norm(Steps upcoming);
+std::optional<Recipe> lower_normalization(Steps upcoming);
+std::optional<Recipe> lower_dynamic_quantize(Steps upcoming);
 std::optional<Recipe> lower_copy(Steps upcoming);
 std::optional<Recipe> lower_gather(Steps upcoming);
 std::optional<Recipe> lower_pad(Steps upcoming);
 std::optional<Recipe> lower_resize(Steps upcoming);
 
-// It is there, is f32, and is not empty.
-bool has_floats(const PreparedValue* value);
+// The step's operator if it is a `Plain`, or the float form of an `Integer`. Null for any other.
+template <class Plain, class Integer>
+const Plain* form_of(const PreparedStep& step) {
+  const auto* integer = step.op<Integer>();
+  return integer != nullptr ? &integer->form : step.op<Plain>();
+}
+
+// For one step, none of whose values may have a pitch.
+Recipe dense_recipe(Steps upcoming, std::string_view method, decltype(Recipe::write) write);
+// The same for kernels of lines.
+Recipe line_recipe(Steps upcoming, std::string_view method, decltype(Recipe::write) write,
+                   const Lines& lines);
+// Completes a kEachItem kernel that runs TAIL, of that width, on every element of the output.
+void cover_lane(Kernel& kernel, const PreparedValue& output, int64_t width, const DeviceInfo& device);
+// The inputs as shape rules see them: with elements only where those are known.
+std::vector<std::optional<Tensor>> known_inputs(const PreparedStep& step);
 
 }  // namespace onnxplan::gpu

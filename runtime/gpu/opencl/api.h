@@ -11,8 +11,9 @@ namespace onnxplan::gpu::opencl {
 // clang-format off
 #define ONNXPLAN_CL_FUNCTIONS(X) \
   X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
-  X(EnqueueWriteBuffer) X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetKernelWorkGroupInfo) \
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) \
+  X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) \
+  X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetKernelWorkGroupInfo) \
   X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
   X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg)
 // clang-format on

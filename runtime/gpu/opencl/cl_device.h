@@ -2,6 +2,7 @@
 
 #include "runtime/gpu/device.h"
 #include "runtime/gpu/opencl/api.h"
+#include "runtime/gpu/opencl/dialect.h"
 
 namespace onnxplan::gpu::opencl {
 
@@ -9,7 +10,8 @@ struct FoundDevice {
   cl_platform_id platform = nullptr;
   cl_device_id id = nullptr;
   DeviceInfo info;
-  bool can_divide_exactly = false;
+  Extras extras;
+  bool shares_memory = false;  // With the host.
 };
 
 std::unique_ptr<Device> make_device(const FoundDevice& found);

@@ -33,22 +33,43 @@ bool is_usable(cl_device_id id) {
          ask<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 && ask<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0;
 }
 
+bool has_extension(cl_device_id id, std::string_view name) {
+  return ask_text(id, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
+// NVIDIA's driver lists no cl_khr_fp16, and yet builds it.
+Extras extras_of(cl_device_id id) {
+  constexpr cl_device_info kComputeCapability = 0x4000;
+  const bool has_ptx =
+      has_extension(id, "cl_nv_device_attribute_query") && ask<cl_uint>(id, kComputeCapability) >= 8;
+  const auto floats = ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  return {.exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+          .half_arithmetic = has_ptx || has_extension(id, "cl_khr_fp16"),
+          .arm_dot = has_extension(id, "cl_arm_integer_dot_product_int8"),
+          .ptx = has_ptx};
+}
+
 FoundDevice describe(cl_platform_id platform, cl_device_id id) {
   const size_t max_group = std::min(ask<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                                     ask<size_t>(id, CL_DEVICE_MAX_WORK_ITEM_SIZES));
+  const bool is_minimal = wants_minimum_limits();
+  const Extras extras = is_minimal ? Extras{} : extras_of(id);
+  const size_t max_allocation = ask<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const DeviceInfo info{
       .name = ask_text(id, CL_DEVICE_NAME),
       .driver = text("{}, driver {}", ask_text(id, CL_DEVICE_VERSION), ask_text(id, CL_DRIVER_VERSION)),
       .is_gpu = (ask<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
-      .has_int64 = ask_text(id, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
-                   ask_text(id, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos,
+      .has_int64 = ask_text(id, CL_DEVICE_PROFILE) == "FULL_PROFILE" || has_extension(id, "cles_khr_int64"),
       .has_local_memory = ask<cl_device_local_mem_type>(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL,
+      .runs_halves = true,
+      .has_half_arithmetic = extras.half_arithmetic,
+      .has_matrix_units = extras.ptx,
       .units = ask<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
       .max_group = static_cast<int64_t>(max_group),
       .local_bytes = static_cast<int64_t>(ask<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE)),
-      .max_allocation = ask<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
-  const auto floats = ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
-  return {platform, id, info, (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+      .max_allocation = max_allocation,
+      .max_block = max_allocation};
+  return {platform, id, info, extras, !is_minimal && ask<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0};
 }
 
 // A platform that fails to list its devices has none: one broken driver must not hide the others.

@@ -15,42 +15,141 @@ constexpr std::string_view kWords = R"(
 #define INT4 (int4)
 #define FLOAT4 (float4)
 #define CAST(type, x) ((type)(x))
-#define SATURATE(type, x) convert_##type##_sat(x)
-#define LOAD(buffer, at) buffer[at]
-#define LOAD4(buffer, at) (*(__global const float4*)(buffer + (at)))
-#define STORE(buffer, at, x) buffer[at] = (x)
-#define STORE4(buffer, at, x) *(__global float4*)(buffer + (at)) = (x)
+#define TO_FLOAT4 convert_float4
+float to_half(float x) {
+  ushort bits;
+  vstore_half(x, 0, (__private half*)&bits);
+  return vload_half(0, (__private half*)&bits);
+}
 )";
+
+constexpr std::string_view kExactDivision = "#define divide(a, b) ((a) / (b))\n";
+
+// Four products are added in f16, and then join the sum in f32. NVIDIA's driver has no as_half2.
+constexpr std::string_view kHalfArithmetic = R"(
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+half2 pair_of(int word) {
+  union { int word; half2 pair; } both;
+  both.word = word;
+  return both.pair;
+}
+float add_pairs(float sum, int4 a, int b0, int b1, int b2, int b3) {
+  const half2 part = pair_of(a.x) * pair_of(b0) + pair_of(a.y) * pair_of(b1) + pair_of(a.z) * pair_of(b2) +
+                     pair_of(a.w) * pair_of(b3);
+  return sum + (float)part.x + (float)part.y;
+}
+float4 add_halves(float4 sum, int4 a, int4 b0, int4 b1, int4 b2, int4 b3) {
+  return (float4)(add_pairs(sum.x, a, b0.x, b1.x, b2.x, b3.x), add_pairs(sum.y, a, b0.y, b1.y, b2.y, b3.y),
+                  add_pairs(sum.z, a, b0.z, b1.z, b2.z, b3.z), add_pairs(sum.w, a, b0.w, b1.w, b2.w, b3.w));
+}
+)";
+
+constexpr std::string_view kArmDot = R"(
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+int add_dot(int sum, int a, int b) { return sum + arm_dot(as_char4(a), as_char4(b)); }
+)";
+
+constexpr std::string_view kPtx = R"(
+int add_dot(int sum, int a, int b) {
+  asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+float2 widen_pair(int word) {
+  float x, y;
+  asm("{ .reg .f16 low, high; mov.b32 {low, high}, %2; cvt.f32.f16 %0, low; cvt.f32.f16 %1, high; }"
+      : "=f"(x), "=f"(y) : "r"(word));
+  return (float2)(x, y);
+}
+int narrow_pair(float x, float y) {
+  int word;
+  asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(x), "f"(y));
+  return word;
+}
+float4 widen_quad(int2 words) { return (float4)(widen_pair(words.x), widen_pair(words.y)); }
+int2 narrow_quad(float4 quad) { return (int2)(narrow_pair(quad.x, quad.y), narrow_pair(quad.z, quad.w)); }
+#define TEAM_FUNCTION(name, type, kind, shape) \
+  type##4 name(type##4 sum, int a0, int a1, int a2, int a3, int b0, int b1) { \
+    type x = sum.x, y = sum.y, z = sum.z, w = sum.w; \
+    asm volatile("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+                 : kind(x), kind(y), kind(z), kind(w) : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1)); \
+    return (type##4)(x, y, z, w); \
+  }
+TEAM_FUNCTION(add_team_halves, float, "+f", "m16n8k16.row.col.f32.f16.f16.f32")
+TEAM_FUNCTION(add_team_bytes, int, "+r", "m16n8k32.row.col.s32.s8.s8.s32")
+)";
+
+constexpr std::string_view kAddDots = R"(
+int4 add_four_dots(int4 sum, int a, int4 b) {
+  return (int4)(add_dot(sum.x, a, b.x), add_dot(sum.y, a, b.y), add_dot(sum.z, a, b.z), add_dot(sum.w, a, b.w));
+}
+#define add_dots add_four_dots
+)";
+
+std::string stored_type(ElementType element) {
+  if (element == ElementType::kF16) return "half";
+  if (size_of(element) >= 4) return type_name(element);
+  const bool is_signed = is_integer(element) && !is_unsigned(element);
+  return text("{}{}", is_signed ? "" : "u", size_of(element) == 1 ? "char" : "short");
+}
+
+Kernel::Macro accessor(const Kernel::Buffer& buffer, const Extras& extras) {
+  const std::string head = text("{}_{}{}", buffer.is_written ? "store" : "load", buffer.name,
+                                buffer.is_written ? "(at, x)" : "(at)");
+  const std::string address = text("{}_start + (at)", buffer.name);
+  if (buffer.element == ElementType::kF16 && buffer.width == 4 && extras.ptx) {
+    return {head, buffer.is_written ? text("*(__global int2*)({}) = narrow_quad(x)", address)
+                                    : text("widen_quad(*(__global const int2*)({}))", address)};
+  }
+  if (buffer.element == ElementType::kF16) {
+    const std::string_view form = buffer.width == 4 ? "a_half4" : "_half";
+    return {head, buffer.is_written ? text("vstore{}(x, 0, {})", form, address)
+                                    : text("vload{}(0, {})", form, address)};
+  }
+  const std::string stored = text("{}{}", stored_type(buffer.element), buffer.width == 4 ? "4" : "");
+  const std::string place = text("*(__global {}{}*)({})", buffer.is_written ? "" : "const ", stored, address);
+  const auto converted = [&](std::string_view type, std::string_view x) {
+    return buffer.width == 4 ? text("convert_{}({})", type, x) : text("(({})({}))", type, x);
+  };
+  return {head, buffer.is_written ? text("{} = {}", place, converted(stored, "x"))
+                                  : converted(type_name(buffer.element, buffer.width), place)};
+}
 
 }  // namespace
 
-std::string prelude() { return text("{}{}", kWords, kernels::gpu::kFunctions); }
+std::string prelude(const Extras& extras) {
+  const std::string_view dot = extras.ptx ? kPtx : extras.arm_dot ? kArmDot : "";
+  return text("{}{}{}{}{}{}", kWords, extras.exact_division ? kExactDivision : "",
+              extras.half_arithmetic ? kHalfArithmetic : "", dot, dot.empty() ? "" : kAddDots,
+              kernels::gpu::kFunctions);
+}
 
-std::string spell(const Kernel& kernel, std::string_view name) {
+std::string spell(const Kernel& kernel, std::string_view name, const Extras& extras) {
+  std::vector<Kernel::Macro> macros = kernel.macros();
   std::vector<std::string> parameters;
-  std::string opening;
+  std::string offsets;
   for (const Kernel::Buffer& buffer : kernel.buffers()) {
-    parameters.push_back(text("__global {}{}* {}{}, uint {}_first", buffer.is_written ? "" : "const ",
-                              type_name(buffer.element), kernel.may_run_in_place() ? "" : "restrict ",
-                              buffer.name, buffer.name));
-    opening += text("  {0} += {0}_first;\n", buffer.name);
+    parameters.push_back(text("__global {0}{1}* {2}{3}_start, uint {3}_first",
+                              buffer.is_written ? "" : "const ", stored_type(buffer.element),
+                              kernel.may_run_in_place() ? "" : "restrict ", buffer.name));
+    offsets += text("  {0}_start += {0}_first;\n", buffer.name);
+    macros.push_back(accessor(buffer, extras));
   }
   for (size_t index = 0; index < kernel.numbers().size(); ++index)
     parameters.push_back(text("int n{}", index));
+  std::string opening = kernel.rounds_each_operation() ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
   for (const Kernel::LocalArray& array : kernel.local_arrays())
     opening += text("  __local {} {}[{}];\n", array.type, array.name, array.length);
 
   std::string source = "\n";
   std::string closing;
-  for (const auto& [head, body] : kernel.macros()) {
-    source += text("#define {} ", head);
-    for (const char letter : body) source += letter == '\n' ? " \\\n  " : std::string(1, letter);
-    source += '\n';
-    closing += text("#undef {}\n", head.substr(0, head.find('(')));
+  for (const Kernel::Macro& macro : macros) {
+    source += definition(macro);
+    closing += text("#undef {}\n", macro.head.substr(0, macro.head.find('(')));
   }
-  return text("{}__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}(\n    {}) {{\n{}{}}}\n{}",
-              source, kernel.group_size(), name, joined(parameters, ",\n    "), opening, kernel.body(),
-              closing);
+  return text(
+      "{}__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}(\n    {}) {{\n{}{}{}}}\n{}",
+      source, kernel.group_size(), name, joined(parameters, ",\n    "), opening, offsets, kernel.body(),
+      closing);
 }
 
 }  // namespace onnxplan::gpu::opencl

@@ -1,32 +1,40 @@
 #include "runtime/gpu/writer/kernel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace onnxplan::gpu {
 
-void Kernel::read(std::string name, const PreparedValue& value, Packing packing) {
+void Kernel::read(std::string name, const PreparedValue* value, const Access& access) {
   buffers_.push_back(
-      {.name = std::move(name), .element = value.element, .value = &value, .packing = packing});
+      {.name = std::move(name),
+       .element = access.element.value_or(value != nullptr ? value->element : ElementType::kF32),
+       .width = access.width,
+       .value = value,
+       .packing = access.packing});
 }
 
-void Kernel::write(std::string name, const PreparedValue& value) {
-  buffers_.push_back(
-      {.name = std::move(name), .element = value.element, .is_written = true, .value = &value});
+void Kernel::write(std::string name, const PreparedValue* value, const Access& access) {
+  read(std::move(name), value, access);
+  buffers_.back().is_written = true;
 }
 
-void Kernel::read_table(std::string name, ElementType element, std::span<const std::byte> bytes) {
-  buffers_.push_back({.name = std::move(name), .element = element, .table = {bytes.begin(), bytes.end()}});
+void Kernel::read_table(std::string name, std::span<const std::byte> bytes, const Access& access) {
+  read(std::move(name), nullptr, access);
+  buffers_.back().table.assign(bytes.begin(), bytes.end());
 }
 
-void Kernel::use_scratch(std::string name, bool is_written) {
-  buffers_.push_back({.name = std::move(name), .is_written = is_written});
+void Kernel::fit_blocks(size_t max_blocks) {
+  for (Buffer& buffer : buffers_) buffer.is_bundled = buffers_.size() > max_blocks && buffer.is_unchanging();
 }
+
+std::string Kernel::real(float value) { return text("as_float({})", integer(std::bit_cast<int32_t>(value))); }
 
 std::string Kernel::number(const Size& size) {
   if (size.value != static_cast<int32_t>(size.value))
     fail(Fault::kLimit, "a size of {} is past the 32 bits that GPU kernels count in", size.value);
-  if (size.is_fixed) return text("{}", size.value);
+  if (size.is_fixed) return size.value < 0 ? text("({})", size.value) : text("{}", size.value);
   numbers_.push_back(static_cast<int32_t>(size.value));
   return text("n{}", numbers_.size() - 1);
 }
@@ -51,6 +59,12 @@ std::string Kernel::offset(std::string_view position, const Sizes& box, const Si
   return terms.empty() ? "0" : text("({})", joined(terms, " + "));
 }
 
+std::string Kernel::coordinate(std::string_view position, const Sizes& box, size_t axis) {
+  Sizes strides(box.size(), 0);
+  strides[axis] = 1;
+  return offset(position, box, strides);
+}
+
 void Kernel::set_grid(const Size& groups, int64_t group_size) {
   groups_ = groups.value;
   group_size_ = group_size;
@@ -63,22 +77,26 @@ void Kernel::cover(const Size& items, int64_t max_group) {
   set_grid(divide_up(items, group_size), group_size);
 }
 
-std::string_view type_name(ElementType element) {
+std::string type_name(ElementType element, int64_t width) {
+  const std::string_view suffix = width == 4 ? "4" : "";
+  if (is_float(element)) return text("float{}", suffix);
+  if (size_of(element) < 4) return text("int{}", suffix);
+  return text("{}{}{}", is_unsigned(element) ? "u" : "", size_of(element) == 8 ? "long" : "int", suffix);
+}
+
+ElementType bits_of(ElementType element) {
   using enum ElementType;
-  switch (element) {
-    case kF32: return "float";
-    case kI8: return "char";
-    case kI16: return "short";
-    case kI32: return "int";
-    case kI64: return "long";
-    case kU8:
-    case kBool: return "uchar";
-    case kU16:
-    case kF16:
-    case kBf16: return "ushort";
-    case kU32: return "uint";
-    default: return "ulong";
+  const size_t bytes = size_of(element);
+  return bytes == 1 ? kU8 : bytes == 2 ? kU16 : bytes == 4 ? kI32 : kI64;
+}
+
+std::string definition(const Kernel::Macro& macro) {
+  std::string line = text("#define {} ", macro.head);
+  for (const char letter : macro.body) {
+    if (letter == '\n') line += " \\";
+    line += letter;
   }
+  return line + '\n';
 }
 
 std::string literal(float number) {

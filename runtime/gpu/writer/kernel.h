@@ -1,11 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/gpu/writer/size.h"
 
 namespace onnxplan::gpu {
+
+// How a kernel sees a buffer.
+struct Access {
+  int64_t width = 1;                   // Elements in a load or store: 1, or 4 from a multiple of four.
+  std::optional<ElementType> element;  // If not the value's own.
+  Packing packing;                     // For constant weights, the form to read them in.
+};
 
 // One launch in no particular dialect: a template, the macros that complete it, its arguments and its grid.
 // All its text is this library's own, or a number. No name from a model enters it.
@@ -14,11 +22,15 @@ class Kernel {
   struct Buffer {
     std::string name;
     ElementType element = ElementType::kF32;
+    int64_t width = 1;
     bool is_written = false;
     // A value's elements; failing that, the table's; failing both, the call's scratch memory.
     const PreparedValue* value = nullptr;
-    Packing packing;  // For constant weights, the form to read them in.
+    Packing packing;
     std::vector<std::byte> table;
+    bool is_bundled = false;  // It shares one block with the kernel's other unchanging buffers.
+
+    bool is_unchanging() const { return value != nullptr ? gpu::is_unchanging(*value) : !table.empty(); }
   };
   struct LocalArray {
     std::string_view type;
@@ -30,20 +42,34 @@ class Kernel {
     std::string body;
   };
 
-  Kernel(std::string_view kind, std::string_view body) : kind_(kind), body_(body) {}
+  Kernel(std::string_view kind, std::string body) : kind_(kind), body_(std::move(body)) {}
 
-  void read(std::string name, const PreparedValue& value, Packing packing = {});
-  void write(std::string name, const PreparedValue& value);
-  void read_table(std::string name, ElementType element, std::span<const std::byte> bytes);
-  void use_scratch(std::string name, bool is_written);
+  // These give the kernel load_NAME(at) or store_NAME(at, x). A null value is the scratch memory, of floats.
+  void read(std::string name, const PreparedValue* value, const Access& access = {});
+  void write(std::string name, const PreparedValue* value, const Access& access = {});
+  void read_table(std::string name, std::span<const std::byte> bytes, const Access& access);
+  template <class T>
+  void read_table(std::string name, const std::vector<T>& table, int64_t width = 1) {
+    read_table(std::move(name), std::as_bytes(std::span(table)), {width, element_type_of<T>()});
+  }
   void add_local_array(const LocalArray& array) { local_arrays_.push_back(array); }
   void allow_in_place() { may_run_in_place_ = true; }
+  // No multiply and add may then become one instruction.
+  void round_each_operation() { rounds_each_operation_ = true; }
+  // Bundles the unchanging buffers if there are more buffers than blocks.
+  void fit_blocks(size_t max_blocks);
 
   // A literal, or the name of a new argument.
   std::string number(const Size& size);
+  // Always arguments, so that layers which differ only in their quantization share a kernel.
+  std::string integer(int64_t value) { return number(Size::varying(value)); }
+  std::string real(float value);
   // The sum of each coordinate of a row-major `position` in a box, times its stride.
   std::string offset(std::string_view position, const Sizes& box, const Sizes& strides);
-  void define(std::string head, std::string body) { macros_.push_back({std::move(head), std::move(body)}); }
+  std::string coordinate(std::string_view position, const Sizes& box, size_t axis);
+  void define(std::string head, std::string_view body) {
+    macros_.push_back({std::move(head), std::string(body)});
+  }
   void define(std::string head, const Size& size) { define(std::move(head), number(size)); }
 
   // Defines GROUP_SIZE.
@@ -58,23 +84,28 @@ class Kernel {
   const std::vector<LocalArray>& local_arrays() const { return local_arrays_; }
   const std::vector<Macro>& macros() const { return macros_; }
   bool may_run_in_place() const { return may_run_in_place_; }
+  bool rounds_each_operation() const { return rounds_each_operation_; }
   int64_t groups() const { return groups_; }
   int64_t group_size() const { return group_size_; }
 
  private:
   std::string_view kind_;
-  std::string_view body_;
+  std::string body_;
   std::vector<Buffer> buffers_;
   std::vector<int32_t> numbers_;
   std::vector<LocalArray> local_arrays_;
   std::vector<Macro> macros_;
   bool may_run_in_place_ = false;
+  bool rounds_each_operation_ = false;
   int64_t groups_ = 0;
   int64_t group_size_ = 0;
 };
 
-// Floats that kernels do not compute with are named as integers of their width, which is enough to move them.
-std::string_view type_name(ElementType element);
+// The type that such elements are loaded as: "float", or "float4" for a width of 4.
+std::string type_name(ElementType element, int64_t width = 1);
+// An integer of the same size, which is enough to move an element.
+ElementType bits_of(ElementType element);
 std::string literal(float number);
+std::string definition(const Kernel::Macro& macro);  // A #define, with its newline.
 
 }  // namespace onnxplan::gpu

@@ -1,48 +1,64 @@
 #pragma once
 
 #include "runtime/gpu/launches.h"
+#include "runtime/gpu/writer/tiles.h"
 
 namespace onnxplan::gpu {
 
 // Writes the macros of kernels/gpu/products.cc. The caller describes each side once, and then the finish.
+// It counts depths in elements, and this class makes words of them.
 class Product {
  public:
-  struct Sizes {
+  struct Problem {
+    std::string_view kind;  // Names the kernel, and with the sizes and `detail` the tuner's problem.
     Size matrices;
     Size rows;
     Size columns;
     Size depth;
+    const PreparedValue* left = nullptr;  // Null is the scratch memory.
+    const PreparedValue* right = nullptr;
+    std::string detail;
+    // For bytes: whether the kernel takes the zero point of that side out of the sums. The caller then
+    // defines LEFT_ZERO and RIGHT_ZERO(column).
+    bool centres_left = false;
+    bool centres_right = false;
   };
-  // A matrix in the buffer "left" or "right". `start` is an expression in `matrix`.
+  // A matrix in a side's buffer. `start` is an expression in `matrix`.
   struct Strided {
     std::string start;
     Size line_stride;  // From one row of the left side, or column of the right, to the next.
     Size depth_stride;
-    bool is_aligned = false;  // The start and the longer stride are multiples of four floats.
+    int64_t alignment = 1;  // The start and the longer stride are multiples of so many elements.
   };
 
-  // `kind` names the kernel, and with the sizes and `detail` the tuner's problem.
-  Product(Launches& launches, std::string_view kind, const Sizes& sizes, std::string_view detail = "");
+  Product(Launches& launches, Problem problem);
 
   Kernel& kernel() const { return *kernel_; }
 
   void left(const Strided& side);
-  // For a caller that has defined ORIGIN(row), LEFT_HAS(origin, k) and LEFT_AT(origin, k).
-  void gathered_left(bool in_quads);
+  // For a caller that has defined ORIGIN(row), LEFT_HAS(origin, k) and LEFT_AT(origin, k). Aligned runs of
+  // `alignment` depths lie together. Bytes that the left side lacks count as the signed `padding`.
+  void gathered_left(int64_t alignment, std::string_view padding = "0");
   void right(const Strided& side);
   // [matrices * columns, inputs, taps...], where a depth is a tap and then an input.
-  void right_weights(const PreparedValue& weights);
+  void right_weights();
 
   // For a caller that has defined TAIL. Each matrix lies that many rows and columns on from the one before.
   void finish(int64_t tail_width, const Size& row_step, const Size& column_step);
 
  private:
-  void gathered_right(std::string address);
-  std::string within_depth(std::string_view k) const;
+  void define_tile();
+  void define_arithmetic();
+  void read_right(std::string_view address, bool in_quads, Packing packing = {});
+  void byte_panels();
+  Access access(const PreparedValue* side, int64_t width) const;
+  std::string within_depth(std::string_view k, std::string_view value, int64_t width) const;
+  std::string packed(std::string_view part, std::string_view place) const;
 
-  Sizes sizes_;
+  Problem problem_;
+  Tile tile_;
+  int64_t per_word_ = 1;
   Kernel* kernel_ = nullptr;
-  int64_t depth_step_ = 4;  // Depths are read up to the next multiple of this.
 };
 
 }  // namespace onnxplan::gpu

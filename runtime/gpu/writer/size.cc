@@ -1,6 +1,7 @@
 #include "runtime/gpu/writer/size.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace onnxplan::gpu {
 namespace {
@@ -51,6 +52,12 @@ Size product_of(const Sizes& sizes) {
   return product;
 }
 
+bool is_alike(const Sizes& a, const Sizes& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Size& x, const Size& y) {
+    return x.value == y.value && x.is_fixed == y.is_fixed;
+  });
+}
+
 Size pitch_of(const PreparedValue& value) {
   if (value.rank() == 0) return 1;
   if (value.is_dense()) return sizes_of(value).back();
@@ -74,9 +81,19 @@ Sizes broadcast_strides_of(const PreparedValue& value, size_t rank) {
   return strides;
 }
 
-bool is_in_quads(const PreparedValue& value) {
-  return value.element == ElementType::kF32 && value.rank() > 0 && sizes_of(value).back().is_multiple_of(4) &&
-         value.pitch % 4 == 0 && value.offset % (4 * sizeof(float)) == 0;
+int64_t alignment_of(const Size& size) { return size.is_fixed ? std::gcd(size.value, 16) : 1; }
+
+int64_t alignment_of(const PreparedValue& value) {
+  if (value.rank() == 0) return 1;
+  const size_t bytes = size_of(value.element);
+  const auto placed = static_cast<int64_t>(std::gcd(value.offset, size_t{16}) / bytes);
+  return std::min(alignment_of(sizes_of(value).back()), std::gcd(value.pitch, placed));
+}
+
+size_t spanned_bytes(const PreparedValue& value) {
+  if (value.size() == 0) return 0;
+  const int64_t rows = element_count(value.extents) / value.row_length();
+  return static_cast<size_t>((rows - 1) * value.pitch + value.row_length()) * size_of(value.element);
 }
 
 }  // namespace onnxplan::gpu

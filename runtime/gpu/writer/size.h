@@ -28,13 +28,23 @@ using Sizes = PerAxis<Size>;
 
 Sizes sizes_of(const PreparedValue& value);
 Size product_of(const Sizes& sizes);
+// Equal, and fixed in the same places.
+bool is_alike(const Sizes& a, const Sizes& b);
+// It is the same in every run of its segment, and lies outside the arena.
+inline bool is_unchanging(const PreparedValue& value) {
+  return value.is_constant() || value.known != nullptr;
+}
 
 // These need the value's place.
 Size pitch_of(const PreparedValue& value);
 Sizes strides_of(const PreparedValue& value);
 // The strides that read it as if it were broadcast to that rank.
 Sizes broadcast_strides_of(const PreparedValue& value, size_t rank);
-// Whether every row is a whole number of aligned float4s.
-bool is_in_quads(const PreparedValue& value);
+// The longest run of elements, a power of two up to 16 bytes, of which every row is an aligned whole number.
+int64_t alignment_of(const PreparedValue& value);
+int64_t alignment_of(const Size& size);  // The same for a number, up to 16.
+inline bool is_in_quads(const PreparedValue& value) { return alignment_of(value) >= 4; }
+// From its first byte to its last, with the gaps of a pitch.
+size_t spanned_bytes(const PreparedValue& value);
 
 }  // namespace onnxplan::gpu

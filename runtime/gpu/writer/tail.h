@@ -1,49 +1,22 @@
 #pragma once
 
-#include <map>
-
 #include "kernels/unary_function.h"
-#include "runtime/gpu/writer/kernel.h"
+#include "runtime/gpu/writer/lane.h"
 
+// Joins a kernel with the element-wise steps after it.
 namespace onnxplan::gpu {
+
+using Steps = std::span<const PreparedStep>;
 
 bool is_elementwise(const PreparedStep& step);
 // The first step, and as many element-wise steps after it as can run with nothing stored in between.
-std::span<const PreparedStep> with_chain(std::span<const PreparedStep> upcoming);
+Steps with_chain(Steps upcoming);
 
-// Writes what a kernel does with each of its results, as the macro TAIL(row, column, sum). A row is a run
-// along the output's last axis. `sum` holds WIDTH columns, and is ignored by a chain that stands alone.
-class Tail {
- public:
-  // `steps` come from with_chain(). The first makes the sum, unless it is element-wise itself.
-  Tail(Kernel& kernel, std::span<const PreparedStep> steps) : kernel_(kernel), steps_(steps) {}
+// The sum of a float Conv, ConvTranspose or Linear, with its bias, residual and activation.
+std::string layer_result(Lane& lane, const PreparedStep& step, const kernels::Activation& activation);
 
-  // The first step's own finish, in this order.
-  void scale(float factor) { factor_ = factor; }
-  void add_layer_terms(const kernels::Activation& activation);
-
-  // Defines TAIL and WIDTH, and returns the width: 4 if the kernel and every operand allow it, or else 1.
-  int64_t write(bool kernel_has_quads);
-
- private:
-  std::vector<const PreparedValue*> operands() const;
-  std::string address(const PreparedValue& value);
-  void load(const PreparedValue& value, bool in_quads);
-  std::string assign(ElementType element, const std::string& formula);
-  std::string activate(const kernels::Activation& activation, const std::string& x);
-  std::string finish_sum();
-  std::string compute(const PreparedStep& step);
-
-  Kernel& kernel_;
-  std::span<const PreparedStep> steps_;
-  float factor_ = 1;
-  std::vector<const PreparedValue*> terms_;
-  kernels::Activation activation_;
-
-  std::map<const PreparedValue*, std::string> names_;
-  std::string loads_;
-  std::string lane_;  // The arithmetic of one column.
-  size_t variables_ = 0;
-};
+// Finishes a lane that ends at the last of `steps`, which come from with_chain(), and returns its width.
+// `first` is the formula of the first step, or empty if that is element-wise too.
+int64_t write_tail(Lane& lane, Steps steps, std::string_view first, bool template_has_quads);
 
 }  // namespace onnxplan::gpu

@@ -9,7 +9,7 @@
 namespace onnxplan::gpu {
 namespace {
 
-// In each, a stage of either side is a whole number of float4s for every item.
+// In each, a stage of either side is a whole number of quads for every item.
 constexpr Tile kStagedTiles[] = {
     {8, 2, 16, 16, 1, 16}, {8, 2, 16, 16, 1, 8},  {8, 2, 16, 8, 1, 16}, {8, 2, 8, 16, 1, 16},
     {8, 2, 16, 8, 1, 32},  {8, 1, 16, 16, 1, 16}, {8, 1, 8, 16, 1, 16}, {4, 2, 16, 8, 1, 16},
@@ -17,7 +17,7 @@ constexpr Tile kStagedTiles[] = {
     {2, 1, 16, 8, 1, 32},  {8, 1, 8, 8, 1, 16},   {8, 2, 8, 8, 1, 16},
 };
 
-std::vector<Tile> all_tiles(int64_t max_group) {
+std::vector<Tile> lone_tiles(int64_t max_group) {
   constexpr std::pair<int64_t, int64_t> kItems[] = {{1, 1}, {2, 1}, {4, 1}, {4, 2}, {8, 1}};
   std::vector<Tile> tiles(std::begin(kStagedTiles), std::end(kStagedTiles));
   for (const auto& [rows, quads] : kItems) {
@@ -32,12 +32,64 @@ std::vector<Tile> all_tiles(int64_t max_group) {
   return tiles;
 }
 
+std::vector<Tile> team_tiles() {
+  std::vector<Tile> tiles;
+  for (const int64_t item_rows : {2, 4, 8}) {
+    for (const int64_t down : {8, 16, 32, 64}) {
+      for (const int64_t across : {8, 16, 32}) {
+        const auto add = [&](int64_t slices, int64_t stage) {
+          const Tile tile{item_rows, 1, down, across, slices, stage, Arithmetic::kMatrix};
+          const int64_t fetches = std::min(tile.rows(), tile.columns()) * stage / 4 / tile.group_size();
+          const bool is_sound = stage != 0 ? fetches > 0 : tile.rows() <= 128 && across <= 16;
+          if (is_sound && tile.group_size() >= 128 && tile.group_size() <= 256) tiles.push_back(tile);
+        };
+        for (const int64_t stage : {16, 32}) add(1, stage);
+        for (const int64_t slices : {1, 2, 4, 8}) add(slices, 0);
+      }
+    }
+  }
+  return tiles;
+}
+
+std::vector<Tile> all_tiles(const ProductShape& shape, const DeviceInfo& device) {
+  std::vector<Tile> tiles;
+  if (shape.per_word > 1 && device.has_matrix_units && !shape.has_totals) tiles = team_tiles();
+  for (Tile tile : lone_tiles(device.max_group)) {
+    if (shape.per_word < 4) tiles.push_back(tile);
+    tile.arithmetic = Arithmetic::kPacked;
+    if (shape.per_word == 4 || (shape.per_word == 2 && device.has_half_arithmetic)) tiles.push_back(tile);
+  }
+  return tiles;
+}
+
 double pieces(int64_t whole, int64_t piece) {
   return std::ceil(static_cast<double>(whole) / static_cast<double>(piece));
 }
 
-// What the estimate misses, as measured on an H100.
-double correction(const Tile& tile) {
+// Cycles and registers, as they best fit an H100's times.
+struct Costs {
+  double sum = 4;          // For each quad of sums, in a step.
+  double load = 1.5;       // For each quad that a step reads.
+  double global_load = 5;  // The same from global memory, which arithmetic hides.
+  double finish = 1;
+  double registers = 8;  // For each quad of sums.
+  double wait = 1;
+};
+
+Costs costs_of(Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::kMatrix) return {3, 6, 6, 0.5, 6, 4};
+  return {.sum = arithmetic == Arithmetic::kPacked ? 7.0 : 4.0};
+}
+
+// What the estimate misses, as measured there too.
+double correction(const Tile& tile, const ProductShape& shape, int64_t words) {
+  if (tile.has_teams()) {
+    const bool is_awkward =
+        tile.stage != 0 ? tile.columns() != 64 && shape.columns >= 64 : tile.item_rows == 8;
+    const bool has_one_short_stage = tile.stage != 0 && words <= 16;
+    return 0.7 * (is_awkward ? 1.2 : 1) * (has_one_short_stage ? 2 : 1) *
+           (tile.rows() * tile.columns() > 8192 ? 1.2 : 1);
+  }
   if (tile.stage == 0) return tile.item_quads > 1 ? 1.2 : 1;
   if (tile.item_rows < 4) return 1.3;
   return tile.rows() >= 128 && tile.columns() >= 128 ? 1.2 : 1;
@@ -49,19 +101,26 @@ double estimate(const Tile& tile, const ProductShape& shape, int64_t units) {
                         pieces(shape.columns, tile.columns());
   const double turns = std::ceil(groups / static_cast<double>(units));
   const bool is_staged = tile.stage != 0;
-  const double steps = is_staged ? pieces(shape.depth, tile.stage) * pieces(tile.stage, 4)
-                                 : pieces(shape.depth, 4 * tile.slices);  // Of four depths each.
-  const auto sums = static_cast<double>(tile.item_rows * tile.item_quads);
+  const auto words =
+      static_cast<int64_t>(pieces(shape.depth, tile.arithmetic == Arithmetic::kFloats ? 1 : shape.per_word));
+  const int64_t step_words = 4 * tile.team_depth();
+  const double steps = is_staged ? pieces(words, tile.stage) * pieces(tile.stage, step_words)
+                                 : pieces(words, step_words * tile.slices);
+  const auto sums = static_cast<double>(tile.item_sums());
   const auto loads = static_cast<double>(tile.item_rows + 4 * tile.item_quads);
   const auto items = static_cast<double>(tile.group_size());
 
-  const double step = is_staged ? 4 * sums + 1.5 * loads : std::max(4 * sums + 1.5 * loads, 5 * loads);
-  const double arithmetic = turns * items / 32 * (steps * step + 10 + sums * (tile.slices > 1 ? 14 : 6));
-  const double traffic = turns * static_cast<double>((tile.rows() + tile.columns()) * shape.depth) / 10;
-  const double resident = std::max(1.0, std::floor(65536 / ((40 + 8 * sums + 2 * loads) * items)));
-  const double waits = is_staged ? pieces(shape.depth, tile.stage) * 400 : steps * 250;
-  const double latency = std::ceil(turns / resident) * (waits + steps * 16 * sums + 600);
-  return std::hypot(arithmetic, traffic, latency) * correction(tile);
+  const Costs costs = costs_of(tile.arithmetic);
+  const double step =
+      std::max(costs.sum * sums + costs.load * loads, is_staged ? 0 : costs.global_load * loads);
+  const double finish = 10 + costs.finish * sums * (tile.slices > 1 ? 14 : 6);
+  const double arithmetic = turns * items / 32 * (steps * step + finish);
+  const double traffic = turns * static_cast<double>((tile.rows() + tile.columns()) * words) / 10;
+  const double resident =
+      std::max(1.0, std::floor(65536 / ((40 + costs.registers * sums + 2 * loads) * items)));
+  const double waits = costs.wait * (is_staged ? pieces(words, tile.stage) * 400 : steps * 250);
+  const double latency = std::ceil(turns / resident) * (waits + steps * 4 * costs.sum * sums + 600);
+  return std::hypot(arithmetic, traffic, latency) * correction(tile, shape, words);
 }
 
 }  // namespace
@@ -69,17 +128,23 @@ double estimate(const Tile& tile, const ProductShape& shape, int64_t units) {
 std::string to_string(const Tile& tile) {
   const std::string cut =
       text("{}x{} by {}x{}", tile.rows(), tile.columns(), tile.item_rows, tile.item_quads * 4);
-  return tile.stage != 0 ? text("staged {} depth {}", cut, tile.stage)
-                         : text("direct {} slices {}", cut, tile.slices);
+  constexpr std::string_view kSuffixes[] = {"", " packed", " matrix"};
+  const std::string_view suffix = kSuffixes[static_cast<size_t>(tile.arithmetic)];
+  return tile.stage != 0 ? text("staged {} depth {}{}", cut, tile.stage, suffix)
+                         : text("direct {} slices {}{}", cut, tile.slices, suffix);
 }
 
 std::vector<Tile> rank_tiles(const ProductShape& shape, const DeviceInfo& device) {
-  constexpr double kEmulatedLocalMemory = 100;  // Puts such tiles last, for an exhaustive tuner to try.
+  constexpr double kUnlikely = 100;  // Puts a tile last, for an exhaustive tuner to try.
   std::multimap<double, Tile> by_time;
-  for (const Tile& tile : all_tiles(device.max_group)) {
+  for (const Tile& tile : all_tiles(shape, device)) {
     const int64_t local_bytes = (tile.lefts() + tile.rights() + tile.shares()) * 16;
     if (tile.group_size() > device.max_group || local_bytes > device.local_bytes) continue;
-    const double penalty = local_bytes > 0 && !device.has_local_memory ? kEmulatedLocalMemory : 1;
+    const bool emulates_local_memory = local_bytes > 0 && !device.has_local_memory;
+    // A matrix unit adds halves up more exactly too.
+    const bool has_better_way =
+        tile.arithmetic == Arithmetic::kPacked && shape.per_word == 2 && device.has_matrix_units;
+    const double penalty = emulates_local_memory || has_better_way ? kUnlikely : 1;
     by_time.emplace(estimate(tile, shape, device.units) * penalty, tile);
   }
   std::vector<Tile> tiles;

@@ -1,0 +1,54 @@
+#include "runtime/gpu/gles/api.h"
+
+#include <optional>
+
+#include "runtime/base/error.h"
+#include "runtime/os/shared_library.h"
+
+namespace onnxplan::gpu::gles {
+namespace {
+
+struct Api {
+  Egl egl;
+  Gl gl;
+};
+
+std::optional<Api> load() {
+  void* library = os::open_library("libEGL.so.1");
+  if (library == nullptr) library = os::open_library("libEGL.so");  // As vendors' board images name it.
+  if (library == nullptr) return std::nullopt;
+  Api api;
+  bool is_complete = true;
+  const auto keep = [&]<class Function>(Function& function, auto address) {
+    function = reinterpret_cast<Function>(address);
+    is_complete = is_complete && function != nullptr;
+  };
+#define ONNXPLAN_FIND(name) keep(api.egl.name, os::find_symbol(library, "egl" #name));
+  ONNXPLAN_EGL_FUNCTIONS(ONNXPLAN_FIND)
+#undef ONNXPLAN_FIND
+  if (!is_complete) return std::nullopt;
+#define ONNXPLAN_FIND(name) keep(api.gl.name, api.egl.GetProcAddress("gl" #name));
+  ONNXPLAN_GL_FUNCTIONS(ONNXPLAN_FIND)
+#undef ONNXPLAN_FIND
+  return is_complete ? std::optional(api) : std::nullopt;
+}
+
+const std::optional<Api>& loaded() {
+  static const std::optional<Api> api = load();
+  return api;
+}
+
+}  // namespace
+
+bool has_library() { return loaded().has_value(); }
+const Egl& egl() { return loaded()->egl; }
+const Gl& gl() { return loaded()->gl; }
+
+void check(std::string_view action) {
+  const GLenum error = gl().GetError();
+  if (error == GL_NO_ERROR) return;
+  fail(Fault::kSystem, "OpenGL ES could not {}: {} (error {:#x})", action,
+       error == GL_OUT_OF_MEMORY ? "the device is out of memory" : "the driver refused", error);
+}
+
+}  // namespace onnxplan::gpu::gles

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/gpu/gles/api.h"
+
+namespace onnxplan::gpu::gles {
+
+// An OpenGL ES 3.1 context with no surface. It is current only between enter() and leave(), which nest, and
+// the thread then has again whatever it had before.
+class Context {
+ public:
+  // Null if the display cannot give one.
+  static std::unique_ptr<Context> create(EGLDisplay display);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  // Frees all its objects. The display stays initialized, since the app may share it.
+  ~Context();
+
+  void enter();
+  void leave() noexcept;
+
+  // Objects may die while the context is not current, so they wait here for delete_discarded().
+  void discard_buffer(GLuint buffer) { dead_buffers_.push_back(buffer); }
+  void discard_program(GLuint program) { dead_programs_.push_back(program); }
+  void delete_discarded();
+
+ private:
+  struct Current {
+    EGLenum api = EGL_NONE;
+    EGLDisplay display = EGL_NO_DISPLAY;
+    EGLSurface draw = EGL_NO_SURFACE;
+    EGLSurface read = EGL_NO_SURFACE;
+    EGLContext context = EGL_NO_CONTEXT;
+  };
+
+  Context(EGLDisplay display, EGLContext context) : display_(display), context_(context) {}
+
+  EGLDisplay display_;
+  EGLContext context_;
+  Current before_;
+  size_t depth_ = 0;
+  std::vector<GLuint> dead_buffers_;
+  std::vector<GLuint> dead_programs_;
+};
+
+class InContext {
+ public:
+  explicit InContext(Context& context) : context_(context) { context_.enter(); }
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() { context_.leave(); }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace onnxplan::gpu::gles

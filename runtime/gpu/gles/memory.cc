@@ -1,0 +1,72 @@
+#include "runtime/gpu/gles/memory.h"
+
+#include <cstring>
+
+#include "runtime/base/error.h"
+
+namespace onnxplan::gpu::gles {
+namespace {
+
+void copy(const GlBuffer& from, size_t from_offset, const GlBuffer& to, size_t to_offset, size_t bytes) {
+  gl().MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+  gl().BindBuffer(GL_COPY_READ_BUFFER, from.name());
+  gl().BindBuffer(GL_COPY_WRITE_BUFFER, to.name());
+  gl().CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(from_offset),
+                         static_cast<GLintptr>(to_offset), static_cast<GLsizeiptr>(bytes));
+}
+
+void with_mapped(const GlBuffer& buffer, size_t bytes, GLbitfield access, const auto& use) {
+  gl().BindBuffer(GL_COPY_WRITE_BUFFER, buffer.name());
+  void* mapped = gl().MapBufferRange(GL_COPY_WRITE_BUFFER, 0, static_cast<GLsizeiptr>(bytes), access);
+  if (mapped != nullptr) use(mapped);
+  const bool is_intact = mapped != nullptr && gl().UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
+  check("finish its work");
+  if (!is_intact) fail(Fault::kSystem, "OpenGL ES lost the contents of a buffer");
+}
+
+}  // namespace
+
+GlBuffer::GlBuffer(Context& context, size_t bytes, GLenum usage)
+    : context_(context), bytes_(in_whole_quads(bytes)) {
+  const InContext current(context_);
+  context_.delete_discarded();
+  gl().GenBuffers(1, &name_);
+  gl().BindBuffer(GL_COPY_WRITE_BUFFER, name_);
+  gl().BufferData(GL_COPY_WRITE_BUFFER, static_cast<GLsizeiptr>(bytes_), nullptr, usage);
+  try {
+    check(text("allocate {}", byte_count(bytes)));
+  } catch (const Error&) {
+    gl().DeleteBuffers(1, &name_);
+    throw;
+  }
+}
+
+void GlBuffer::write(size_t offset, size_t bytes, const void* from) const {
+  const InContext current(context_);
+  gl().BindBuffer(GL_COPY_WRITE_BUFFER, name_);
+  gl().BufferSubData(GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset), static_cast<GLsizeiptr>(bytes),
+                     from);
+  check("copy to the device");
+}
+
+GlMemory::GlMemory(Context& context, size_t bytes, MemoryUse use)
+    : context_(context),
+      use_(use),
+      buffer_(context, bytes, use == MemoryUse::kArena ? GL_STATIC_COPY : GL_STATIC_DRAW) {}
+
+void GlMemory::write(size_t offset, size_t bytes, const void* from) {
+  if (use_ == MemoryUse::kConstants) return buffer_.write(offset, bytes, from);
+  const InContext current(context_);
+  if (!inbox_ || inbox_->bytes() < bytes) inbox_.emplace(context_, bytes, GL_STREAM_DRAW);
+  with_mapped(*inbox_, bytes, GL_MAP_WRITE_BIT, [&](void* mapped) { std::memcpy(mapped, from, bytes); });
+  copy(*inbox_, 0, buffer_, offset, bytes);
+}
+
+void GlMemory::read(size_t offset, size_t bytes, void* to) {
+  const InContext current(context_);
+  if (!outbox_ || outbox_->bytes() < bytes) outbox_.emplace(context_, bytes, GL_STREAM_READ);
+  copy(buffer_, offset, *outbox_, 0, bytes);
+  with_mapped(*outbox_, bytes, GL_MAP_READ_BIT, [&](const void* mapped) { std::memcpy(to, mapped, bytes); });
+}
+
+}  // namespace onnxplan::gpu::gles

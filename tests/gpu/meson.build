@@ -1,0 +1,9 @@
+# The Python tests in this folder use both, since they set the drivers' environment.
+shared_module('spy', 'spy.cc', include_directories: root_include, override_options: test_options)
+
+egl_dep = dependency('egl', required: false)
+if has_gles and egl_dep.found()
+  executable('embedding_tests', 'embedding_test.cc', include_directories: root_include,
+             dependencies: [doctest_dep, onnxplan_dep, egl_dep, runtime_system_deps],
+             override_options: test_options)
+endif

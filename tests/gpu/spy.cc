@@ -1,0 +1,73 @@
+// A layer of the OpenCL ICD loader, named in OPENCL_LAYERS, that watches the runtime's calls and spoils some.
+//
+//   SPY_LOG     a file that gets the name of each call
+//   SPY_FAIL    the name of a call that reports a lack of memory instead
+//   SPY_GROUP   the largest work-group that any kernel is allowed
+#include "runtime/gpu/opencl/api.h"
+// The runtime's header comes first, since it chooses the version.
+#include <CL/cl_layer.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+
+namespace {
+
+cl_icd_dispatch driver;
+cl_icd_dispatch spy;
+
+bool must_fail(const char* name) {
+  if (const char* path = std::getenv("SPY_LOG")) {
+    if (FILE* log = std::fopen(path, "a")) {
+      std::fprintf(log, "%s\n", name);
+      std::fclose(log);
+    }
+  }
+  const char* failing = std::getenv("SPY_FAIL");
+  return failing != nullptr && std::strcmp(failing, name) == 0;
+}
+
+template <auto Member, class Result, class... Parameters>
+void watch(const char* name, Result (*&entry)(Parameters...)) {
+  static const char* const kName = name;
+  entry = [](Parameters... arguments) -> Result {
+    if (!must_fail(kName)) return (driver.*Member)(arguments...);
+    if constexpr (std::is_pointer_v<Result>) {
+      *std::get<sizeof...(Parameters) - 1>(std::tuple(arguments...)) = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+      return nullptr;
+    } else {
+      return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    }
+  };
+}
+
+cl_int small_group(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work_group_info /*question*/,
+                   size_t /*size*/, void* answer, size_t* /*written*/) {
+  *static_cast<size_t*>(answer) = std::strtoul(std::getenv("SPY_GROUP"), nullptr, 10);
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info question, size_t /*size*/, void* answer,
+                                                     size_t* written) {
+  if (question != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  if (answer != nullptr) *static_cast<cl_layer_api_version*>(answer) = CL_LAYER_API_VERSION_100;
+  if (written != nullptr) *written = sizeof(cl_layer_api_version);
+  return CL_SUCCESS;
+}
+
+[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint /*count*/, const cl_icd_dispatch* next,
+                                                  cl_uint* own_count, const cl_icd_dispatch** own) {
+  driver = spy = *next;
+#define WATCH(name) watch<&cl_icd_dispatch::cl##name>(#name, spy.cl##name);
+  ONNXPLAN_CL_FUNCTIONS(WATCH)
+#undef WATCH
+  if (std::getenv("SPY_GROUP") != nullptr) spy.clGetKernelWorkGroupInfo = small_group;
+  *own_count = sizeof spy / sizeof(void*);
+  *own = &spy;
+  return CL_SUCCESS;
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,64 @@
+"""What the runtime asks of an OpenCL driver, and what it does when that refuses. spy.cc stands between them."""
+
+from collections import Counter
+
+import pytest
+
+from gpu import graphs
+from gpu.drivers import CL
+from harness.commands import BUILD
+
+
+@pytest.fixture(autouse=True)
+def _spy(monkeypatch):
+    monkeypatch.setenv("OPENCL_LAYERS", str(BUILD / "tests/gpu/libspy.so"))
+
+
+@pytest.mark.parametrize(
+    ("limits", "transfers"),
+    [
+        ("", {"EnqueueMapBuffer", "EnqueueUnmapMemObject"}),
+        ("minimum", {"EnqueueReadBuffer", "EnqueueWriteBuffer"}),
+    ],
+)
+def test_a_warm_run_only_transfers_and_launches(commands, tmp_path, monkeypatch, limits, transfers):
+    """PoCL shares the host's memory, which the minimum does not promise."""
+    monkeypatch.setenv("ONNXPLAN_GPU_LIMITS", limits)
+    plan = commands.check_model(*graphs.both_sides(), run_flags=CL)
+
+    def calls(runs):
+        monkeypatch.setenv("SPY_LOG", str(tmp_path / f"calls{runs}"))
+        commands.onnxrun(plan, *CL, "--runs", runs)
+        return Counter((tmp_path / f"calls{runs}").read_text().split())
+
+    assert set(calls(4) - calls(1)) == {"EnqueueNDRangeKernel", *transfers}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "GetDeviceInfo",
+        "CreateContext",
+        "CreateCommandQueue",
+        "BuildProgram",
+        "CreateKernel",
+        "GetKernelWorkGroupInfo",
+        "CreateBuffer",
+        "SetKernelArg",
+        "EnqueueMapBuffer",
+        "EnqueueUnmapMemObject",
+        "EnqueueNDRangeKernel",
+    ],
+)
+def test_a_refusal_is_an_error_and_no_answer(commands, monkeypatch, name):
+    monkeypatch.setenv("SPY_FAIL", name)
+    refused = commands.onnxrun(commands.compile(graphs.sine()[0]), *CL, status=1)
+    assert "OpenCL could not" in refused.stderr
+    assert "out of memory" in refused.stderr
+    assert refused.stdout == ""
+
+
+def test_a_kernel_that_is_allowed_a_smaller_group_is_written_again(commands, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPY_GROUP", "24")
+    commands.check_model(*graphs.sine(), run_flags=[*CL, "--dump-kernels", tmp_path / "kernels"])
+    assert any("#define GROUP_SIZE 16\n" in file.read_text() for file in (tmp_path / "kernels").iterdir())

@@ -1,0 +1,42 @@
+"""ONNX's node tests, the pitfalls and the real models, on each GPU target. Building their kernels is slow."""
+
+import pytest
+
+from bench import catalog
+from bench.test_real_models import existing_case
+from conformance.test_node_tests import check, each_case
+from gpu.drivers import CL, GLES
+from harness.cases import find_cases
+from harness.commands import ROOT
+from harness.player import Player
+
+pytestmark = pytest.mark.slow
+each_target = pytest.mark.parametrize("flags", [CL, GLES], ids=["cl", "gles"])
+
+
+@pytest.fixture(scope="module")
+def player_for():
+    players = {}
+    yield lambda commands, target: players.setdefault(target, Player(commands, threads=1, target=target))
+    for player in players.values():
+        player.close()
+
+
+@each_case
+@each_target
+def test_a_node(case, flags, commands, player_for, tmp_path):
+    check(case, commands, player_for(commands, flags[1]), tmp_path)
+
+
+@pytest.mark.parametrize("case", find_cases(ROOT / "tests/cases/pitfalls"), ids=lambda case: case.name)
+@each_target
+def test_a_pitfall(case, flags, commands):
+    commands.check_case(case.folder, run_flags=flags)
+
+
+@pytest.mark.parametrize("name", catalog.BENCHMARK_MODELS)
+@each_target
+def test_a_model(name, flags, commands):
+    plan = commands.check_case(existing_case(name), run_flags=flags, tolerance=catalog.DEEP_TOLERANCE)
+    if flags == CL or name in catalog.IMAGE_MODELS:
+        assert [step["op"] for step in commands.info(plan, *flags)["steps"] if step["target"] == "cpu"] == []
