@@ -6,6 +6,7 @@
 // It answers each line of stdin with one line, "ok NUMBER" or "error MESSAGE":
 //   open PLAN    replaces the plan and the executor
 //   run FOLDER   reads input_K.npy and writes output_K.npy there; NUMBER is how many outputs
+//                states must be the last inputs, and have no file
 //   count        repeats the last run; NUMBER is how many allocations a warm one makes
 #include <algorithm>
 #include <iostream>
@@ -72,7 +73,8 @@ class Player {
 
   size_t run(const std::string& folder) {
     inputs_.clear();
-    for (size_t index = 0; index < onnxplan_plan_input_count(plan_); ++index) {
+    const size_t states = onnxplan_plan_state_count(plan_);
+    for (size_t index = 0; index + states < onnxplan_plan_input_count(plan_); ++index) {
       const os::MappedFile file(text("{}/input_{}.npy", folder, index));
       inputs_.push_back(
           tools::decode_npy({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}));
