@@ -72,8 +72,14 @@ onnxplan_status onnxplan_graph_output(onnxplan_graph* graph, const char* name, o
   const auto add_output = [&](const std::string& given) {
     const Built& built = graph->find(value);
     require(graph->output_names.insert(given).second, "another output has that name");
-    if (built.value->name.empty()) built.value->name = given;
-    graph->graph.add_output(given, built.value);
+    compiler::Value* output = built.value;
+    if (output->is_constant() && built.quantization) {
+      // No conversion will give it its quantization.
+      output = graph->graph.add_constant(output->element(), output->type.extents(), output->elements,
+                                         *built.quantization);
+    }
+    if (output->name.empty()) output->name = given;
+    graph->graph.add_output(given, output);
     return value;
   };
   return onnxplan_graph_check(graph, add_port(graph, "output", name, add_output));

@@ -133,8 +133,8 @@ typedef struct onnxplan_result {
 typedef int32_t onnxplan_method;
 enum {
   ONNXPLAN_METHOD_ANY = 0,
-  ONNXPLAN_METHOD_DIRECT = 1,    // Reads the image where it lies. In 8 bits, only for depthwise convolutions.
-  ONNXPLAN_METHOD_GEMM = 2,      // May first copy patches. Not for depthwise convolutions.
+  ONNXPLAN_METHOD_DIRECT = 1,    // In 8 bits, only for depthwise convolutions.
+  ONNXPLAN_METHOD_GEMM = 2,      // Not for depthwise convolutions.
   ONNXPLAN_METHOD_WINOGRAD = 3,  // For f32 3x3 kernels with a stride, a dilation and groups of 1.
 };
 

@@ -64,6 +64,27 @@ TEST_CASE_FIXTURE(Images, "a quantized result takes its input's quantization unl
   CHECK(has_format(graph.unary(q, {ONNXPLAN_TANH}), ONNXPLAN_U8, 1.0F / 128, 128));
 }
 
+TEST_CASE_FIXTURE(Images, "a plan's ports have the quantizations that the graph described") {
+  const Value w = byte_weights({2, 4, 1, 1});
+  const std::vector values = {q,
+                              w,
+                              graph.conv2d(q, w),
+                              graph.softmax(q),
+                              graph.transpose(q, {0, 2, 3, 1}),
+                              graph.unary(w, {ONNXPLAN_TANH}),
+                              graph.convert(x, {.scale = 3, .zero_point = 4})};
+  for (size_t index = 0; index < values.size(); ++index) graph.output(std::to_string(index), values[index]);
+  for (const uint64_t flags : {0, int{ONNXPLAN_COMPILE_NO_OPTIMIZATION}}) {
+    const Plan plan = value_of(graph.compile({.flags = flags}));
+    CHECK(has_format(q, plan.input(1)->type, plan.input(1)->scale, plan.input(1)->zero_point));
+    for (size_t index = 0; index < values.size(); ++index) {
+      CAPTURE(index);
+      const Port& output = *plan.output(index);
+      CHECK(has_format(values[index], output.type, output.scale, output.zero_point));
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Images, "a failure travels with its value, and harms the graph only as an output") {
   check_failure(graph.validate(), ONNXPLAN_INVALID, "no outputs");
   const Value wrong = graph.conv2d(x, weights({2, 3, 1, 1}), {}, {}, {.name = "stem"});

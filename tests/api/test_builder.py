@@ -104,7 +104,7 @@ def test_pooling_batch_norm_and_resizing(commands, layout):
         ("direct", 64, "indirect"),
         ("gemm", 64, "indirect"),
         ("gemm", 3, "staged"),
-        ("direct", 3, "indirect"),
+        ("direct", 3, "direct"),
         ("winograd", 3, "winograd"),
     ],
 )

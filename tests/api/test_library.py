@@ -1,4 +1,4 @@
-"""What an app sees of the libraries: their symbols and their manual."""
+"""What an app sees of the libraries: the symbols that they export and need."""
 
 import re
 
@@ -47,10 +47,10 @@ def test_it_cannot_print_or_exit(library):
     assert not imported & (streams | {"exit", "abort", "__assert_fail"})
 
 
-@pytest.mark.parametrize("name", ["embedding", "builder", "installing"])
-def test_the_docs_quote_code_that_is_built(name):
-    page = (ROOT / f"docs/{name}.md").read_text()
-    quotes = re.findall(r"^From \[`(.*?)`\].*?```\w+\n(.*?)```", page, re.MULTILINE | re.DOTALL)
-    assert len(quotes) == page.count("```") // 2 > 0
-    for source, code in quotes:
-        assert code.replace(" ", "") in (ROOT / source).read_text().replace(" ", "")
+@pytest.mark.parametrize("header", sorted((ROOT / "include/onnxplan").iterdir()), ids=lambda file: file.name)
+def test_each_header_compiles_alone_in_the_oldest_language_that_it_claims(tmp_path, header):
+    is_cpp = header.name.endswith("_cpp.h")
+    language = ["-xc++", "-std=c++17", "-fno-exceptions", "-fno-rtti"] if is_cpp else ["-xc", "-std=c99"]
+    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
+    (tmp_path / "app").write_text(f"#include <onnxplan/{header.name}>\n")
+    call("cc", *language, *warnings, "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app")

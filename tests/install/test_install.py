@@ -178,10 +178,8 @@ def test_the_cross_build(tmp_path, app, plan, static):
 
 
 def test_a_meson_wrap(repository, app, plan, monkeypatch):
-    (app / "subprojects").mkdir()
-    wrap = f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = main\n"
-    wrap += "[provide]\ndependency_names = onnxplan\n"
-    (app / "subprojects/onnxplan.wrap").write_text(wrap)
+    wrap = app / "subprojects/onnxplan.wrap"
+    wrap.write_text(wrap.read_text().replace("URL", repository.as_uri()))
     monkeypatch.setenv("CCACHE_BASEDIR", str(app))
     # Nothing that is cached has these paths, so the build is made quick rather than fast.
     call("meson", "setup", app / "build", app, "--buildtype=plain", "--force-fallback-for=onnxplan")

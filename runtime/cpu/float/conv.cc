@@ -49,40 +49,42 @@ ConvMethod method_for(const PreparedStep& step, const Convolution& conv, const C
   if (conv.is_pointwise()) return {"gemm", run_pointwise};
   if (DirectConvolution::suits(conv, step.input(ops::kResidual) != nullptr)) return {"direct", run_direct};
   if (suits_staging(conv)) return {"staged", run_staged};
-  const Hints::Method hint = step.step->hints.method;
-  const bool may_transform = hint == Hints::Method::kAny || hint == Hints::Method::kWinograd;
-  if (may_transform && suits_winograd(conv)) return {"winograd", run_winograd};
+  if (suits_winograd(conv)) return {"winograd", run_winograd};
   return {"indirect", run_indirect};
 }
 
 // A method that the plan names is used wherever it can be, whatever it costs.
-CallPtr lower_by_named_method(const PreparedStep& step, CpuContext& cpu) {
-  const auto* conv = step.op<ops::Conv>();
-  const Hints::Method method = step.step->hints.method;
-  if (conv == nullptr || (method != Hints::Method::kDirect && method != Hints::Method::kWinograd))
-    return nullptr;
-  const std::optional<Layer> layer = Layer::of(step, cpu);
-  if (!layer || layer->shape().is_depthwise()) return nullptr;
-  const auto call = [&](ConvMethod named) {
-    return std::make_unique<LayerCall>(std::span(&step, 1), *layer, named, cpu);
-  };
-  if (method == Hints::Method::kDirect) return call({"indirect", run_indirect});
-
-  const kernels::Window& window = layer->shape().window;
-  const auto fits = [](const kernels::WindowAxis& axis) {
+std::optional<ConvMethod> named_method(const PreparedStep& step, const Convolution& conv) {
+  if (step.op<ops::Conv>() == nullptr || conv.is_depthwise()) return std::nullopt;
+  const auto fits_winograd = [](const kernels::WindowAxis& axis) {
     return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (conv->groups != 1 || !is_flat(window) || !fits(window.height) || !fits(window.width)) return nullptr;
-  return call({"winograd", run_winograd});
+  switch (step.step->hints.method) {
+    case Hints::Method::kAny: break;
+    case Hints::Method::kDirect:
+      if (DirectConvolution::suits(conv, step.input(ops::kResidual) != nullptr))
+        return {{"direct", run_direct}};
+      return {{"indirect", run_indirect}};
+    case Hints::Method::kGemm:
+      if (conv.is_pointwise()) return {{"gemm", run_pointwise}};
+      if (suits_staging(conv)) return {{"staged", run_staged}};
+      return {{"indirect", run_indirect}};
+    case Hints::Method::kWinograd:
+      if (conv.groups == 1 && is_flat(conv.window) && fits_winograd(conv.window.height) &&
+          fits_winograd(conv.window.width))
+        return {{"winograd", run_winograd}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
-  if (CallPtr call = lower_by_named_method(step, cpu)) return call;
   const std::optional<Layer> layer = Layer::of(step, cpu);
   if (!layer) return nullptr;
-  return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method_for(step, layer->shape(), cpu), cpu);
+  const ConvMethod method =
+      named_method(step, layer->shape()).value_or(method_for(step, layer->shape(), cpu));
+  return std::make_unique<LayerCall>(std::span(&step, 1), *layer, method, cpu);
 }
 
 CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
