@@ -18,6 +18,18 @@ add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hi
                       language: 'cpp')
 add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--gc-sections'), language: 'cpp')
 
+plans = get_option('plans')
+if plans != []
+  assert(not get_option('compiler') and not get_option('tests'), '-Dplans needs -Dcompiler=false, and no tests')
+  # Given as files, they configure the build again when they change.
+  contents = run_command(find_program('python3', native: true), files('scripts/plan_contents.py', plans),
+                         check: false)
+  assert(contents.returncode() == 0, contents.stderr())
+  kept = contents.stdout().strip() + (get_option('keep_gpu') ? ' gpu' : '')
+  message('Keeping only:', kept)
+  add_project_arguments('-DONNXPLAN_KEPT=" @0@ "'.format(kept), language: 'cpp')
+endif
+
 subdir('kernels')
 subdir('runtime')
 if get_option('compiler')

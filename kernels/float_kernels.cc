@@ -1,5 +1,7 @@
 #include "kernels/float_kernels.h"
 
+#include "kernels/selection.h"
+
 namespace onnxplan::kernels {
 
 // entry_points.cc defines these, once for each instruction set of the build.
@@ -21,7 +23,8 @@ const FloatKernels& float_kernels([[maybe_unused]] Isa isa) {
   if (isa == Isa::kAvx2) return avx2::kFloatKernels;
   if (isa == Isa::kAvx512 || isa == Isa::kVnni) return avx512::kFloatKernels;
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon || isa == Isa::kDot || isa == Isa::kI8mm) return neon::kFloatKernels;
+  // Every AArch64 core has NEON, so a small build does without the scalar kernels.
+  if (isa != Isa::kScalar || !kKeepsEverything) return neon::kFloatKernels;
 #endif
   return scalar::kFloatKernels;
 }

@@ -1,6 +1,7 @@
 #include "kernels/integer/entry_points.h"
 
 #include "kernels/integer/tiles/tile.h"
+#include "kernels/selection.h"
 
 #define ONNXPLAN_QUOTE(word) #word
 #define ONNXPLAN_NAME_OF(macro) ONNXPLAN_QUOTE(macro)
@@ -26,9 +27,9 @@ constinit const IntegerKernels kIntegerKernels = {
     .max_taps = max_byte_taps,
     .sum_taps = sum_byte_taps,
     .sum_columns = sum_byte_columns,
-    .binary = byte_binary,
-    .look_up = look_up,
-    .softmax = byte_softmax,
+    .binary = kept_for(byte_binary, "IntegerBinary"),
+    .look_up = kept_for(look_up, "Lookup"),
+    .softmax = kept_for(byte_softmax, "IntegerSoftmax"),
     .requantize = requantize_bytes,
     .quantize = quantize,
     .dequantize = dequantize,

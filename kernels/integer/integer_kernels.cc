@@ -1,5 +1,7 @@
 #include "kernels/integer/integer_kernels.h"
 
+#include "kernels/selection.h"
+
 namespace onnxplan::kernels {
 
 // entry_points.cc defines these, once for each instruction set of the build.
@@ -27,9 +29,9 @@ const IntegerKernels& integer_kernels([[maybe_unused]] Isa isa) {
   if (isa == Isa::kAvx2 || isa == Isa::kAvx512) return avx2::kIntegerKernels;
   if (isa == Isa::kVnni) return vnni::kIntegerKernels;
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) return neon::kIntegerKernels;
   if (isa == Isa::kDot) return dot::kIntegerKernels;
   if (isa == Isa::kI8mm) return i8mm::kIntegerKernels;
+  if (isa == Isa::kNeon || !kKeepsEverything) return neon::kIntegerKernels;
 #endif
   return scalar::kIntegerKernels;
 }

@@ -5,6 +5,7 @@
 namespace onnxplan::cpu {
 
 // Tried in order, the fusions first. A step that none serves runs its reference kernel.
+// Those that the build leaves out are null.
 std::span<const Fusion> fusions();
 std::span<const Lowering> lowerings();
 

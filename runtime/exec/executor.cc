@@ -29,6 +29,7 @@ void fall_back(const ExecutorOptions& options, std::string_view kind, std::strin
 
 // Null unless the target is a GPU that the machine has.
 std::unique_ptr<gpu::GpuBackend> open_gpu(const ExecutorOptions& options, Backend& cpu) {
+  if constexpr (!kernels::is_kept("gpu")) return nullptr;
   if (options.target != Target::kOpenCl && options.target != Target::kGles) return nullptr;
   const auto open = options.target == Target::kGles ? gpu::gles::open_device : gpu::opencl::open_device;
   return gpu::make_backend(open, cpu, options.gpu ? *options.gpu : GpuOptions{}, options.log);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/selection.h"
 #include "runtime/base/scratch.h"
 #include "runtime/ops/fields.h"
 #include "runtime/ops/operands.h"
@@ -107,7 +108,11 @@ class Op {
   // Null for any other operator.
   template <class T>
   const T* as() const {
-    return definition_ == &kDefinitionOf<T> ? static_cast<const T*>(attributes_.get()) : nullptr;
+    // Where a build leaves the operator out, this lets the compiler drop all the code that serves it.
+    if constexpr (kernels::is_kept(T::kSignature.name.data())) {
+      if (definition_ == &kDefinitionOf<T>) return static_cast<const T*>(attributes_.get());
+    }
+    return nullptr;
   }
 
   // Checks the inputs against the signature, and runs the shape rule as far as it gets.
@@ -127,7 +132,7 @@ class Op {
 // The name and every attribute that is not at its default, exactly: equal text means an equal operator.
 std::string to_string(const Op& op);
 
-// Every operator that a plan may hold.
+// Every operator that a plan may hold, of those that the build keeps.
 std::span<const OpDefinition* const> op_table();
 const OpDefinition* find_op(std::string_view name);
 

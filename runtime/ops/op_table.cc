@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "runtime/ops/attention/attention.h"
 #include "runtime/ops/control/control_flow.h"
 #include "runtime/ops/detection/nms.h"
@@ -42,8 +45,10 @@
 namespace onnxplan {
 namespace {
 
+constexpr bool is_kept(const OpDefinition* op) { return kernels::is_kept(op->signature.name.data()); }
+
 // clang-format off
-constexpr const OpDefinition* kOps[] = {
+constexpr std::array kAllOps = {
     &kDefinitionOf<ops::AffineGrid>,
     &kDefinitionOf<ops::ArgExtreme>,
     &kDefinitionOf<ops::Attention>,
@@ -128,6 +133,13 @@ constexpr const OpDefinition* kOps[] = {
     &kDefinitionOf<ops::Where>,
 };
 // clang-format on
+
+constexpr auto kOps = []() consteval {
+  constexpr auto kCount = std::ranges::count_if(kAllOps, is_kept);
+  std::array<const OpDefinition*, kCount> kept{};
+  std::ranges::copy_if(kAllOps, kept.begin(), is_kept);
+  return kept;
+}();
 
 }  // namespace
 

@@ -155,7 +155,11 @@ class TableReader {
     if (++steps_ > limits_.nodes)
       fail(Fault::kLimit, "the plan is past the node count limit of {}", limits_.nodes);
     const OpDefinition* definition = find_op(view_of(stored.op()));
-    if (definition == nullptr) unsupported("this release has no operator '{}'", view_of(stored.op()));
+    if (definition == nullptr) {
+      unsupported("this {} has no operator '{}'",
+                  kernels::kKeepsEverything ? "release" : "build, made for other plans,",
+                  view_of(stored.op()));
+    }
 
     Hints hints{.sub_tensors = stored.sub_tensors(), .in_place = stored.in_place(), .half = stored.half()};
     if (stored.method() <= static_cast<uint8_t>(Hints::Method::kWinograd)) {

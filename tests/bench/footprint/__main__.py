@@ -123,8 +123,7 @@ def library(setting: Setting) -> Table:
     yield "stripped AArch64 library", "KB"
     for name in ("", "mobilenet_v2", "mobilenet_v2-qdq"):
         plans = setting.commands.compile(case_of(name).model) if name else ""
-        gpu = "disabled" if name else "auto"
-        options = ["-Dcompiler=false", f"-Dplans={plans}", f"-Dopencl={gpu}", f"-Dgles={gpu}"]
+        options = ["-Dcompiler=false", f"-Dplans={plans}"]
         fresh = ["--reconfigure"] if folder.exists() else ["--cross-file", str(ROOT / "cross/aarch64.ini")]
         call("meson", "setup", *fresh, *options, folder, ROOT)
         call("meson", "compile", "-C", folder, "onnxplan:shared_library")

@@ -1,0 +1,31 @@
+#pragma once
+
+// A build for given plans (-Dplans) keeps only what they use. It defines ONNXPLAN_KEPT as their operators'
+// names, with "8-bit" and "f16" if they have such steps, and "gpu" if asked: " Conv Linear 8-bit ".
+namespace onnxplan::kernels {
+
+#ifdef ONNXPLAN_KEPT
+inline constexpr bool kKeepsEverything = false;
+inline constexpr const char* kKept = ONNXPLAN_KEPT;
+#else
+inline constexpr bool kKeepsEverything = true;
+inline constexpr const char* kKept = "";
+#endif
+
+constexpr bool is_kept(const char* name) {
+  for (const char* space = kKept; *space != '\0'; ++space) {
+    if (*space != ' ') continue;
+    int length = 0;
+    while (name[length] != '\0' && name[length] == space[1 + length]) ++length;
+    if (name[length] == '\0' && space[1 + length] == ' ') return true;
+  }
+  return kKeepsEverything;
+}
+
+// For a table's entry: null unless one of its `users` is kept, so that the linker can drop the function.
+template <class Function>
+consteval Function* kept_for(Function* function, auto... users) {
+  return (is_kept(users) || ...) ? function : nullptr;
+}
+
+}  // namespace onnxplan::kernels
