@@ -11,6 +11,11 @@ float clip(float x, float low, float high) {
   const float raised = x < low ? low : x;
   return high < raised ? high : raised;
 }
+// An int that sorts as x does, with NaN last and one zero.
+int order_of(float x) {
+  const int size = as_int(x) & 0x7fffffff;
+  return size > 0x7f800000 ? 0x7fffffff : as_int(x) < 0 ? -size : size;
+}
 float sigmoid(float x) { return 1.0f / (1.0f + exp(-x)); }
 float softplus(float x) { return larger(x, 0.0f) + log1p(exp(-fabs(x))); }
 

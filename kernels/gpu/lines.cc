@@ -31,6 +31,19 @@ constexpr std::string_view kLogSumExp = R"(
   if (is_real && lane == 0) store_result(line, log(total) + largest);
 )";
 
+// The index of the element with the greatest int KEY(x). CHOOSE(a, b) decides between the indices of equal
+// ones, and never takes NO_INDEX.
+constexpr std::string_view kArgExtreme = R"(
+  FIND_LINE
+  int best = KEY(load_source(AT(0)));
+  for (int i = lane; i < LENGTH; i += LANES) best = max(best, KEY(load_source(AT(i))));
+  SHARE(best, max)
+  int index = NO_INDEX;
+  for (int i = lane; i < LENGTH; i += LANES) index = KEY(load_source(AT(i))) == best ? CHOOSE(index, i) : index;
+  SHARE(index, CHOOSE)
+  if (is_real && lane == 0) store_result(line, index);
+)";
+
 // SUMMARY(x, total) takes an element less the largest. It may run in place.
 constexpr std::string_view kSoftmax = R"(
   FIND_LINE

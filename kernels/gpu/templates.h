@@ -36,6 +36,7 @@ extern const std::string_view kCentreSums;
 
 extern const std::string_view kReduce;
 extern const std::string_view kLogSumExp;
+extern const std::string_view kArgExtreme;
 extern const std::string_view kSoftmax;
 extern const std::string_view kByteSoftmax;
 extern const std::string_view kNormalize;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "runtime/gpu/float_mode.h"
 
 // All that the GPU back end knows of a driver and its language. Failures throw.
 namespace onnxplan::gpu {
@@ -28,8 +31,11 @@ struct DeviceInfo {
   int64_t longest_loop = INT64_MAX;  // Rounds of all an item's loops together.
 };
 
-// Whether ONNXPLAN_GPU_LIMITS=minimum asks devices to offer only what their standard guarantees.
+// Whether ONNXPLAN_GPU_LIMITS=minimum asks devices to keep back what their standard does not guarantee.
 bool wants_minimum_limits();
+
+// Opens NAME.VERSION, or else plain NAME, as vendors' board images have it. Null if neither loads.
+void* open_driver(const char* name, int version);
 
 enum class MemoryUse : uint8_t {
   kConstants,  // The host writes it once, and kernels only read it.
@@ -100,10 +106,13 @@ class Device {
   virtual void leave() noexcept {}
 };
 
+// Surrounds all work with a device, so that the thread is left as it was found. Null does nothing.
 class Entered {
  public:
   explicit Entered(Device* device) : device_(device) {
-    if (device_ != nullptr) device_->enter();
+    if (device_ == nullptr) return;
+    mode_.emplace();
+    device_->enter();
   }
   Entered(const Entered&) = delete;
   Entered& operator=(const Entered&) = delete;
@@ -113,6 +122,7 @@ class Entered {
 
  private:
   Device* device_;
+  std::optional<DefaultFloatMode> mode_;
 };
 
 }  // namespace onnxplan::gpu

@@ -39,6 +39,7 @@ class SplitBackend final : public GpuBackend {
         tuner_(*device_, options, log) {
     log.write(Log::Level::kDebug, "device: {}", limits_.name);
   }
+  ~SplitBackend() override { closing_mode_.emplace(); }
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override {
     std::optional<Recipe> recipe = find_recipe(upcoming, limits_);
@@ -76,7 +77,10 @@ class SplitBackend final : public GpuBackend {
     plan_transfers(segment, layout);
   }
 
-  void wait() override { device_->wait(); }
+  void wait() override {
+    const Entered entered(device_.get());
+    device_->wait();
+  }
   bool runs_on_device(const Step& step) const override { return on_device_.contains(&step); }
   bool has_folded(const PlanValue& value) const override { return folded_.contains(&value); }
   GpuTimes times() const override { return {context_ms_, memory_.upload_ms()}; }
@@ -137,6 +141,7 @@ class SplitBackend final : public GpuBackend {
     return bytes;
   }
 
+  std::optional<DefaultFloatMode> closing_mode_;  // First, so that it outlasts the device.
   std::unique_ptr<Device> device_;
   double context_ms_;
   DeviceInfo limits_;
@@ -153,6 +158,7 @@ class SplitBackend final : public GpuBackend {
 
 std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,
                                          const Log& log) {
+  const DefaultFloatMode mode;
   const auto start = std::chrono::steady_clock::now();
   std::unique_ptr<Device> device = open(options.device);
   if (!device) return nullptr;

@@ -21,6 +21,7 @@ runtime_sources += files(
   'opencl/cl_device.cc',
   'opencl/devices.cc',
   'opencl/dialect.cc',
+  'opencl/memory.cc',
   'placed_call.cc',
   'recipe.cc',
   'transfers.cc',

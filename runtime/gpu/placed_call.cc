@@ -22,7 +22,7 @@ void PlacedCall::hand_over_uploads(const Segment& segment, PlacedCall& first) {
 
 void PlacedCall::run(Scratch& scratch) {
   // This allocates only if a larger segment has since failed to get its memory.
-  if (!uploads_.empty() || !before_.empty()) memory_->reserve_arena(arena_bytes_);
+  if (memory_ != nullptr) memory_->reserve_arena(arena_bytes_);
   if (!uploads_.empty()) {
     const auto start = std::chrono::steady_clock::now();
     for (const Transfer& transfer : uploads_) transfer.run(memory_->arena());

@@ -30,7 +30,7 @@ class PlacedCall : public Call {
  private:
   std::vector<Transfer> uploads_;
   std::vector<Transfer> after_;
-  DeviceMemory* memory_ = nullptr;
+  DeviceMemory* memory_ = nullptr;  // Null in a segment that is all on the host.
   size_t arena_bytes_ = 0;
 };
 

@@ -43,6 +43,7 @@ def pytest_collection_modifyitems(items):
         "normalizations",
         "gathers",
         "functions",
+        "searches",
     )
     for item in items:
         if item.name.endswith(tuple(f"[cl-{graph}]" for graph in left_to_oclgrind)):

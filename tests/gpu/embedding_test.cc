@@ -1,8 +1,9 @@
 // The GPU targets through the public API. test_embedding.py runs this, with PLAN naming a plan of Sin on five
-// floats, and FOLDER an empty one.
+// floats, PRODUCT_PLAN one with a product, FOLDER an empty folder, and spy.cc before the OpenCL driver.
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
+#include <cfenv>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -71,6 +72,46 @@ TEST_CASE_FIXTURE(Sine, "an app tunes, and unknown levels are refused") {
   CHECK(std::filesystem::file_size(file) > 0);
   options.tuning = 99;
   check_failure(Executor::create(product, options), ONNXPLAN_UNSUPPORTED, "tuning level");
+}
+
+TEST_CASE_FIXTURE(Sine, "an executor works again after the driver has refused a call") {
+  options.target = ONNXPLAN_TARGET_CL;
+  options.cache_folder = "";
+  const auto check_a_refusal = [&](Executor& executor, const char* call) {
+    succeed(executor.set_input(0, input, {5}));
+    setenv("SPY_FAIL", call, 1);
+    check_failure(executor.run(), ONNXPLAN_SYSTEM, "out of memory");
+    unsetenv("SPY_FAIL");
+    CHECK(!executor.output(0));
+    check_a_run(executor);
+  };
+  for (const char* call : {"BuildProgram", "CreateKernel", "CreateBuffer", "SetKernelArg"}) {
+    CAPTURE(call);
+    Executor executor = value_of(Executor::create(plan, options));
+    check_a_refusal(executor, call);
+    for (const char* in_a_warm_run : {"EnqueueMapBuffer", "EnqueueNDRangeKernel"})
+      check_a_refusal(executor, in_a_warm_run);
+  }
+}
+
+TEST_CASE_FIXTURE(Sine, "no driver changes the app's floating-point mode") {
+  options.cache_folder = "";
+  setenv("SPY_ROUNDING", "", 1);
+  std::fesetround(FE_TOWARDZERO);
+  for (const onnxplan_target target : {ONNXPLAN_TARGET_CL, ONNXPLAN_TARGET_GLES}) {
+    options.target = target;
+    {
+      Executor executor = value_of(Executor::create(plan, options));
+      CHECK(std::fegetround() == FE_TOWARDZERO);
+      succeed(executor.prepare());
+      CHECK(std::fegetround() == FE_TOWARDZERO);
+      check_a_run(executor);
+      CHECK(std::fegetround() == FE_TOWARDZERO);
+    }
+    CHECK(std::fegetround() == FE_TOWARDZERO);
+  }
+  std::fesetround(FE_TONEAREST);
+  unsetenv("SPY_ROUNDING");
 }
 
 TEST_CASE_FIXTURE(Sine, "the GLES target leaves an app's context current, and runs on any thread") {

@@ -180,6 +180,46 @@ def long_chain() -> Example:
     return s.finish(x)
 
 
+def searches() -> Example:
+    """Lines of few distinct values, so that each extreme is there several times."""
+    s = Sketch()
+    x = s.feed(s.random.integers(-3, 3, (3, 70, 5)).astype(np.float32))
+    return s.finish(
+        s("ArgMax", x, axis=1),
+        s("ArgMin", x, axis=1, select_last_index=1),
+        s("ArgMax", s("Cast", x, to=onnx.TensorProto.INT8), axis=2, keepdims=0, select_last_index=1),
+    )
+
+
+def many_arguments() -> Example:
+    """Each dynamic size and stride of each operand is a number in the one kernel."""
+    s = Sketch()
+    x = s.input(2, 3, 4, 5)
+    for _ in range(8):
+        x = s("Sub", s.feed(s.random.standard_normal((2, 1, 4, 1), np.float32), ["a", "b", "c", "d"]), x)
+    return s.finish(x)
+
+
+def floors() -> Example:
+    """A multiplication and an addition that became one instruction would leave some of these below zero."""
+    s = Sketch()
+    a, b = s.input(99), s.input(99)
+    return s.finish(s("Floor", s("Sub", s("Mul", a, b), s.feed(s.inputs[0] * s.inputs[1]))))
+
+
+def special_values() -> Example:
+    """Each row has one kind of value that is not an ordinary number, but for the last."""
+    s = Sketch()
+    rows = s.random.standard_normal((5, 12), np.float32)
+    rows[:4, 3] = [np.nan, np.inf, -np.inf, 1e-41]
+    x = s.feed(rows)
+    return s.finish(
+        *(s(name, x) for name in ("Relu", "Exp", "Softmax", "IsNaN")),
+        s("MatMul", x, s.weights(12, 7)),
+        s("ReduceSum", x, s.constant([1])),
+    )
+
+
 def many_groups() -> Example:
     """More than 65,535 groups of 128 items."""
     s = Sketch()

@@ -1,12 +1,15 @@
 // A layer of the OpenCL ICD loader, named in OPENCL_LAYERS, that watches the runtime's calls and spoils some.
 //
-//   SPY_LOG     a file that gets the name of each call
-//   SPY_FAIL    the name of a call that reports a lack of memory instead
-//   SPY_GROUP   the largest work-group that any kernel is allowed
+//   SPY_LOG         a file that gets the name of each call
+//   SPY_FAIL        the name of a call that reports a lack of memory instead
+//   SPY_GROUP       the largest work-group that any kernel is allowed
+//   SPY_EXTENSION   the one extension that the device claims
+//   SPY_ROUNDING    if set, every call leaves the thread rounding upwards
 #include "runtime/gpu/opencl/api.h"
 // The runtime's header comes first, since it chooses the version.
 #include <CL/cl_layer.h>
 
+#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -24,6 +27,7 @@ bool must_fail(const char* name) {
       std::fclose(log);
     }
   }
+  if (std::getenv("SPY_ROUNDING") != nullptr) std::fesetround(FE_UPWARD);
   const char* failing = std::getenv("SPY_FAIL");
   return failing != nullptr && std::strcmp(failing, name) == 0;
 }
@@ -48,6 +52,16 @@ cl_int small_group(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work
   return CL_SUCCESS;
 }
 
+cl_int claim_extension(cl_device_id device, cl_device_info question, size_t size, void* answer,
+                       size_t* written) {
+  if (question != CL_DEVICE_EXTENSIONS)
+    return driver.clGetDeviceInfo(device, question, size, answer, written);
+  const char* name = std::getenv("SPY_EXTENSION");
+  if (answer != nullptr) std::memcpy(answer, name, size);
+  if (written != nullptr) *written = std::strlen(name) + 1;
+  return CL_SUCCESS;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
@@ -66,6 +80,7 @@ cl_int small_group(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work
   ONNXPLAN_CL_FUNCTIONS(WATCH)
 #undef WATCH
   if (std::getenv("SPY_GROUP") != nullptr) spy.clGetKernelWorkGroupInfo = small_group;
+  if (std::getenv("SPY_EXTENSION") != nullptr) spy.clGetDeviceInfo = claim_extension;
   *own_count = sizeof spy / sizeof(void*);
   *own = &spy;
   return CL_SUCCESS;

@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -63,6 +64,16 @@ def test_a_spoiled_cache_costs_only_time(commands, tmp_path, monkeypatch, driver
     assert not builds()
     monkeypatch.setenv("XDG_CACHE_HOME", str(file))  # No folder can be made in a file.
     assert builds()
+
+
+def test_processes_may_fill_one_cache_at_once(commands, tmp_path):
+    plan = commands.compile(graphs.sine()[0])
+    with ThreadPoolExecutor() as pool:
+        outputs = set(pool.map(lambda _: commands.onnxrun(plan, *GLES).stdout, range(4)))
+    warm = commands.onnxrun(plan, *GLES, "-v")
+    assert outputs == {warm.stdout}
+    assert "building" not in warm.stderr
+    assert len(list((tmp_path / "cache/onnxplan/programs").iterdir())) == 1
 
 
 def test_the_cache_drops_what_was_used_longest_ago(commands, tmp_path):

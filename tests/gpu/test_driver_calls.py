@@ -1,4 +1,4 @@
-"""What the runtime asks of an OpenCL driver, and what it does when that refuses. spy.cc stands between them."""
+"""What the runtime asks of an OpenCL driver, and what it does when that refuses. spy.cc stands between."""
 
 from collections import Counter
 
@@ -62,3 +62,9 @@ def test_a_kernel_that_is_allowed_a_smaller_group_is_written_again(commands, tmp
     monkeypatch.setenv("SPY_GROUP", "24")
     commands.check_model(*graphs.sine(), run_flags=[*CL, "--dump-kernels", tmp_path / "kernels"])
     assert any("#define GROUP_SIZE 16\n" in file.read_text() for file in (tmp_path / "kernels").iterdir())
+
+
+def test_a_vendor_path_that_does_not_build_gives_way_to_the_portable_one(commands, monkeypatch):
+    monkeypatch.setenv("SPY_EXTENSION", "cl_arm_integer_dot_product_int8")
+    plan = commands.check_model(*graphs.sine(), run_flags=CL)
+    assert "switching to the portable kernels" in commands.onnxrun(plan, *CL).stderr

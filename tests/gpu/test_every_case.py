@@ -1,12 +1,13 @@
 """ONNX's node tests, the pitfalls and the real models, on each GPU target. Building their kernels is slow."""
 
+import numpy as np
 import pytest
 
 from bench import catalog
 from bench.test_real_models import existing_case
 from conformance.test_node_tests import check, each_case
-from gpu.drivers import CL, GLES
-from harness.cases import find_cases
+from gpu.drivers import CL, GLES, Driver
+from harness.cases import Case, find_cases
 from harness.commands import ROOT
 from harness.player import Player
 
@@ -40,3 +41,12 @@ def test_a_model(name, flags, commands):
     plan = commands.check_case(existing_case(name), run_flags=flags, tolerance=catalog.DEEP_TOLERANCE)
     if flags == CL or name in catalog.IMAGE_MODELS:
         assert [step["op"] for step in commands.info(plan, *flags)["steps"] if step["target"] == "cpu"] == []
+
+
+@pytest.mark.parametrize("name", ["mobilenet_v2-qdq", "resnet18-qdq-uint8"])
+def test_an_8_bit_model_gives_the_bytes_of_the_cpu(name, commands):
+    case = Case(existing_case(name))
+    plan, inputs = commands.compile(case.model), next(case.data_sets()).inputs
+    np.testing.assert_array_equal(commands.run(plan, inputs, *CL), commands.run(plan, inputs))
+    for flags in (CL, GLES):
+        assert Driver(flags, is_exact=flags == CL).operators_on_cpu(commands, plan) == set()

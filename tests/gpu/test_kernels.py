@@ -23,6 +23,7 @@ GRAPHS = [
     graphs.gathers,
     graphs.functions,
     graphs.long_chain,
+    graphs.searches,
 ]
 BYTE_GRAPHS = [
     byte_graphs.layers,
@@ -36,7 +37,8 @@ BYTE_GRAPHS = [
 def expected_on_cpu(graph, driver):
     if graph is graphs.both_sides:
         return {"CumSum"}
-    return {"Less"} if graph is graphs.transformer and driver.flags == GLES else set()  # GLSL has no int64.
+    with_int64 = {graphs.transformer: {"Less"}, graphs.searches: {"ArgMax", "ArgMin"}}  # GLSL has none.
+    return with_int64.get(graph, set()) if driver.flags == GLES else set()
 
 
 def assert_cpu_bytes(commands, plan, inputs, driver):
@@ -102,6 +104,47 @@ def test_the_sample(commands, driver):
 @pytest.mark.parametrize("driver", ["gles-minimum"], indirect=True)
 def test_more_groups_than_an_axis_takes(commands, driver):
     commands.check_model(*graphs.many_groups(), run_flags=driver.flags)
+
+
+@pytest.mark.parametrize("driver", ["oclgrind-minimum"], indirect=True)
+def test_more_numbers_than_fit_in_arguments(commands, tmp_path, driver):
+    flags = [*driver.flags, "--dump-kernels", tmp_path / "kernels"]
+    commands.check_model(*graphs.many_arguments(), run_flags=flags)
+    (source,) = (file.read_text() for file in (tmp_path / "kernels").iterdir())
+    arguments = re.search(r"void chain_\w+\(([^)]*)\)", source)[1].split(",")
+    assert sum(8 if "*" in argument else 4 for argument in arguments) <= 256
+    assert "int n63 " in source
+
+
+@pytest.mark.parametrize("driver", ["cl"], indirect=True)
+def test_fusion_does_not_move_a_floor(commands, driver):
+    commands.check_model(*graphs.floors(), run_flags=driver.flags)
+
+
+@pytest.mark.parametrize("driver", ["cl", "gles"], indirect=True)
+def test_special_values_reach_only_their_own_results(commands, driver):
+    commands.check_model(*graphs.special_values(), run_flags=driver.flags)
+
+
+@pytest.mark.parametrize("driver", ["oclgrind"], indirect=True)
+@pytest.mark.parametrize(
+    "graph", [graphs.lookups, graphs.searches, byte_graphs.elements, byte_graphs.products]
+)
+def test_special_values_stay_in_bounds(commands, driver, graph):
+    """The simulator fails the test if they do not."""
+    model, inputs = graph()
+    for array in inputs:
+        if array.dtype == np.float32:
+            array.flat[::2] = np.resize(
+                np.float32([np.nan, np.inf, -np.inf, 1e-41, -3e38]), array.flat[::2].size
+            )
+    plan = commands.compile(model)
+    for ours, theirs in zip(
+        commands.run(plan, inputs, *driver.flags), commands.run(plan, inputs), strict=True
+    ):
+        assert ours.shape == theirs.shape
+        if ours.dtype.kind != "f":
+            np.testing.assert_array_equal(ours, theirs)
 
 
 @pytest.mark.usefixtures("oclgrind")

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/base/error.h"
+#include "runtime/gpu/device.h"
 #include "runtime/os/shared_library.h"
 
 namespace onnxplan::gpu::gles {
@@ -14,8 +15,7 @@ struct Api {
 };
 
 std::optional<Api> load() {
-  void* library = os::open_library("libEGL.so.1");
-  if (library == nullptr) library = os::open_library("libEGL.so");  // As vendors' board images name it.
+  void* library = open_driver("libEGL.so", 1);
   if (library == nullptr) return std::nullopt;
   Api api;
   bool is_complete = true;
@@ -27,7 +27,13 @@ std::optional<Api> load() {
   ONNXPLAN_EGL_FUNCTIONS(ONNXPLAN_FIND)
 #undef ONNXPLAN_FIND
   if (!is_complete) return std::nullopt;
-#define ONNXPLAN_FIND(name) keep(api.gl.name, api.egl.GetProcAddress("gl" #name));
+  // Before version 1.5, EGL need not know the core functions.
+  const auto find_gl = [&](const char* name) {
+    if (const auto function = api.egl.GetProcAddress(name)) return reinterpret_cast<void*>(function);
+    void* gles = open_driver("libGLESv2.so", 2);
+    return gles != nullptr ? os::find_symbol(gles, name) : nullptr;
+  };
+#define ONNXPLAN_FIND(name) keep(api.gl.name, find_gl("gl" #name));
   ONNXPLAN_GL_FUNCTIONS(ONNXPLAN_FIND)
 #undef ONNXPLAN_FIND
   return is_complete ? std::optional(api) : std::nullopt;
@@ -47,6 +53,9 @@ const Gl& gl() { return loaded()->gl; }
 void check(std::string_view action) {
   const GLenum error = gl().GetError();
   if (error == GL_NO_ERROR) return;
+  // A driver may hold a flag for each kind of error, and the rest would fail a later run.
+  constexpr int kKinds = 8;
+  for (int kind = 0; kind < kKinds; ++kind) gl().GetError();
   fail(Fault::kSystem, "OpenGL ES could not {}: {} (error {:#x})", action,
        error == GL_OUT_OF_MEMORY ? "the device is out of memory" : "the driver refused", error);
 }

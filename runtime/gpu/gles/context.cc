@@ -28,9 +28,11 @@ Context::~Context() { egl().DestroyContext(display_, context_); }
 
 void Context::enter() {
   if (depth_ == 0) {
-    before_ = {egl().QueryAPI(), egl().GetCurrentDisplay(), egl().GetCurrentSurface(EGL_DRAW),
-               egl().GetCurrentSurface(EGL_READ), egl().GetCurrentContext()};
+    // EGL answers for the bound API, and the context to put back is the one that ours displaces.
+    const EGLenum api = egl().QueryAPI();
     egl().BindAPI(EGL_OPENGL_ES_API);
+    before_ = {api, egl().GetCurrentDisplay(), egl().GetCurrentSurface(EGL_DRAW),
+               egl().GetCurrentSurface(EGL_READ), egl().GetCurrentContext()};
     if (egl().MakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE) {
       const EGLint error = egl().GetError();
       egl().BindAPI(before_.api);

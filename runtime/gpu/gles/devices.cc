@@ -30,6 +30,7 @@ std::vector<EGLDeviceEXT> hardware_devices() {
     return {};
   std::vector<EGLDeviceEXT> devices(static_cast<size_t>(count));
   if (list(count, devices.data(), &count) == EGL_FALSE) return {};
+  devices.resize(static_cast<size_t>(count));
   std::erase_if(devices, [&](EGLDeviceEXT device) {
     return contains(describe(device, EGL_EXTENSIONS), "EGL_MESA_device_software");
   });
@@ -65,7 +66,7 @@ std::vector<DeviceInfo> list_devices() {
 
 std::unique_ptr<Device> open_device(std::optional<size_t> index) {
   const size_t chosen = index.value_or(0);
-  std::vector<std::unique_ptr<Device>> devices = open_devices(std::max(chosen, chosen + 1));
+  std::vector<std::unique_ptr<Device>> devices = open_devices(chosen < SIZE_MAX ? chosen + 1 : chosen);
   if (devices.empty()) return nullptr;
   require(chosen < devices.size(), "there is no OpenGL ES device {}: the last is {}", chosen,
           devices.size() - 1);

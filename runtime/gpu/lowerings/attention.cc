@@ -3,7 +3,6 @@
 #include "runtime/ops/attention/attention.h"
 
 #include "runtime/gpu/lowerings/lowerings.h"
-#include "runtime/gpu/writer/lines.h"
 #include "runtime/gpu/writer/product.h"
 
 namespace onnxplan::gpu {

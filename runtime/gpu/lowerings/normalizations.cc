@@ -3,7 +3,6 @@
 
 #include "kernels/gpu/templates.h"
 #include "runtime/gpu/lowerings/lowerings.h"
-#include "runtime/gpu/writer/lines.h"
 #include "runtime/ops/normalization/group_norm.h"
 #include "runtime/ops/normalization/layer_norm.h"
 #include "runtime/ops/quantization/quantize.h"

@@ -1,7 +1,7 @@
-// Reductions and softmax, in floats and in bytes.
+// Reductions, ArgMax, ArgMin and softmax, in floats and in bytes.
 #include "kernels/gpu/templates.h"
 #include "runtime/gpu/lowerings/lowerings.h"
-#include "runtime/gpu/writer/lines.h"
+#include "runtime/ops/indexing/top_k.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 #include "runtime/ops/normalization/softmax.h"
 
@@ -70,6 +70,23 @@ void write_reduce(Steps steps, Launches& launches) {
   kernel.define("SUMMARY", reduction.summary);
 }
 
+Lines searched_lines(const PreparedStep& step) {
+  const size_t axis = normalize_axis(step.op<ops::ArgExtreme>()->axis, step.input(0)->rank());
+  return {sizes_of(*step.input(0)), axis, axis + 1};
+}
+
+void write_arg_extreme(Steps steps, Launches& launches) {
+  const PreparedStep& step = steps.front();
+  const ops::ArgExtreme& op = *step.op<ops::ArgExtreme>();
+  Kernel& kernel =
+      add_line_kernel(launches, "search", kernels::gpu::kArgExtreme, searched_lines(step), "int");
+  connect(kernel, step);
+  kernel.define("KEY(x)",
+                text("({}{}(x))", op.largest ? "" : "-", has_floats(step.input(0)) ? "order_of" : ""));
+  kernel.define("CHOOSE(a, b)", op.last_of_equals ? "max(a, b)" : "min(a, b)");
+  kernel.define("NO_INDEX", op.last_of_equals ? "(-1)" : "LENGTH");
+}
+
 template <class Softmax>
 Lines softmax_lines(const PreparedStep& step) {
   const Softmax& op = *step.op<Softmax>();
@@ -99,6 +116,8 @@ void write_byte_softmax(Steps steps, Launches& launches) {
 
 std::optional<Recipe> lower_reduce(Steps upcoming) {
   const PreparedStep& step = upcoming.front();
+  if (step.op<ops::ArgExtreme>() != nullptr && (has_floats(step.input(0)) || has_bytes(step.input(0))))
+    return line_recipe(upcoming, "search", write_arg_extreme, searched_lines(step));
   const bool serves = step.op<ops::IntegerMean>() != nullptr
                           ? has_bytes(step.input(0))
                           : step.op<ops::Reduce>() != nullptr && has_floats(step.input(0));

@@ -3,14 +3,14 @@
 #include <optional>
 
 #include "runtime/base/error.h"
+#include "runtime/gpu/device.h"
 #include "runtime/os/shared_library.h"
 
 namespace onnxplan::gpu::opencl {
 namespace {
 
 std::optional<Api> load() {
-  void* library = os::open_library("libOpenCL.so.1");
-  if (library == nullptr) library = os::open_library("libOpenCL.so");  // As vendors' board images name it.
+  void* library = open_driver("libOpenCL.so", 1);
   if (library == nullptr) return std::nullopt;
   Api api;
   bool is_complete = true;

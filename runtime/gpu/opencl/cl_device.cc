@@ -1,65 +1,26 @@
 #include "runtime/gpu/opencl/cl_device.h"
 
-#include <cstring>
-
 #include "runtime/base/error.h"
+#include "runtime/gpu/opencl/memory.h"
 
 namespace onnxplan::gpu::opencl {
 namespace {
 
-// Memory that the device shares with the host is mapped, so that the driver neither stages nor copies it.
-class ClMemory final : public Memory {
- public:
-  ClMemory(Owned<cl_mem> handle, cl_command_queue queue, bool is_shared)
-      : handle_(std::move(handle)), queue_(queue), is_shared_(is_shared) {}
-
-  void write(size_t offset, size_t bytes, const void* from) override {
-    if (is_shared_)
-      return unmap(std::memcpy(map(CL_MAP_WRITE_INVALIDATE_REGION, offset, bytes), from, bytes));
-    check(cl().EnqueueWriteBuffer(queue_, handle(), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
-          "copy to the device");
-  }
-  void read(size_t offset, size_t bytes, void* to) override {
-    if (is_shared_) {
-      void* mapped = map(CL_MAP_READ, offset, bytes);
-      std::memcpy(to, mapped, bytes);
-      return unmap(mapped);
-    }
-    check(cl().EnqueueReadBuffer(queue_, handle(), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
-          "copy from the device");
-  }
-  cl_mem handle() const { return handle_.get(); }
-
- private:
-  void* map(cl_map_flags flags, size_t offset, size_t bytes) const {
-    cl_int status = CL_SUCCESS;
-    void* mapped =
-        cl().EnqueueMapBuffer(queue_, handle(), CL_TRUE, flags, offset, bytes, 0, nullptr, nullptr, &status);
-    check(status, "map the device's memory");
-    return mapped;
-  }
-  void unmap(void* mapped) const {
-    check(cl().EnqueueUnmapMemObject(queue_, handle(), mapped, 0, nullptr, nullptr),
-          "unmap the device's memory");
-  }
-
-  Owned<cl_mem> handle_;
-  cl_command_queue queue_;
-  bool is_shared_;
-};
-
-// A buffer is two arguments, itself and an offset, so no sub-buffer's alignment constrains the planner.
+// dialect.h gives the order of the arguments.
 class ClLauncher final : public Launcher {
  public:
-  ClLauncher(Owned<cl_kernel> handle, const Kernel& kernel, cl_device_id device, cl_command_queue queue)
+  ClLauncher(Owned<cl_kernel> handle, const Kernel& kernel, Device& device, const FoundDevice& found,
+             cl_command_queue queue)
       : kernel_(std::move(handle)),
-        device_(device),
+        device_(found.id),
         queue_(queue),
         group_size_(static_cast<size_t>(kernel.group_size())),
-        items_(static_cast<size_t>(kernel.groups()) * group_size_) {
+        items_(static_cast<size_t>(kernel.groups()) * group_size_),
+        ints_(kernel.buffers().size()) {
     for (const Kernel::Buffer& buffer : kernel.buffers()) element_bytes_.push_back(size_of(buffer.element));
-    size_t position = 2 * element_bytes_.size();
-    for (const int32_t& number : kernel.numbers()) set(position++, sizeof number, &number);
+    ints_.insert(ints_.end(), kernel.numbers().begin(), kernel.numbers().end());
+    if (spills_ints(kernel, found.extras))
+      spilled_ = device.allocate(ints_.size() * sizeof(int32_t), MemoryUse::kConstants);
   }
 
   int64_t max_group() const override {
@@ -71,11 +32,15 @@ class ClLauncher final : public Launcher {
   }
   void set_buffers(std::span<const Range> buffers) override {
     for (size_t index = 0; index < buffers.size(); ++index) {
-      cl_mem handle = static_cast<const ClMemory*>(buffers[index].memory)->handle();
-      const auto first = static_cast<uint32_t>(buffers[index].offset / element_bytes_[index]);
-      set(2 * index, sizeof(cl_mem), static_cast<const void*>(&handle));
-      set(2 * index + 1, sizeof first, &first);
+      set_memory(index, *buffers[index].memory);
+      ints_[index] = static_cast<int32_t>(buffers[index].offset / element_bytes_[index]);
     }
+    size_t position = buffers.size();
+    if (spilled_) {
+      spilled_->write(0, ints_.size() * sizeof(int32_t), ints_.data());
+      return set_memory(position, *spilled_);
+    }
+    for (const int32_t& number : ints_) set(position++, sizeof number, &number);
   }
   void launch() override {
     check(cl().EnqueueNDRangeKernel(queue_, kernel_.get(), 1, nullptr, &items_, &group_size_, 0, nullptr,
@@ -87,6 +52,10 @@ class ClLauncher final : public Launcher {
   void set(size_t position, size_t bytes, const void* value) {
     check(cl().SetKernelArg(kernel_.get(), static_cast<cl_uint>(position), bytes, value), "set an argument");
   }
+  void set_memory(size_t position, const Memory& memory) {
+    cl_mem handle = static_cast<const ClMemory&>(memory).handle();
+    set(position, sizeof(cl_mem), static_cast<const void*>(&handle));
+  }
 
   Owned<cl_kernel> kernel_;
   cl_device_id device_;
@@ -94,23 +63,26 @@ class ClLauncher final : public Launcher {
   size_t group_size_;
   size_t items_;
   std::vector<size_t> element_bytes_;
+  std::vector<int32_t> ints_;
+  std::unique_ptr<Memory> spilled_;
 };
 
 class ClBinary final : public Binary {
  public:
-  ClBinary(Owned<cl_program> program, const FoundDevice& device, cl_command_queue queue)
-      : program_(std::move(program)), device_(device.id), queue_(queue) {
+  ClBinary(Owned<cl_program> program, Device& device, const FoundDevice& found, cl_command_queue queue)
+      : program_(std::move(program)), device_(device), found_(found), queue_(queue) {
     // Drivers would print warnings, and a quotient that is an ulp short would spoil a Floor after it.
-    const char* options = device.extras.exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-    const cl_int status = cl().BuildProgram(program_.get(), 1, &device_, options, nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE)
+    const char* options = found.extras.exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    const cl_int status = cl().BuildProgram(program_.get(), 1, &found.id, options, nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
       unsupported("OpenCL could not build the kernels: {}", build_log());
     check(status, "build the kernels");
   }
 
   std::unique_ptr<Launcher> launcher(const std::string& name, const Kernel& kernel) override {
     return std::make_unique<ClLauncher>(
-        create("find a kernel", cl().CreateKernel, program_.get(), name.c_str()), kernel, device_, queue_);
+        create("find a kernel", cl().CreateKernel, program_.get(), name.c_str()), kernel, device_, found_,
+        queue_);
   }
 
   std::vector<std::byte> bytes() const override {
@@ -129,16 +101,18 @@ class ClBinary final : public Binary {
   std::string build_log() const {
     constexpr size_t kShown = 2000;
     size_t size = 0;
-    check(cl().GetProgramBuildInfo(program_.get(), device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size),
+    check(cl().GetProgramBuildInfo(program_.get(), found_.id, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size),
           "read a failed build's log");
     std::string log(size, '\0');
-    check(cl().GetProgramBuildInfo(program_.get(), device_, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr),
-          "read a failed build's log");
+    check(
+        cl().GetProgramBuildInfo(program_.get(), found_.id, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr),
+        "read a failed build's log");
     return log.substr(0, std::min(log.find('\0'), kShown));
   }
 
   Owned<cl_program> program_;
-  cl_device_id device_;
+  Device& device_;
+  const FoundDevice& found_;
   cl_command_queue queue_;
 };
 
@@ -161,7 +135,7 @@ class ClDevice final : public Device {
   }
   bool drop_vendor_paths() override {
     const bool had_any = found_.extras.half_arithmetic || found_.extras.arm_dot || found_.extras.ptx;
-    found_.extras = {.exact_division = found_.extras.exact_division};
+    found_.extras.half_arithmetic = found_.extras.arm_dot = found_.extras.ptx = false;
     found_.info.has_half_arithmetic = found_.info.has_matrix_units = false;
     return had_any;
   }
@@ -180,17 +154,13 @@ class ClDevice final : public Device {
                          &start, nullptr));
   }
   std::unique_ptr<Memory> allocate(size_t bytes, MemoryUse use) override {
-    const cl_mem_flags flags = (use == MemoryUse::kArena ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY) |
-                               (found_.shares_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
-    return std::make_unique<ClMemory>(create(text("allocate {}", byte_count(bytes)), cl().CreateBuffer,
-                                             context_.get(), flags, bytes, nullptr),
-                                      queue_.get(), found_.shares_memory);
+    return std::make_unique<ClMemory>(context_.get(), queue_.get(), bytes, use, found_.shares_memory);
   }
   void wait() override { check(cl().Finish(queue_.get()), "finish its work"); }
 
  private:
   std::unique_ptr<Binary> finish(Owned<cl_program> program) {
-    return std::make_unique<ClBinary>(std::move(program), found_, queue_.get());
+    return std::make_unique<ClBinary>(std::move(program), *this, found_, queue_.get());
   }
 
   FoundDevice found_;

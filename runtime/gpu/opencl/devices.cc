@@ -27,10 +27,13 @@ std::string ask_text(cl_device_id device, cl_device_info question) {
   return ask_list<char>(device, question).data();
 }
 
+// Plans are little-endian, and a custom device runs only its own built-in kernels.
 bool is_usable(cl_device_id id) {
   const std::string version = ask_text(id, CL_DEVICE_VERSION);
   return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1") &&
-         ask<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 && ask<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0;
+         ask<cl_device_type>(id, CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CUSTOM &&
+         ask<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) != 0 && ask<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 &&
+         ask<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0;
 }
 
 bool has_extension(cl_device_id id, std::string_view name) {
@@ -43,7 +46,8 @@ Extras extras_of(cl_device_id id) {
   const bool has_ptx =
       has_extension(id, "cl_nv_device_attribute_query") && ask<cl_uint>(id, kComputeCapability) >= 8;
   const auto floats = ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
-  return {.exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+  return {.argument_bytes = ask<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE),
+          .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .half_arithmetic = has_ptx || has_extension(id, "cl_khr_fp16"),
           .arm_dot = has_extension(id, "cl_arm_integer_dot_product_int8"),
           .ptx = has_ptx};

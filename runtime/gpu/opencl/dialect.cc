@@ -123,22 +123,34 @@ std::string prelude(const Extras& extras) {
               kernels::gpu::kFunctions);
 }
 
+bool spills_ints(const Kernel& kernel, const Extras& extras) {
+  return 12 * kernel.buffers().size() + 4 * kernel.numbers().size() > extras.argument_bytes;
+}
+
 std::string spell(const Kernel& kernel, std::string_view name, const Extras& extras) {
   std::vector<Kernel::Macro> macros = kernel.macros();
   std::vector<std::string> parameters;
+  std::vector<std::string> ints;
   std::string offsets;
   for (const Kernel::Buffer& buffer : kernel.buffers()) {
-    parameters.push_back(text("__global {0}{1}* {2}{3}_start, uint {3}_first",
-                              buffer.is_written ? "" : "const ", stored_type(buffer.element),
-                              kernel.may_run_in_place() ? "" : "restrict ", buffer.name));
+    parameters.push_back(text("__global {}{}* {}{}_start", buffer.is_written ? "" : "const ",
+                              stored_type(buffer.element), kernel.may_run_in_place() ? "" : "restrict ",
+                              buffer.name));
+    ints.push_back(text("uint {}_first", buffer.name));
     offsets += text("  {0}_start += {0}_first;\n", buffer.name);
     macros.push_back(accessor(buffer, extras));
   }
-  for (size_t index = 0; index < kernel.numbers().size(); ++index)
-    parameters.push_back(text("int n{}", index));
+  for (size_t index = 0; index < kernel.numbers().size(); ++index) ints.push_back(text("int n{}", index));
   std::string opening = kernel.rounds_each_operation() ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
   for (const Kernel::LocalArray& array : kernel.local_arrays())
     opening += text("  __local {} {}[{}];\n", array.type, array.name, array.length);
+  if (spills_ints(kernel, extras)) {
+    parameters.emplace_back("__global const int* restrict ints");
+    for (size_t index = 0; index < ints.size(); ++index)
+      opening += text("  const {} = ints[{}];\n", ints[index], index);
+  } else {
+    parameters.insert(parameters.end(), ints.begin(), ints.end());
+  }
 
   std::string source = "\n";
   std::string closing;

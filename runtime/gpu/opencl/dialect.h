@@ -2,11 +2,13 @@
 
 #include "runtime/gpu/writer/kernel.h"
 
-// Kernels as OpenCL C 1.2.
+// Kernels as OpenCL C 1.2. One takes its buffers and then ints: the first element of each buffer, and the
+// kernel's numbers. With offsets as arguments, no sub-buffer's alignment constrains the planner.
 namespace onnxplan::gpu::opencl {
 
 // What a device offers beyond the core. Kernels give the same integers without any of it.
 struct Extras {
+  size_t argument_bytes = 256;  // Of one kernel. The embedded profile promises this much.
   bool exact_division = false;
   bool half_arithmetic = false;
   bool arm_dot = false;
@@ -14,6 +16,8 @@ struct Extras {
 };
 
 std::string prelude(const Extras& extras);
+// Whether the ints are too many to be arguments, and lie in one more buffer instead.
+bool spills_ints(const Kernel& kernel, const Extras& extras);
 std::string spell(const Kernel& kernel, std::string_view name, const Extras& extras);
 
 }  // namespace onnxplan::gpu::opencl

@@ -171,6 +171,17 @@ std::string plain_formula(const PreparedStep& step, std::span<const std::string>
   return "";
 }
 
+// Whether the last bit of an input can move the result by a whole step.
+bool jumps(const PreparedStep& step) {
+  using enum UnaryFunction;
+  if (!is_float(step.input(0)->element)) return false;
+  if (!is_float(step.output()->element)) return true;
+  if (const auto* binary = step.op<ops::Binary>()) return binary->function == BinaryFunction::kFmod;
+  const auto* unary = step.op<ops::Unary>();
+  constexpr UnaryFunction kJumping[] = {kFloor, kCeil, kRound, kSign, kThresholdedRelu, kShrink};
+  return unary != nullptr && std::ranges::count(kJumping, unary->function.function) > 0;
+}
+
 std::string batch_norm_formula(Lane& lane, const PreparedStep& step) {
   const ops::BatchNorm& op = *step.op<ops::BatchNorm>();
   std::vector<std::string> names{lane.operand(*step.input(0))};
@@ -212,6 +223,7 @@ bool is_batch_norm(const PreparedStep& step) {
 
 std::string step_formula(Lane& lane, const PreparedStep& step) {
   if (is_batch_norm(step)) return batch_norm_formula(lane, step);
+  if (jumps(step)) lane.kernel().round_each_operation();
   std::vector<std::string> operands;
   operands.reserve(step.inputs.size());
   for (const PreparedValue* input : step.inputs) operands.push_back(lane.operand(*input));

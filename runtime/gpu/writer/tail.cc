@@ -9,7 +9,7 @@
 namespace onnxplan::gpu {
 namespace {
 
-// These keep a kernel's arguments within the 1,024 bytes that every device takes.
+// These keep a kernel's buffers within the 256 bytes of arguments that every OpenCL device takes.
 constexpr size_t kLongestChain = 12;
 constexpr size_t kMostInputs = 28;
 
