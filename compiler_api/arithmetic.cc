@@ -59,8 +59,7 @@ onnxplan_value onnxplan_graph_softmax(onnxplan_graph* graph, onnxplan_value x,
     const onnxplan_softmax given = read_options(softmax);
     require(given.axes_after >= 0, "axes_after is {}", given.axes_after);
     operation.span(given.log != 0 ? kLogarithmRange : kUnitRange);
-    const ops::Softmax op{.kind = given.log != 0 ? kLogSoftmax : kSoftmax,
-                          .axis = -1 - int64_t{given.axes_after}};
+    const ops::Softmax op{.kind = given.log != 0 ? kLogSoftmax : kSoftmax, .axis = -1 - given.axes_after};
     return operation.build.add(op, {read_times(operation, x, given.beta != 0 ? given.beta : 1)});
   });
 }

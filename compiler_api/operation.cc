@@ -21,6 +21,8 @@ kernels::Activation activation_of(const onnxplan_activation& given) {
   const bool has_alpha = has_beta || function == kLeakyRelu || function == kElu;
   require((has_alpha || given.alpha == 0) && (has_beta || given.beta == 0),
           "{} is given a parameter that it does not have", name_of(function));
+  require(!has_alpha || given.alpha != 0 || given.beta != 0, "{} has no default for its alpha{}",
+          name_of(function), has_beta ? " and beta" : "");
   if (given.function == ONNXPLAN_RELU6) return {kClip, 0, 6};
   if (given.function == ONNXPLAN_SILU) return {kSwish, 1};
   return {function, given.alpha, given.beta};

@@ -21,6 +21,8 @@ foreach name, library : public_libraries
     link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     link_depends: 'exports.map',
     version: meson.project_version(),
+    # Releases only add, so a program keeps finding its library whatever the version becomes.
+    soversion: 0,
     install: true,
     install_rpath: is_runtime ? '' : '$ORIGIN',
   )

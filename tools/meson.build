@@ -21,6 +21,7 @@ plumbing_library = static_library(
 exif_dep = dependency('libexif', required: get_option('exif'))
 files_sources = files(
   'files/class_names.cc',
+  'files/data_item.cc',
   'files/input_array.cc',
   'files/labels.cc',
   'files/list_file.cc',
@@ -36,6 +37,7 @@ files_sources = files(
   'files/validation_list.cc',
   'files/wav.cc',
   'files/whole_file.cc',
+  'files/words.cc',
 )
 files_library = static_library('onnxplan_files', files_sources, dependencies: [runtime_dep, exif_dep],
                                cpp_args: exif_dep.found() ? ['-DONNXPLAN_HAS_EXIF'] : [],

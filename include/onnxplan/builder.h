@@ -27,7 +27,7 @@ typedef int32_t onnxplan_layout;
 enum { ONNXPLAN_NCHW = 0, ONNXPLAN_NHWC = 1 };
 
 typedef struct onnxplan_graph_options {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_graph_options);
   onnxplan_layout layout ONNXPLAN_ZERO;
   const onnxplan_limits* limits ONNXPLAN_ZERO;  // The plan and its executors inherit them.
 } onnxplan_graph_options;
@@ -53,7 +53,7 @@ ONNXPLAN_API onnxplan_status onnxplan_graph_compile(const onnxplan_graph* graph,
 // An element q stands for (q - zero_point) * scale. QASYMM8 is ONNXPLAN_U8 with a scale. ONNXPLAN_I8 may have
 // one too, and so may a constant of ONNXPLAN_I32. Operators read such a tensor as the real numbers.
 typedef struct onnxplan_quantization {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_quantization);
   float scale ONNXPLAN_ZERO;  // 0 if it is not quantized, or is quantized per channel.
   int32_t zero_point ONNXPLAN_ZERO;
   size_t channels ONNXPLAN_ZERO;  // Not 0 for a constant with a scale for each position along its first axis.
@@ -105,7 +105,8 @@ enum {
   ONNXPLAN_NOT = 28,
 };
 
-// A function of each element. It will never gain a field.
+// A function of each element. It will never gain a field. Alpha and beta have no defaults: a function that
+// has them fails if both are 0.
 typedef struct onnxplan_activation {
   onnxplan_function function ONNXPLAN_ZERO;
   float alpha ONNXPLAN_ZERO;
@@ -117,11 +118,11 @@ typedef struct onnxplan_activation {
 // ONNXPLAN_U8, softmax and sigmoid give (1/256, 0), tanh (1/128, 128), and log softmax (1/16, 255); for
 // ONNXPLAN_I8 the zero points are 128 less.
 typedef struct onnxplan_result {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_result);
   const char* name ONNXPLAN_ZERO;                // For messages, profiles and dumps.
   onnxplan_activation activation ONNXPLAN_ZERO;  // Applied before the result is rounded.
-  onnxplan_type type
-      ONNXPLAN_ZERO;  // 0 is inferred. With a scale, that is the input's type of byte, or ONNXPLAN_U8.
+  // 0 is inferred. With a scale, that is the input's type of byte, or ONNXPLAN_U8.
+  onnxplan_type type ONNXPLAN_ZERO;
   float scale ONNXPLAN_ZERO;
   int32_t zero_point ONNXPLAN_ZERO;
 } onnxplan_result;
@@ -141,13 +142,13 @@ enum {
 typedef int32_t onnxplan_padding;
 enum {
   ONNXPLAN_PADDING_GIVEN = 0,
-  ONNXPLAN_PADDING_SAME =
-      1,  // The output's size is the input's over the stride, rounded up. As in TensorFlow.
+  // As in TensorFlow: the output's size is the input's over the stride, rounded up.
+  ONNXPLAN_PADDING_SAME = 1,
 };
 
 // Pairs are height and width. A stride, a dilation or groups of 0 mean 1.
 typedef struct onnxplan_convolution {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_convolution);
   int64_t pad[4] ONNXPLAN_ZERO;  // Top, left, bottom, right.
   onnxplan_padding padding ONNXPLAN_ZERO;
   int64_t stride[2] ONNXPLAN_ZERO;
@@ -185,7 +186,7 @@ typedef int32_t onnxplan_pool_kind;
 enum { ONNXPLAN_POOL_MAX = 0, ONNXPLAN_POOL_AVERAGE = 1, ONNXPLAN_POOL_L2 = 2 };  // L2 is a root of a sum.
 
 typedef struct onnxplan_pooling {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_pooling);
   onnxplan_pool_kind kind ONNXPLAN_ZERO;
   int64_t kernel[2] ONNXPLAN_ZERO;  // Both 0 pool the whole image to one pixel.
   int64_t pad[4] ONNXPLAN_ZERO;
@@ -202,10 +203,10 @@ ONNXPLAN_API onnxplan_value onnxplan_graph_pool2d(onnxplan_graph* graph, onnxpla
 
 // exp(beta * x) over its sum along an axis.
 typedef struct onnxplan_softmax {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_softmax);
   float beta ONNXPLAN_ZERO;          // 0 means 1.
-  int32_t axes_after ONNXPLAN_ZERO;  // How many axes follow that one: 0 is the last.
   int32_t log ONNXPLAN_ZERO;         // Not 0 gives the logarithm.
+  int64_t axes_after ONNXPLAN_ZERO;  // How many axes follow that one: 0 is the last.
 } onnxplan_softmax;
 
 ONNXPLAN_API onnxplan_value onnxplan_graph_softmax(onnxplan_graph* graph, onnxplan_value x,
@@ -293,7 +294,7 @@ enum { ONNXPLAN_NEAREST = 0, ONNXPLAN_BILINEAR = 1, ONNXPLAN_BICUBIC = 2 };
 
 // Pixels are sampled at their centres.
 typedef struct onnxplan_resizing {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_resizing);
   int64_t size[2] ONNXPLAN_ZERO;
   onnxplan_interpolation interpolation ONNXPLAN_ZERO;
   int32_t align_corners ONNXPLAN_ZERO;  // Not 0 makes the corner pixels' centres meet.
@@ -316,7 +317,7 @@ typedef struct onnxplan_attribute {
 
 // Any operator of docs/operators.md that has no body, by the name and with the meaning that ONNX gives it.
 typedef struct onnxplan_operator {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_operator);
   const char* type ONNXPLAN_ZERO;    // "LSTM", "Gather".
   const char* domain ONNXPLAN_ZERO;  // NULL is ONNX's own.
   int64_t opset ONNXPLAN_ZERO;       // 0 means 23, in every release.

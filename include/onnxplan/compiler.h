@@ -22,7 +22,7 @@ enum {
 // call. The samples are gone through several times. Any status but ONNXPLAN_OK fails the compilation with it.
 typedef onnxplan_status (*onnxplan_sample_callback)(void* user, size_t index, onnxplan_tensor* inputs);
 
-// Ties an output to the next run's input, by their names.
+// Ties an output to the next run's input, by their names. It will never gain a field.
 typedef struct onnxplan_state_names {
   const char* output;
   const char* input;
@@ -30,7 +30,7 @@ typedef struct onnxplan_state_names {
 
 // Nothing that these point to is needed after the call.
 typedef struct onnxplan_compile_options {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_compile_options);
   uint64_t flags ONNXPLAN_ZERO;  // ONNXPLAN_COMPILE_ constants, joined with |.
   onnxplan_precision precision ONNXPLAN_ZERO;
   size_t sample_count ONNXPLAN_ZERO;
@@ -40,28 +40,28 @@ typedef struct onnxplan_compile_options {
   const onnxplan_state_names* states ONNXPLAN_ZERO;
   size_t label_count ONNXPLAN_ZERO;
   const char* const* labels ONNXPLAN_ZERO;  // The classes' names, which the plan keeps.
-  onnxplan_log_callback log ONNXPLAN_ZERO;  // For warnings.
+  onnxplan_log_callback log ONNXPLAN_ZERO;  // For warnings, on the calling thread.
   void* log_user ONNXPLAN_ZERO;
 } onnxplan_compile_options;
 enum {
   ONNXPLAN_COMPILE_NO_OPTIMIZATION = 1,  // As onnxc -O0.
 };
 
-// Fixes a dynamic input's shape, as onnxc --shape does.
+// Fixes a dynamic input's shape, as onnxc --shape does. It will never gain a field.
 typedef struct onnxplan_pinned_shape {
   const char* input;
   size_t rank;
   const int64_t* shape;
 } onnxplan_pinned_shape;
 
-// Fixes every dynamic size that the file calls by this name, as onnxc --dim does.
+// Fixes every dynamic size that the file calls by this name, as onnxc --dim does. It will never gain a field.
 typedef struct onnxplan_pinned_dim {
   const char* name;
   int64_t size;
 } onnxplan_pinned_dim;
 
 typedef struct onnxplan_onnx_options {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_onnx_options);
   size_t shape_count ONNXPLAN_ZERO;
   const onnxplan_pinned_shape* shapes ONNXPLAN_ZERO;
   size_t dim_count ONNXPLAN_ZERO;

@@ -1,4 +1,4 @@
-// The C++ form of compiler.h. It fills in each struct_size.
+// The C++ form of compiler.h.
 #pragma once
 
 #include "onnxplan/compiler.h"
@@ -11,10 +11,8 @@ using CompileOptions = onnxplan_compile_options;
 using OnnxOptions = onnxplan_onnx_options;
 
 // Needs libonnxplan-onnx.
-inline Result<Plan> compile_onnx(const std::string& path, OnnxOptions onnx_options = {},
-                                 CompileOptions options = {}) {
-  onnx_options.struct_size = sizeof onnx_options;
-  options.struct_size = sizeof options;
+inline Result<Plan> compile_onnx(const std::string& path, const OnnxOptions& onnx_options = {},
+                                 const CompileOptions& options = {}) {
   onnxplan_plan* plan = nullptr;
   const onnxplan_status code = onnxplan_compile_onnx(path.c_str(), &onnx_options, &options, &plan);
   return {code, Plan(plan)};

@@ -5,9 +5,11 @@
 //
 // Later releases only add: functions, constants, and fields at the end of the option structs and of the
 // structs that the library hands out. In an option struct, zero is every field's default and NULL stands for
-// all the defaults:
+// all the defaults. C sets struct_size, which C++ fills in by itself:
 //
 //   onnxplan_executor_options options = {.struct_size = sizeof options, .threads = 2};
+//
+// A call copies what it needs of its options and strings, unless its comment says otherwise.
 #ifndef ONNXPLAN_ONNXPLAN_H
 #define ONNXPLAN_ONNXPLAN_H
 
@@ -16,10 +18,12 @@
 
 #define ONNXPLAN_API __attribute__((visibility("default")))
 
-// C++ gets the zeros that C gives the fields that an initializer leaves out, with no warning.
+// The defaults of an option struct's fields in C++, where an initializer may then leave any of them out.
 #ifdef __cplusplus
+#define ONNXPLAN_SIZE_OF(name) = sizeof(name)
 #define ONNXPLAN_ZERO = {}
 #else
+#define ONNXPLAN_SIZE_OF(name)
 #define ONNXPLAN_ZERO
 #endif
 
@@ -52,7 +56,7 @@ ONNXPLAN_API onnxplan_status onnxplan_fail(onnxplan_status status, const char* m
 
 // Past one of these comes a quick ONNXPLAN_LIMIT that names it. Zero is the default that is shown.
 typedef struct onnxplan_limits {
-  size_t struct_size ONNXPLAN_ZERO;
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_limits);
   uint64_t nodes ONNXPLAN_ZERO;           // 2,000,000 in a model or plan.
   uint64_t subgraph_depth ONNXPLAN_ZERO;  // 64 bodies within each other. It may be raised to 256.
   uint64_t tensor_bytes ONNXPLAN_ZERO;    // 32 GiB.
@@ -133,13 +137,14 @@ typedef struct onnxplan_recipe {
 typedef struct onnxplan_plan onnxplan_plan;
 
 typedef struct onnxplan_plan_options {
-  size_t struct_size;
-  uint64_t flags;                 // ONNXPLAN_PLAN_ constants, joined with |.
-  const onnxplan_limits* limits;  // Of these, opening reads nodes, subgraph_depth and tensor_bytes.
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_plan_options);
+  uint64_t flags ONNXPLAN_ZERO;  // ONNXPLAN_PLAN_ constants, joined with |.
+  // Of these, opening reads nodes, subgraph_depth and tensor_bytes.
+  const onnxplan_limits* limits ONNXPLAN_ZERO;
   // For onnxplan_plan_from_memory: called once, on any thread, when the bytes are no longer needed, which is
   // before it returns if it fails.
-  void (*release)(void* user);
-  void* release_user;
+  void (*release)(void* user) ONNXPLAN_ZERO;
+  void* release_user ONNXPLAN_ZERO;
 } onnxplan_plan_options;
 enum {
   ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM = 1,  // Opens without reading the weights. Every other check remains.
@@ -182,7 +187,7 @@ ONNXPLAN_API const onnxplan_recipe* onnxplan_plan_recipe(const onnxplan_plan* pl
 // Executors
 
 // The working memory and the threads that run a plan. One thread at a time may use an executor, and any
-// number of executors may run one plan at once.
+// number of executors may run one plan at once. It keeps its plan's contents alive.
 typedef struct onnxplan_executor onnxplan_executor;
 
 typedef int32_t onnxplan_target;
@@ -222,21 +227,23 @@ enum {
 };
 
 typedef struct onnxplan_executor_options {
-  size_t struct_size;
-  uint64_t flags;  // ONNXPLAN_EXECUTOR_ constants, joined with |.
-  onnxplan_target target;
-  onnxplan_isa isa;  // A cap on the kernels.
-  size_t threads;    // With the calling thread. 0 is one for each big core that the process may use.
-  onnxplan_log_callback log;
-  void* log_user;  // Must outlive the executor.
+  size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_executor_options);
+  uint64_t flags ONNXPLAN_ZERO;  // ONNXPLAN_EXECUTOR_ constants, joined with |.
+  onnxplan_target target ONNXPLAN_ZERO;
+  onnxplan_isa isa ONNXPLAN_ZERO;  // A cap on the kernels.
+  // With the calling thread. 0 is one for each big core that the process may use.
+  size_t threads ONNXPLAN_ZERO;
+  onnxplan_log_callback log ONNXPLAN_ZERO;
+  void* log_user ONNXPLAN_ZERO;  // Must outlive the executor.
 
   // Only the GPU targets read these four. The paths are copied.
-  uint32_t device;  // A number from `onnxrun --list-devices`, which puts GPUs first.
-  onnxplan_tuning tuning;
-  const char* tuner_file;    // The tuner's results. NULL is a file in the cache folder.
-  const char* cache_folder;  // For built kernels. NULL is the user's cache, and "" keeps nothing on disk.
+  uint32_t device ONNXPLAN_ZERO;  // A number from `onnxrun --list-devices`, which puts GPUs first.
+  onnxplan_tuning tuning ONNXPLAN_ZERO;
+  const char* tuner_file ONNXPLAN_ZERO;  // The tuner's results. NULL is a file in the cache folder.
+  // For built kernels. NULL is the user's cache, and "" keeps nothing on disk.
+  const char* cache_folder ONNXPLAN_ZERO;
 
-  const onnxplan_limits* limits;  // NULL is those that the plan was opened with.
+  const onnxplan_limits* limits ONNXPLAN_ZERO;  // NULL is those that the plan was opened with.
 } onnxplan_executor_options;
 enum {
   ONNXPLAN_EXECUTOR_NO_FALLBACK = 1,  // Fail if the machine lacks the target, rather than use the CPU.
@@ -246,7 +253,7 @@ enum {
 ONNXPLAN_API onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan,
                                                       const onnxplan_executor_options* options,
                                                       onnxplan_executor** executor);
-// Accepts NULL.
+// Accepts NULL. No run may be under way: cancel it, and wait for it to return.
 ONNXPLAN_API void onnxplan_executor_destroy(onnxplan_executor* executor);
 
 // Copies the shape, and borrows the elements: every later prepare and run reads them where they are, until

@@ -1,5 +1,5 @@
 // The C++ API: ownership and results over onnxplan.h, whose comments state the lifetimes. It needs C++17, and
-// neither exceptions nor RTTI.
+// neither exceptions nor RTTI. Options are lists in braces: Executor::create(plan, {.threads = 2}).
 #pragma once
 
 #include <initializer_list>
@@ -38,6 +38,7 @@ class [[nodiscard]] Result : public Status {
  public:
   Result(onnxplan_status code, T value) : Status(code), value_(std::move(value)) {}
   Result(T value) : Result(ONNXPLAN_OK, std::move(value)) {}  // NOLINT(google-explicit-constructor)
+  // Passes another call's failure on.
   explicit Result(Status failure) : Status(std::move(failure)), value_() {}
 
   T& operator*() & { return value_; }
@@ -82,6 +83,9 @@ struct Tensor : onnxplan_tensor {
 using Port = onnxplan_port;
 using State = onnxplan_state;
 using Recipe = onnxplan_recipe;
+using Limits = onnxplan_limits;
+using PlanOptions = onnxplan_plan_options;
+using ExecutorOptions = onnxplan_executor_options;
 
 // Borrows the elements of a vector, an array or a span, and the shape.
 template <class Elements>
@@ -91,20 +95,10 @@ onnxplan_tensor tensor_of(Elements& elements, const int64_t* shape, size_t rank)
           std::size(elements) * sizeof(T)};
 }
 
-struct Limits : onnxplan_limits {
-  Limits() { struct_size = sizeof(onnxplan_limits); }
-};
-
-struct PlanOptions : onnxplan_plan_options {
-  PlanOptions() : onnxplan_plan_options() { struct_size = sizeof(onnxplan_plan_options); }
-};
-
-struct ExecutorOptions : onnxplan_executor_options {
-  ExecutorOptions() : onnxplan_executor_options() { struct_size = sizeof(onnxplan_executor_options); }
-};
-
 class Plan {
  public:
+  // Empty, as one that was moved from is: it has no ports, and whatever can fail does.
+  Plan() : Plan(nullptr) {}
   // Takes the handle over.
   explicit Plan(onnxplan_plan* plan) : handle_(plan, onnxplan_plan_close) {}
 
@@ -156,6 +150,11 @@ class Plan {
 
 class Executor {
  public:
+  // Empty, as one that was moved from is: whatever can fail does.
+  Executor() : Executor(nullptr) {}
+  // Takes the handle over.
+  explicit Executor(onnxplan_executor* executor) : handle_(executor, onnxplan_executor_destroy) {}
+
   // The executor keeps what it needs of the plan.
   static Result<Executor> create(const Plan& plan, const ExecutorOptions& options = {}) {
     onnxplan_executor* executor = nullptr;
@@ -218,11 +217,12 @@ class Executor {
   onnxplan_executor* handle() const { return handle_.get(); }
 
  private:
-  explicit Executor(onnxplan_executor* executor) : handle_(executor, onnxplan_executor_destroy) {}
-
   static onnxplan_status answer(bool goes_on) {
     return goes_on ? onnxplan_status{ONNXPLAN_OK} : ONNXPLAN_STOP;
   }
+  // As a bool, ONNXPLAN_OK would stop the stream and ONNXPLAN_STOP would not.
+  template <class Number, std::enable_if_t<std::is_arithmetic_v<Number> || std::is_enum_v<Number>, int> = 0>
+  static onnxplan_status answer(Number) = delete;
   static onnxplan_status answer(const Status& status) {
     return status ? status.code() : onnxplan_fail(status.code(), status.message().c_str());
   }

@@ -137,6 +137,8 @@ TEST_CASE_FIXTURE(Images, "wrong tensors and descriptors are refused with the re
   refuses(graph.unary(x, {ONNXPLAN_RELU, 6}), "parameter");
   refuses(graph.unary(x, {99}), "function 99", ONNXPLAN_UNSUPPORTED);
   refuses(graph.softmax(x, {.axes_after = 4}), "axis");
+  refuses(graph.unary(x, {ONNXPLAN_HARD_SIGMOID}), "no default for its alpha and beta");
+  refuses(graph.convert(x, {.activation = {ONNXPLAN_ELU}}), "no default for its alpha");
   refuses(graph.convert(x, {.zero_point = 3}), "no scale");
   refuses(graph.concat({}, 0), "concat");
   refuses(graph.unary(Graph().scalar(1.0F), {}), "not one of this graph's");

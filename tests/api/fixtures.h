@@ -25,9 +25,7 @@ inline void check_failure(const onnxplan::Status& status, onnxplan_status code, 
 
 // The plan is closed before the executor first runs.
 inline onnxplan::Executor executor_for(const std::string& path, size_t threads = 1) {
-  onnxplan::ExecutorOptions options;
-  options.threads = threads;
-  return value_of(onnxplan::Executor::create(value_of(onnxplan::Plan::open(path)), options));
+  return value_of(onnxplan::Executor::create(value_of(onnxplan::Plan::open(path)), {.threads = threads}));
 }
 
 inline Floats floats_of(onnxplan::Executor& executor, size_t output) {

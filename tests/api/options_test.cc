@@ -107,6 +107,16 @@ TEST_CASE_FIXTURE(Logged, "null arguments are refused") {
   }
 }
 
+TEST_CASE("an app's members start empty, and are filled later") {
+  Plan plan;
+  Executor executor;
+  CHECK(plan.input(0) == nullptr);
+  check_failure(Result<Plan>(executor.run()), ONNXPLAN_INVALID, "'executor' is null");
+  plan = value_of(Plan::open(plans::static_sample(), {.flags = ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM}));
+  executor = value_of(Executor::create(plan, {.isa = ONNXPLAN_ISA_SCALAR}));
+  CHECK(executor.isa() == ONNXPLAN_ISA_SCALAR);
+}
+
 TEST_CASE("each limit can be lowered, and is named when it is passed") {
   Limits limits;
   PlanOptions plan_options;

@@ -32,10 +32,7 @@ void check(onnxplan_status status) {
 class Player {
  public:
   Player(size_t threads, onnxplan_target target)
-      : options_{.struct_size = sizeof options_,
-                 .flags = ONNXPLAN_EXECUTOR_NO_FALLBACK,
-                 .target = target,
-                 .threads = threads} {}
+      : options_{.flags = ONNXPLAN_EXECUTOR_NO_FALLBACK, .target = target, .threads = threads} {}
   ~Player() { close(); }
 
   size_t serve(const std::string& request) {

@@ -54,3 +54,19 @@ def test_each_header_compiles_alone_in_the_oldest_language_that_it_claims(tmp_pa
     warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
     (tmp_path / "app").write_text(f"#include <onnxplan/{header.name}>\n")
     call("cc", *language, *warnings, "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app")
+
+
+def test_no_struct_ends_in_padding_that_a_later_field_could_fall_into(tmp_path):
+    (tmp_path / "app.c").write_text(
+        "#include <onnxplan/builder.h>\nstruct padded { size_t struct_size; float last; };\n"
+    )
+    warnings = call("cc", "-Wpadded", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app.c").stderr
+    assert re.findall(r"([\w.]+):[\d:]+ warning: padding struct size", warnings) == ["app.c"]
+
+
+@pytest.mark.parametrize(("answer", "status"), [("true", 0), ("ONNXPLAN_OK", 1)])
+def test_a_c_status_is_not_mistaken_for_a_streams_bool(tmp_path, answer, status):
+    (tmp_path / "app.cc").write_text(f"""
+        #include <onnxplan/onnxplan_cpp.h>
+        auto ended = onnxplan::Executor().stream([] {{ return {answer}; }}, [] {{ return false; }});""")
+    call("c++", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app.cc", status=status)

@@ -42,6 +42,16 @@ def test_logits_get_a_softmax_for_each_row(commands):
     assert [guess["index"] for guess in second] == [0, 2]
 
 
+def test_quantized_logits_are_the_numbers_that_they_stand_for(commands):
+    model = parse("""
+        g (float[1, 3] x) => (uint8[1, 3] y) <float scale = {0.25}, uint8 zero = {128}> {
+            y = QuantizeLinear (x, scale, zero)
+        }""")
+    (best,) = top_five(commands, labelled(commands, model, "a\nb\nc"), "-i", "1,3,-2")
+    assert [guess["score"] for guess in best] == [3, 1, -2]
+    assert best[0]["probability"] == pytest.approx(np.exp(3) / np.exp([1, 3, -2]).sum())
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -54,8 +64,20 @@ def test_logits_get_a_softmax_for_each_row(commands):
         repr(dict(enumerate(NAMES))).replace("', ", "',\n "),
         json.dumps(NAMES, indent=1),
         json.dumps({"id2label": dict(enumerate(NAMES))}),
+        json.dumps({name: index for index, name in enumerate(NAMES)}),
     ],
-    ids=["plain", "windows", "spreadsheet", "numbered", "header", "number last", "python", "json", "config"],
+    ids=[
+        "plain",
+        "windows",
+        "spreadsheet",
+        "numbered",
+        "header",
+        "number last",
+        "python",
+        "json",
+        "config",
+        "by name",
+    ],
 )
 def test_labels_as_people_save_them(commands, content):
     assert commands.info(labelled(commands, echo([1, 3]), content))["labels"] == NAMES
@@ -74,8 +96,9 @@ def test_labels_that_look_like_something_else_stay_whole(commands, names):
         ("a\nb\nc".encode("utf-16"), "UTF-16"),
         (b"[1, 2, 3]", "expected a string"),
         (b'{"0": "a", "1": "b", "5": "c"}', "gaps"),
+        (b'{"a": 0, "b": 1, "c": 2, "d": 2}', "class 2 twice"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_labels_that_do_not_fit_are_refused(commands, tmp_path, content, words):
     (tmp_path / "names.txt").write_bytes(content)

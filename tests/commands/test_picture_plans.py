@@ -50,11 +50,13 @@ def test_a_build_without_libexif_says_so(arm_commands, tmp_path):
     assert ("u8[1, 10, 12, 3]" in finished.stdout) != ("reads no EXIF" in finished.stderr)
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_phone_photo_comes_out_upright(commands, tmp_path, orientation):
+@pytest.mark.parametrize(
+    ("orientation", "name"), [*((number, "IMG_0001.JPG") for number in range(1, 9)), (6, "converted.png")]
+)
+def test_a_phone_photo_comes_out_upright(commands, tmp_path, orientation, name):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    file = tmp_path / "IMG_0001.JPG"
+    file = tmp_path / name
     Image.fromarray(PIXELS).save(file, quality=100, subsampling=0, exif=exif, xmp=b"<x/>")
     (found,) = commands.run(commands.compile(echo([1, "h", "w", 3], np.uint8)), [], "-i", file)
     np.testing.assert_allclose(found[0].astype(int), ImageOps.exif_transpose(Image.open(file)), atol=3)

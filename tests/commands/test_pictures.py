@@ -1,4 +1,4 @@
-"""A picture calibrates a model as the array that Pillow makes of it does."""
+"""A picture becomes the array that Pillow makes of it."""
 
 import io
 import struct
@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from commands.calibration import calibrate, refusal, with_weights
-from commands.models import parse
+from commands.calibration import with_weights
+from commands.models import echo, parse
+from harness.models import noise
 
 SCENE = Image.fromarray(np.random.default_rng(3).integers(0, 256, (6, 8, 3), np.uint8)).resize((47, 30))
 DEEP = np.random.default_rng(4).integers(0, 65536, (30, 47), np.uint16)
@@ -25,32 +26,16 @@ def planes(picture, mode="RGB"):
 
 
 def distance(commands, content, expected, *flags, declared=None, dtype=np.float32):
-    """The largest difference between `expected` and the input that onnxc makes of a file.
-
-    It sets the range of the model's one 8-bit step, at whose end a far input is then clipped.
-    """
-    shape = declared or ", ".join(map(str, expected.shape))
-    graph = f"""
-        g ({"uint8" if dtype == np.uint8 else "float"}[{shape}] x) => (float[{shape}] y) {{
-            real = Cast <to = 1> (x)
-            gap = Sub (real, expected)
-            size = Abs (gap)
-            grown = Exp (size)
-            y = MatMul (grown, same)
-        }}"""
+    """The largest difference between `expected` and the input that such a plan makes of a file."""
     file = commands.scratch / "a picture.PNG"  # The content decides how it is read.
     file.write_bytes(content)
-    flags = (*flags, "--ranges", "min-max", "--keep-float", "gap", "--keep-float", "size")
-    plan = calibrate(
-        commands,
-        with_weights(graph, {"expected": expected, "same": np.eye(expected.shape[-1])}),
-        file,
-        *flags,
-    ).plan
-    far = np.where(expected < 128, expected + 20, expected - 20).astype(dtype)
-    return np.log(commands.run(plan, [far])[0].max())
+    plan = commands.compile(echo(declared or expected.shape, dtype), *flags)
+    (found,) = commands.run(plan, [], "-i", file)
+    assert found.shape == expected.shape
+    return np.abs(found.astype(float) - expected).max()
 
 
+DYNAMIC = ["n", 3, "h", "w"]
 EXACT = 1e-4
 ONE_LEVEL = 1.1 / 255  # Pillow rounds to a byte after each axis that it resizes.
 
@@ -98,11 +83,11 @@ def resized(width, height, box=None):
     [
         ("", None, resized(9, 11)),
         ("", None, resized(80, 64)),
-        ("", "n, 3, h, w", SCENE),
-        ("--resize 10x20", "n, 3, h, w", resized(20, 10)),
-        ("--resize 16", "n, 3, h, w", resized(25, 16)),
+        ("", DYNAMIC, SCENE),
+        ("--resize 10x20", DYNAMIC, resized(20, 10)),
+        ("--resize 16", DYNAMIC, resized(25, 16)),
         ("--resize 16", None, resized(25, 16, (6, 2, 18, 14))),
-        ("--resize 16 --crop 12", "n, 3, h, w", resized(25, 16, (6, 2, 18, 14))),
+        ("--resize 16 --crop 12", DYNAMIC, resized(25, 16, (6, 2, 18, 14))),
         ("--crop 10X21", None, SCENE.crop((13, 10, 34, 20))),
     ],
 )
@@ -136,18 +121,37 @@ def test_a_u8_input_gets_the_pixels(commands):
     assert distance(commands, encoded(SCENE, "PNG"), np.asarray(SCENE)[None], dtype=np.uint8) < EXACT
 
 
-def test_the_measure_sees_one_wrong_pixel(commands):
-    expected = planes(SCENE)
-    expected[0, 1, 29, 46] += 0.01
-    assert distance(commands, encoded(SCENE, "PNG"), expected) == pytest.approx(0.01, abs=EXACT)
+def test_calibration_reads_a_picture_as_a_run_does(commands, tmp_path):
+    SCENE.save(tmp_path / "scene.png")
+    model = with_weights(
+        "g (float[1, 3, 8, 8] x) => (float[1, 2, 8, 8] y) { y = Conv (x, w) }", {"w": noise(2, 3, 1, 1)}
+    )
+    recipe = ("--resize", 9, "--bgr", "--mean", "0.4,0.5,0.6", "--std", 0.25)
+    commands.onnxrun(
+        commands.compile(echo([1, 3, 8, 8]), *recipe),
+        "-i",
+        tmp_path / "scene.png",
+        "-o",
+        tmp_path / "scene.npy",
+    )
+    plans = (
+        commands.compile(model, *recipe, "--type", "qasymm8", "--calibrate", tmp_path / name)
+        for name in ("scene.png", "scene.npy")
+    )
+    assert len({plan.read_bytes() for plan in plans}) == 1
 
 
 def refusal_of(commands, content, declared="float[1, 3, 8, 8]", flags=""):
-    (commands.scratch / "odd.png").write_bytes(content)
-    model = parse(f"g ({declared} x) => ({declared} y) {{ y = Add (x, x) }}")
-    message = refusal(commands, model, commands.scratch / "odd.png", *flags.split())
-    assert "odd.png" in message or (flags and "input 'x'" in message)
-    return message
+    """From onnxc if no picture could fit, and otherwise from onnxrun."""
+    file, plan = commands.scratch / "odd.png", commands.scratch / "model.plan"
+    file.write_bytes(content)
+    model = commands.save(parse(f"g ({declared} x) => ({declared} y) {{ y = Add (x, x) }}"))
+    finished = commands.onnxc(model, "-o", plan, *flags.split(), status=None)
+    if finished.returncode == 0:
+        finished = commands.onnxrun(plan, "-i", file, status=1)
+    assert finished.returncode == 1
+    assert "odd.png" in finished.stderr or (flags and "input 'x'" in finished.stderr)
+    return finished.stderr
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "PPM"])

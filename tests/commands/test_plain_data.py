@@ -80,6 +80,7 @@ def test_raw_bytes_may_start_like_a_picture(commands, tmp_path, name):
         ("data.bin", ["n", 3], "a multiple of 12 bytes, not 40"),
         ("data.bin", [1, "h", "w"], "--shape"),
         ("photo.webp", ["n"], "an input is a .npy, PNG"),
+        ("numbers.txt", ["n"], "an input is a .npy, PNG"),
     ],
 )
 def test_raw_bytes_that_do_not_fit_are_refused(commands, tmp_path, name, declared, words):

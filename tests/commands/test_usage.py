@@ -93,6 +93,13 @@ def test_values_ignore_letter_case(commands):
     assert (info["target"], info["isa"], info["inputs"][0]["shape"]) == ("cpu", "scalar", [2, 1, 28, 28])
 
 
+def test_lists_may_be_pasted_from_python(commands):
+    flags = ("--shape", "picture=[2, 1, 28, 28]", "--mean", "(0.5)", "--std", "[0.25]")
+    info = commands.info(commands.compile(SAMPLE, *flags))
+    assert info["inputs"][0]["shape"] == [2, 1, 28, 28]
+    assert (info["recipe"]["mean"], info["recipe"]["std"]) == ([0.5], [0.25])
+
+
 def test_a_missing_or_foreign_file_is_a_refusal(commands, tmp_path):
     assert "absent.onnx" in commands.onnxc("absent.onnx", "-o", tmp_path / "p", status=1).stderr
     assert "absent.plan" in commands.onnxrun("absent.plan", status=1).stderr

@@ -84,6 +84,11 @@ def test_lists_as_people_save_them(score, content):
     assert 0 < report["pictures_per_second"] < report["inferences_per_second"]
 
 
+def test_what_is_taken_for_a_title_is_shown(score):
+    assert "2 lines as titles, down to 'a.webp dog'" in score("Pets\na.webp dog\n# a remark\na.png 0")[1]
+    assert "titles" not in score("# a remark\na.png 0")[1]
+
+
 def test_ranges_include_both_ends_and_add_up(score):
     content = "file label\n\n" + lines("{} {}")
     assert counts(score(content, "--validation-range", "0,0")[0]) == [1, 0, 1, 1]

@@ -29,6 +29,11 @@ HEAVY = re.compile(
 ENCLOSING = re.compile(r"(?m)^(tests/run|\.ci/run|\.ci/lint)( --full)? *(#.*)?$")
 # The benchmark takes the last of each flag.
 BENCHMARK = re.compile(r"(?m)^(tests/bench/run(?: --[^#\n]*)?)(#.*)?$")
+# The tests' own builds have this option, so ccache then has every object that a page's build needs.
+AS_IN_TESTS = """
+meson() { if [[ $1 == setup ]]; then command meson "$@" -Dwerror=true; else command meson "$@"; fi; }
+export -f meson
+"""
 NUMBER = r"-?\d[\d.]*(?:e[-+]\d+)?"
 END_OF_STEP = "\x1e"
 
@@ -100,7 +105,7 @@ def as_run(command: str) -> str:
 
 def run_session(steps: Sequence[Step], folder: Path, with_heavy: bool) -> None:
     furnish(folder, with_heavy)
-    script = "set -eo pipefail\n" + "".join(
+    script = f"set -eo pipefail{AS_IN_TESTS}" + "".join(
         f"{as_run(step.command)}printf '{END_OF_STEP}'\n" for step in steps
     )
     settings = {

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "tools/arguments/command_line.h"
-#include "tools/files/whole_file.h"
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
 namespace {
 
 std::vector<float> parse_levels(std::string_view word) {
   std::vector<float> levels;
-  for (const std::string_view part : split(word, ",")) levels.push_back(parse_real(part));
+  for (const std::string_view part : split(trimmed(word, kBrackets), ",")) levels.push_back(parse_real(part));
   require(levels.size() == 1 || levels.size() == 3, "got '{}', expected one number or three", word);
   return levels;
 }

@@ -4,6 +4,7 @@
 #include "runtime/os/processor.h"
 #include "tools/arguments/command_line.h"
 #include "tools/console/console.h"
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -3,18 +3,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "tools/files/list_file.h"
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
-
-std::vector<std::string_view> split(std::string_view word, std::string_view separators) {
-  std::vector<std::string_view> parts;
-  for (size_t gap = 0; gap != std::string_view::npos; word.remove_prefix(gap + 1)) {
-    gap = word.find_first_of(separators);
-    parts.push_back(trimmed(word.substr(0, gap)));
-  }
-  return parts;
-}
 
 int64_t parse_number(std::string_view word, int64_t least, int64_t most) {
   int64_t number = 0;
@@ -37,8 +28,9 @@ float parse_real(std::string_view word) {
 
 Extents parse_shape(std::string_view word) {
   Extents extents;
+  word = trimmed(word, kBrackets);
   if (word.empty()) return extents;
-  for (const std::string_view size : split(word, "xX")) extents.push_back(parse_number(size));
+  for (const std::string_view size : split(word, "xX,")) extents.push_back(parse_number(size));
   return extents;
 }
 

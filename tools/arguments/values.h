@@ -12,13 +12,14 @@ namespace onnxplan::tools {
 
 using ShapesByName = std::map<std::string, Extents>;
 
-std::vector<std::string_view> split(std::string_view word, std::string_view separators);
+// A list that was pasted from Python has these around it.
+inline constexpr std::string_view kBrackets = "[]()";
 
 // Decimal only, so that 010 is ten.
 int64_t parse_number(std::string_view word, int64_t least = 0, int64_t most = INT64_MAX);
 // A finite number, or a fraction such as 1/255.
 float parse_real(std::string_view word);
-// 1x3x224x224, or nothing for a scalar.
+// 1x3x224x224 or [1, 3, 224, 224], or nothing for a scalar.
 Extents parse_shape(std::string_view word);
 
 }  // namespace onnxplan::tools

@@ -8,8 +8,8 @@
 #include "tools/arguments/values.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
-#include "tools/files/list_file.h"
 #include "tools/files/whole_file.h"
+#include "tools/files/words.h"
 #include "tools/measure/difference.h"
 
 namespace onnxplan::tools {

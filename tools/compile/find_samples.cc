@@ -5,16 +5,14 @@
 
 #include "runtime/base/error.h"
 #include "tools/console/console.h"
+#include "tools/files/data_item.h"
 #include "tools/files/list_file.h"
-#include "tools/files/picture.h"
 #include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_data(const fs::path& path) { return has_npy_extension(path) || has_picture_extension(path.native()); }
 
 // Sorted, and without the hidden files that file managers leave, some of which are named like pictures.
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -55,7 +53,7 @@ class SampleFinder {
       if (fs::is_directory(entry)) {
         add_folder(entry);
       } else {
-        (is_data(entry) ? files : strays_).push_back(entry);
+        (names_item(entry.native()) ? files : strays_).push_back(entry);
       }
     }
     if (input_names_.size() == 1) {
@@ -76,7 +74,7 @@ class SampleFinder {
     const os::MappedFile file(list);
     ListLines lines = while_reading(list, [&] { return ListLines(contents_of(file)); });
     while (const std::optional<ListLine> line = lines.next()) {
-      if (line->words.starts_with('#') && !is_data(line->words)) continue;
+      if (line->words.starts_with('#') && !names_item(line->words)) continue;
       const fs::path path = resolve(list, *line);
       fs::is_directory(path) ? add_folder(path) : add_file(path);
     }
@@ -129,14 +127,12 @@ std::vector<SamplePaths> find_samples(const std::string& path, const std::vector
     if (fs::is_directory(path)) {
       finder.add_folder(path);
     } else {
-      is_data(path) ? finder.add_file(path) : finder.add_list(path);
+      names_item(path) ? finder.add_file(path) : finder.add_list(path);
     }
   } catch (const fs::filesystem_error& error) {
     fail(Fault::kSystem, "cannot read {}: {}", error.path1().native(), error.code().message());
   }
   return finder.finish(path);
 }
-
-bool has_npy_extension(const std::string& path) { return has_extension(path, {"npy"}); }
 
 }  // namespace onnxplan::tools

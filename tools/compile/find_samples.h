@@ -12,6 +12,4 @@ using SamplePaths = std::vector<std::string>;
 // named after them. The result is never empty, and its order does not depend on the file system.
 std::vector<SamplePaths> find_samples(const std::string& path, const std::vector<std::string>& input_names);
 
-bool has_npy_extension(const std::string& path);
-
 }  // namespace onnxplan::tools

@@ -42,8 +42,7 @@ std::optional<PictureRecipe> adapt_pictures(Graph& graph, const PictureArguments
   const std::vector<size_t> inputs = compiler::picture_inputs(graph);
   require(!is_wanted || !inputs.empty(),
           "the flags for pictures need an input of floats or u8 in NCHW or NHWC, and the model has none; "
-          "--shape pins "
-          "a rank or channels that are dynamic");
+          "--shape pins a rank or channels that are dynamic");
   if (!is_wanted && (!arguments.layout || inputs.empty())) return std::nullopt;
 
   PictureRecipe recipe = compiler::adapt_picture_inputs(graph, {arguments.as_bytes, arguments.layout},

@@ -6,9 +6,7 @@
 #include "runtime/base/error.h"
 #include "tools/console/console.h"
 #include "tools/console/progress.h"
-#include "tools/files/input_array.h"
-#include "tools/files/npy.h"
-#include "tools/files/whole_file.h"
+#include "tools/files/data_item.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -51,13 +49,7 @@ void SampleFiles::for_each(std::string_view purpose, const Visitor& visit) {
 }
 
 Array SampleFiles::read(size_t input, const std::string& path) const {
-  const TensorType& type = types_[input];
-  if (!has_npy_extension(path)) {
-    const Picture picture = decode_file(path, decode_picture);
-    return with_context([&] { return text("{} for input '{}'", path, names_[input]); },
-                        [&] { return fit_picture(picture, recipe_, type); });
-  }
-  Array array = as_input(with_batch_axis(decode_file(path, decode_npy), type), path, names_[input], type);
+  Array array = read_item(path, names_[input], types_[input], recipe_);
   require(!holds_nan(array), "{} holds NaN, which has no range: mend or remove that sample", path);
   return array;
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/base/error.h"
 #include "tools/files/list_file.h"
-#include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -32,11 +32,7 @@ ClassNames::ClassNames(std::span<const std::string> labels) {
       whole_[folded(synset)].insert(index);
       whole_[folded(rest)].insert(index);
     }
-    while (!rest.empty()) {
-      const std::string_view synonym = rest.substr(0, rest.find(','));
-      parts_[folded(synonym)].insert(index);
-      rest.remove_prefix(std::min(synonym.size() + 1, rest.size()));
-    }
+    for (const std::string_view synonym : split(rest, ",")) parts_[folded(synonym)].insert(index);
   }
 }
 

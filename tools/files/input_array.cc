@@ -22,14 +22,6 @@ bool fits(const Extents& extents, const std::optional<Shape>& shape) {
          std::ranges::equal(extents, *shape, [](Dim given, Dim wanted) { return !differ(given, wanted); });
 }
 
-Array with_batch_axis(Array array, const TensorType& type) {
-  if (!type.has_rank(array.rank() + 1)) return array;
-  Extents batched = array.extents;
-  batched.insert(0, 1);
-  if (fits(batched, type.shape)) array.extents = batched;
-  return array;
-}
-
 Array as_input(Array array, const std::string& path, std::string_view name, const TensorType& type) {
   require(fits(array.extents, type.shape) &&
               (array.element == type.element || is_stand_in_for(array.element, type.element)),

@@ -8,9 +8,6 @@ namespace onnxplan::tools {
 
 bool fits(const Extents& extents, const std::optional<Shape>& shape);
 
-// A data set's items have no batch axis. This adds one where the input needs it.
-Array with_batch_axis(Array array, const TensorType& type);
-
 // Checks an array from `path` against an input, and converts the types that stand in for the input's.
 Array as_input(Array array, const std::string& path, std::string_view name, const TensorType& type);
 

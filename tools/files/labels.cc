@@ -42,9 +42,12 @@ Labels labels_in(const nlohmann::json& json) {
   Numbered numbered;
   // A Hugging Face config.json has them under this key.
   for (const auto& item : (json.contains("id2label") ? json["id2label"] : json).items()) {
-    const std::optional<size_t> number = whole_number(item.key());
+    // torchvision's class_to_idx and Keras's class_indices have the names as keys.
+    const bool is_by_name = json.is_object() && item.value().is_number_unsigned();
+    const std::optional<size_t> number = is_by_name ? item.value().get<size_t>() : whole_number(item.key());
     require(number.has_value(), "the key '{}' is not the number of a class", item.key());
-    numbered[*number] = name_in(item.value());
+    require(numbered.emplace(*number, is_by_name ? item.key() : name_in(item.value())).second,
+            "it has class {} twice", *number);
   }
   const std::optional<Labels> labels = in_order(numbered);
   require(labels.has_value(), "its classes are not numbered from 0 without gaps");
@@ -73,10 +76,10 @@ Row number_last(std::string_view line) {
 }
 
 // Lines above the first numbered one are a title or a header, if the numbered ones outnumber them.
-std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines, Row (*split)(std::string_view)) {
+std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines, Row (*divide)(std::string_view)) {
   Numbered numbered;
   for (const ListLine& line : lines) {
-    const Row row = split(line.words);
+    const Row row = divide(line.words);
     if (row.number && !row.name.empty()) {
       if (!numbered.emplace(*row.number, row.name).second) return std::nullopt;
     } else if (!numbered.empty() && !trimmed(line.words, "{},;").empty()) {
@@ -96,8 +99,8 @@ std::vector<std::string> decode_labels(std::string_view bytes) {
 
   const auto json = nlohmann::json::parse(bytes, nullptr, /*allow_exceptions=*/false);
   if (json.is_structured()) return labels_in(json);
-  for (const auto split : {number_first, number_last}) {
-    if (const std::optional<Labels> labels = numbered_labels(lines, split)) return *labels;
+  for (const auto divide : {number_first, number_last}) {
+    if (const std::optional<Labels> labels = numbered_labels(lines, divide)) return *labels;
   }
   Labels labels;
   for (const ListLine& line : lines)

@@ -10,7 +10,6 @@ namespace onnxplan::tools {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 }  // namespace
 
@@ -32,17 +31,6 @@ std::optional<ListLine> ListLines::next() {
       return ListLine{number_, words};
   }
   return std::nullopt;
-}
-
-std::string_view trimmed(std::string_view words, std::string_view others) {
-  const auto is_dropped = [&](char letter) {
-    return letter == ' ' || letter == '\t' || others.find(letter) != std::string_view::npos;
-  };
-  while (!words.empty() && (is_dropped(words.front()) || words.starts_with(kNoBreakSpace)))
-    words.remove_prefix(is_dropped(words.front()) ? 1 : kNoBreakSpace.size());
-  while (!words.empty() && (is_dropped(words.back()) || words.ends_with(kNoBreakSpace)))
-    words.remove_suffix(is_dropped(words.back()) ? 1 : kNoBreakSpace.size());
-  return words;
 }
 
 std::string unquoted(std::string_view cell) {

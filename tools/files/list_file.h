@@ -3,7 +3,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
 
@@ -26,9 +27,6 @@ class ListLines {
   std::string_view rest_;
   size_t number_ = 0;
 };
-
-// Drops spaces, no-break ones too, and any of `others`, from both ends.
-std::string_view trimmed(std::string_view words, std::string_view others = {});
 
 // A cell's text, without the quotes and the empty cells that a spreadsheet puts around it.
 std::string unquoted(std::string_view cell);

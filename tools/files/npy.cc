@@ -151,6 +151,8 @@ std::string encode_header(const Tensor& tensor) {
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
+bool has_npy_extension(std::string_view path) { return has_extension(path, {"npy"}); }
+
 Array decode_npy(std::string_view bytes) {
   const Header header = take_header(bytes);
   const std::string_view elements = take(bytes, byte_size(header.element, header.extents), "the data");

@@ -8,6 +8,8 @@
 namespace onnxplan::tools {
 
 bool is_npy(std::string_view bytes);
+bool has_npy_extension(std::string_view path);
+
 // Reads any version, order and endianness of NumPy's format.
 Array decode_npy(std::string_view bytes);
 

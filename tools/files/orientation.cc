@@ -13,24 +13,46 @@ namespace onnxplan::tools {
 namespace {
 
 constexpr int kUpright = 1;
+constexpr std::string_view kHeader("Exif\0\0", 6);
 
-// The APP1 segment that holds it, among those before a JPEG's first scan. Empty if there is none.
-std::string_view exif_block(std::string_view file) {
-  constexpr std::string_view kHeader("Exif\0\0", 6);
-  if (!file.starts_with("\xFF\xD8")) return {};
+size_t big_endian(std::string_view bytes) {
+  size_t number = 0;
+  for (const char byte : bytes) number = number << 8 | static_cast<uint8_t>(byte);
+  return number;
+}
+
+// The APP1 segment that holds it, among those before the first scan.
+std::string_view block_in_jpeg(std::string_view file) {
   for (file.remove_prefix(2); file.size() >= 4 && file[0] == '\xFF' && file[1] != '\xDA';) {
-    const size_t length = size_t{static_cast<uint8_t>(file[2])} << 8 | static_cast<uint8_t>(file[3]);
+    const size_t length = big_endian(file.substr(2, 2));
     const std::string_view body = file.substr(4, std::max<size_t>(length, 2) - 2);
-    if (file[1] == '\xE1' && body.starts_with(kHeader)) return body;
+    if (file[1] == '\xE1' && body.starts_with(kHeader)) return body.substr(kHeader.size());
     file.remove_prefix(4 + body.size());
   }
   return {};
 }
 
+// A chunk is its length, its kind, its body and a checksum.
+std::string_view block_in_png(std::string_view file) {
+  for (size_t at = 8; at + 8 <= file.size();) {
+    const size_t length = big_endian(file.substr(at, 4));
+    if (file.substr(at + 4, 4) == "eXIf") return file.substr(at + 8, length);
+    at += length + 12;
+  }
+  return {};
+}
+
+// Without its header. Empty if there is none.
+std::string_view exif_block(std::string_view file) {
+  if (file.starts_with("\x89PNG")) return block_in_png(file);
+  return file.starts_with("\xFF\xD8") ? block_in_jpeg(file) : std::string_view();
+}
+
 #ifdef ONNXPLAN_HAS_EXIF
 constexpr bool kHasExif = true;
 
-int orientation_in(std::string_view block) {
+int orientation_in(std::string_view tags) {
+  const std::string block = std::string(kHeader).append(tags);
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
       exif_data_new_from_data(reinterpret_cast<const uint8_t*>(block.data()),
                               static_cast<unsigned>(block.size())),
@@ -43,7 +65,7 @@ int orientation_in(std::string_view block) {
 #else
 constexpr bool kHasExif = false;
 
-int orientation_in(std::string_view /*block*/) { return kUpright; }
+int orientation_in(std::string_view /*tags*/) { return kUpright; }
 #endif
 
 }  // namespace

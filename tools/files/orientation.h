@@ -4,7 +4,8 @@
 
 #include "tools/files/picture.h"
 
-// A phone stores a photo as its sensor lay, and notes in the JPEG's EXIF block how to turn it.
+// A phone stores a photo as its sensor lay, and notes in the JPEG's EXIF block how to turn it. Converting it
+// to PNG often keeps the block.
 namespace onnxplan::tools {
 
 // Turns and mirrors the picture as its file says. A build without libexif leaves it as it is.

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "tools/files/list_file.h"
-#include "tools/files/whole_file.h"
+#include "runtime/base/error.h"
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -33,9 +33,8 @@ std::optional<Extents> extents_for(const TensorType& type, int64_t count) {
 
 std::vector<std::string> items_of(std::string_view words) {
   std::vector<std::string> items;
-  for (size_t comma = 0; comma != std::string_view::npos; words.remove_prefix(comma + 1)) {
-    comma = words.find(',');
-    const std::string item = lower_case(trimmed(words.substr(0, comma), "[]"));
+  for (const std::string_view part : split(words, ",")) {
+    const std::string item = lower_case(trimmed(part, "[]"));
     items.push_back(item == "true"    ? "1"
                     : item == "false" ? "0"
                                       : item.substr(item.starts_with('+') ? 1 : 0));

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/files/picture.h"
-#include "tools/files/whole_file.h"
+#include "runtime/base/error.h"
+#include "tools/files/data_item.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -15,8 +15,6 @@ struct Cells {
   std::string file;
   std::string label;
 };
-
-bool names_data(std::string_view file) { return has_picture_extension(file) || has_extension(file, {"npy"}); }
 
 // File names and labels may both hold separators, so every division is a candidate.
 std::vector<Cells> divisions_of(std::string_view line) {
@@ -32,11 +30,11 @@ std::vector<Cells> divisions_of(std::string_view line) {
 std::vector<Cells> likely(const std::vector<Cells>& divisions) {
   std::vector<Cells> found;
   for (const Cells& cells : divisions) {
-    if (names_data(cells.file)) found.push_back(cells);
+    if (names_item(cells.file)) found.push_back(cells);
   }
   if (!found.empty()) return found;
   for (const Cells& cells : divisions) {
-    if (names_data(cells.label)) found.push_back({cells.label, cells.file});
+    if (names_item(cells.label)) found.push_back({cells.label, cells.file});
   }
   return found;
 }
@@ -54,8 +52,8 @@ std::vector<Cells> columns_of(std::string_view line) {
     if (!cell.empty()) cells.push_back(std::move(cell));
     first = at + 1;
   }
-  if (cells.size() < 3 || std::ranges::count_if(cells, names_data) != 1) return {};
-  const auto file = std::ranges::find_if(cells, names_data);
+  if (cells.size() < 3 || std::ranges::count_if(cells, names_item) != 1) return {};
+  const auto file = std::ranges::find_if(cells, names_item);
   const bool is_last = file + 1 == cells.end();
   // Anything but numbers before it is the start of its name.
   if (!is_last &&
@@ -76,6 +74,10 @@ std::optional<LabelledFile> ValidationList::next() {
   while (const std::optional<ListLine> line = lines_.next()) {
     std::optional<LabelledFile> entry =
         with_context([&] { return text("line {}", line->number); }, [&] { return parse(line->words); });
+    if (!entry && !has_begun_ && !line->words.starts_with('#')) {
+      ++title_count_;
+      last_title_ = line->words;
+    }
     if (!entry) continue;
     has_begun_ = true;
     entry->line = line->number;
@@ -90,11 +92,11 @@ std::optional<LabelledFile> ValidationList::parse(std::string_view line) const {
   const std::vector<Cells> divisions = divisions_of(line);
   const std::vector<Cells> with_data = likely(divisions);
   const std::vector<Cells> columns = columns_of(line);
-  const bool has_data = !with_data.empty() || !columns.empty() || names_data(unquoted(line));
+  const bool has_data = !with_data.empty() || !columns.empty() || names_item(unquoted(line));
   if (line.empty() || line.starts_with("# ") || (line.starts_with('#') && !has_data)) return std::nullopt;
 
   // A name may hold commas, so a line is taken as two cells if it can be, less an index column.
-  const bool has_index = !columns.empty() && !names_data(unquoted(line)) &&
+  const bool has_index = !columns.empty() && !names_item(unquoted(line)) &&
                          whole_number(unquoted(line.substr(0, line.find_first_of("\t,;"))));
   for (const Cells& cells : has_data ? with_data : divisions) {
     if (!has_data && !has_begun_ && !may_be_file(cells.file)) continue;

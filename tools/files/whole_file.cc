@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/os/atomic_file.h"
+#include "tools/files/words.h"
 
 namespace onnxplan::tools {
 
@@ -18,12 +19,6 @@ bool has_extension(std::string_view name, std::initializer_list<std::string_view
   const size_t dot = end.rfind('.');
   return dot != std::string::npos &&
          std::ranges::count(extensions, std::string_view(end).substr(dot + 1)) > 0;
-}
-
-std::string lower_case(std::string_view words) {
-  std::string result(words);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return result;
 }
 
 }  // namespace onnxplan::tools

@@ -30,6 +30,4 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
 // Whether a name ends in a dot and one of these, which are in lower case, in any letter case.
 bool has_extension(std::string_view name, std::initializer_list<std::string_view> extensions);
 
-std::string lower_case(std::string_view words);
-
 }  // namespace onnxplan::tools

@@ -16,6 +16,11 @@ std::optional<Dim> class_count(const TensorType& type) {
 std::vector<Guess> best_guesses(const Tensor& scores, size_t row, size_t count) {
   std::vector<double> numbers(static_cast<size_t>(class_count(scores.type())->number()));
   scores.read(row * numbers.size(), std::span(numbers));
+  const Quantization& meaning = *scores.quantization;
+  const bool has_scale = !meaning.is_plain() && !meaning.is_per_channel();
+  if (has_scale) {
+    for (double& number : numbers) number = (number - meaning.zero_point()) * meaning.scale();
+  }
   std::vector<Guess> guesses;
   // Sigmoids need not sum to 1, and logits are as good as never all in this range.
   bool are_probabilities = true;
@@ -29,10 +34,10 @@ std::vector<Guess> best_guesses(const Tensor& scores, size_t row, size_t count) 
     return a.score != b.score ? a.score > b.score : a.index < b.index;
   });
   if (!are_probabilities) {
-    // Bytes come with no scale, so all that they tell is their share.
+    // Of bytes with no scale, all that can be told is their share.
     const auto weight = [&](const Guess& guess) {
-      return is_byte(scores.element) ? guess.score - lowest_byte(scores.element)
-                                     : std::exp(guess.score - guesses.front().score);
+      return is_byte(scores.element) && !has_scale ? guess.score - lowest_byte(scores.element)
+                                                   : std::exp(guess.score - guesses.front().score);
     };
     double sum = 0;
     for (const Guess& guess : guesses) sum += weight(guess);

@@ -14,7 +14,7 @@ std::optional<Dim> class_count(const TensorType& type);
 
 struct Guess {
   size_t index = 0;
-  double score = 0;
+  double score = 0;        // The real number, if the row is quantized.
   double probability = 0;  // The score itself if the row holds probabilities, and otherwise its softmax.
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/os/folders.h"
 #include "tools/files/npy.h"
 #include "tools/files/whole_file.h"
+#include "tools/files/words.h"
 #include "tools/run/watch.h"
 
 namespace onnxplan::tools {

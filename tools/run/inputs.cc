@@ -5,10 +5,8 @@
 #include "runtime/os/folders.h"
 #include "runtime/tensor/picture_axes.h"
 #include "tools/console/console.h"
+#include "tools/files/data_item.h"
 #include "tools/files/input_array.h"
-#include "tools/files/npy.h"
-#include "tools/files/orientation.h"
-#include "tools/files/picture_recipe.h"
 #include "tools/files/plain_data.h"
 #include "tools/files/whole_file.h"
 #include "tools/run/input_sources.h"
@@ -18,6 +16,15 @@ namespace onnxplan::tools {
 namespace {
 
 enum class Format : uint8_t { kNpy, kPicture, kWav, kRaw };
+
+// Files that would pass for raw bytes wherever the input is dynamic.
+bool is_foreign(std::string_view path) {
+  return has_extension(path, {"gif", "webp", "heic", "heif", "avif", "tif", "tiff", "pbm", "svg", "pdf"}) ||
+         has_extension(path, {"mp3", "mp4", "m4a", "aac", "flac", "ogg", "opus", "aiff", "mov", "webm"}) ||
+         has_extension(path,
+                       {"txt", "csv", "tsv", "json", "pb", "pt", "pth", "pkl", "h5", "mat", "zip", "gz"}) ||
+         has_extension(path, {"onnx", "plan"});
+}
 
 // Raw bytes may start with anything, and a damaged file with nothing, so the name counts too.
 Format format_of(const std::string& path, std::string_view bytes, const TensorType& type) {
@@ -29,8 +36,7 @@ Format format_of(const std::string& path, std::string_view bytes, const TensorTy
   const bool has_raw_size = type.is_static() && bytes.size() == byte_size(type.element, type.extents());
   if (is_picture(bytes) && !has_raw_size && !has_extension(path, {"bin"})) return Format::kPicture;
   if (has_extension(path, {"wav"})) return Format::kWav;
-  if (has_extension(path, {"gif", "webp", "heic", "avif", "tif", "tiff", "mp3", "m4a", "flac", "ogg", "opus",
-                           "pb", "pt", "csv", "json", "onnx", "plan"})) {
+  if (is_foreign(path)) {
     unsupported("cannot read {}: an input is a .npy, PNG, JPEG, BMP, PPM or WAV file, or raw bytes", path);
   }
   return Format::kRaw;
@@ -109,11 +115,7 @@ class InputReader {
       const Recording recording = while_reading(source, [&] { return decode_wav(bytes); });
       return for_input([&] { return from_sound({index, file, SoundInput(input.type, recording)}, source); });
     }
-    const Picture picture = while_reading(source, [&] { return decode_picture(bytes); });
-    if (has_unread_exif(bytes))
-      print_warning(text("{} may lie on its side: this build reads no EXIF", source));
-    const PictureRecipe recipe = recipe_for(program_, input.type);
-    return for_input([&] { return fit_picture(picture, recipe, input.type); });
+    return picture_as_input(bytes, source, input.name, input.type, recipe_for(program_, input.type));
   }
 
   static Array from_npy(const PlanValue& input, const std::string& path, Array stored) {

@@ -62,7 +62,10 @@ std::vector<size_t> picture_outputs(const Program& program, const std::vector<Te
 
 std::vector<Tensor> outputs_of(const Program& program, const Executor& executor) {
   std::vector<Tensor> outputs;
-  for (size_t index = 0; index < program.outputs.size(); ++index) outputs.push_back(executor.output(index));
+  for (size_t index = 0; index < program.outputs.size(); ++index) {
+    outputs.push_back(executor.output(index));
+    outputs.back().quantization = &program.value(program.outputs[index]).type.quantization;
+  }
   return outputs;
 }
 
@@ -85,7 +88,7 @@ void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
                       program.output_names[index]));
     return write_pictures(outputs[index], arguments.path, arguments.levels, bgr);
   }
-  if (has_extension(arguments.path, {"npy"})) {
+  if (has_npy_extension(arguments.path)) {
     require(outputs.size() == 1, "{} holds one array, but the plan has {} outputs; -o DIR writes them all",
             arguments.path, outputs.size());
     return write_npy(outputs.front(), arguments.path);

@@ -6,7 +6,7 @@
 // Each of these takes one tensor for each of the program's outputs.
 namespace onnxplan::tools {
 
-// Those of the executor's last run.
+// Those of the executor's last run, with their quantization.
 std::vector<Tensor> outputs_of(const Program& program, const Executor& executor);
 
 // An output with a score for each of the plan's labels also gets its best five.

@@ -6,9 +6,7 @@
 #include "runtime/os/folders.h"
 #include "tools/console/console.h"
 #include "tools/console/progress.h"
-#include "tools/files/input_array.h"
-#include "tools/files/npy.h"
-#include "tools/files/orientation.h"
+#include "tools/files/data_item.h"
 #include "tools/files/picture_recipe.h"
 #include "tools/files/validation_list.h"
 #include "tools/files/whole_file.h"
@@ -87,7 +85,12 @@ class Validator {
       ValidationList entries(contents_of(list_), classes_);
       for (; const std::optional<LabelledFile> entry = entries.next(); ++count) {
         if (count == 0 || entry->label > highest_.label) highest_ = *entry;
-        has_pictures |= !has_extension(entry->file, {"npy"});
+        has_pictures |= !has_npy_extension(entry->file);
+      }
+      if (count > 0 && entries.title_count() > 0) {
+        print_note(text("{}: left out {} as titles, down to '{}'", arguments_.list,
+                        entries.title_count() == 1 ? "1 line" : text("{} lines", entries.title_count()),
+                        entries.last_title()));
       }
     });
     require(count > 0, "{} has no lines of a picture and its label", arguments_.list);
@@ -111,21 +114,10 @@ class Validator {
     return folder_ / file;
   }
 
-  Array read(const std::string& path) {
-    const TensorType& type = input().type;
-    if (has_extension(path, {"npy"}))
-      return as_input(with_batch_axis(decode_file(path, decode_npy), type), path, input().name, type);
-    return decode_file(path, [&](std::string_view bytes) {
-      if (has_unread_exif(bytes) && !std::exchange(has_warned_of_exif_, true))
-        print_warning(text("{} and others may lie on their sides: this build reads no EXIF", path));
-      return fit_picture(decode_picture(bytes), recipe_, type);
-    });
-  }
-
   void score(const LabelledFile& entry) {
     std::optional<Array> picture;
     try {
-      picture = read(path_of(entry.file));
+      picture = read_item(path_of(entry.file), input().name, input().type, recipe_);
     } catch (const Error& error) {
       ProgressBar::clear_line();
       print_warning(text("line {} is not scored: {}", entry.line, error.what()));
@@ -168,7 +160,6 @@ class Validator {
   Executor executor_;
   ValidationReport report_;
   LabelledFile highest_;
-  bool has_warned_of_exif_ = false;
 };
 
 }  // namespace

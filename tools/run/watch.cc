@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runtime/tensor/strides.h"
+#include "tools/run/outputs.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -101,11 +102,9 @@ void watch_run(const Program& program, const ExecutorOptions& options, const Inp
   inputs.give_to(watched);
   watched.run();
 
-  for (size_t index = 0; index < program.outputs.size(); ++index) {
-    Tensor output = ordinary.output(index);
-    output.quantization = &program.value(program.outputs[index]).type.quantization;
-    see({Sighting::Role::kOutput, program.output_names[index], {}, output});
-  }
+  const std::vector<Tensor> outputs = outputs_of(program, ordinary);
+  for (size_t index = 0; index < outputs.size(); ++index)
+    see({Sighting::Role::kOutput, program.output_names[index], {}, outputs[index]});
 }
 
 Array dequantized(const Tensor& tensor) {
