@@ -6,6 +6,7 @@
 #include "compiler/calibrate/overflow.h"
 #include "compiler/plan_writer.h"
 #include "runtime/api/boundary.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/plan/annotations.h"
 
 namespace onnxplan::api {
@@ -98,7 +99,8 @@ onnxplan_status open_plan(const compiler::OwnedTensor& bytes, const Limits& limi
                                   .tensor_bytes = limits.tensor_bytes,
                                   .arena_bytes = limits.arena_bytes,
                                   .loop_trips = static_cast<uint64_t>(limits.loop_trips),
-                                  .folded_bytes = limits.folded_bytes};
+                                  .folded_bytes = limits.folded_bytes,
+                                  .rank = limits.rank};
   const onnxplan_plan_options options{
       .flags = ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM,
       .limits = &inherited,
@@ -111,6 +113,7 @@ onnxplan_status open_plan(const compiler::OwnedTensor& bytes, const Limits& limi
 
 onnxplan_status make_plan(const std::function<std::unique_ptr<Graph>()>& source,
                           const onnxplan_compile_options* options, onnxplan_plan** plan) noexcept {
+  const os::StandardFloatMode mode;
   try {
     not_null(plan, "plan") = nullptr;
     const onnxplan_compile_options given = read_options(options, ONNXPLAN_COMPILE_NO_OPTIMIZATION);

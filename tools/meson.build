@@ -5,6 +5,7 @@ plumbing_library = static_library(
   files(
     'arguments/command_line.cc',
     'arguments/compile_arguments.cc',
+    'arguments/limit_flag.cc',
     'arguments/run_arguments.cc',
     'arguments/values.cc',
     'console/console.cc',

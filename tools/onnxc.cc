@@ -56,8 +56,8 @@ std::string describe(const std::vector<compiler::Mutator>& mutators) {
 }
 
 Compiled compile_model(const CompileArguments& arguments) {
-  const importer::ImportedModel model =
-      importer::import_model(arguments.model, {.shapes = arguments.shapes, .dims = arguments.dims});
+  const importer::ImportedModel model = importer::import_model(
+      arguments.model, {.shapes = arguments.shapes, .dims = arguments.dims, .limits = arguments.limits});
   compiler::Graph& graph = *model.graph;
   shape_interface(graph, arguments);
   if (!arguments.graph_folder.empty()) {
@@ -84,8 +84,8 @@ size_t count_steps(const Program& program) {
 }
 
 // Prepares the plan as a runner would, so that one that cannot run is never written.
-std::string prepare_and_summarize(const Plan& plan, size_t node_count) {
-  Executor executor(plan.program(), {.threads = 1, .log = console_log(false)});
+std::string prepare_and_summarize(const Plan& plan, size_t node_count, const Limits& limits) {
+  Executor executor(plan.program(), {.threads = 1, .limits = limits, .log = console_log(false)});
   const std::string arena =
       executor.prepare() ? byte_count(executor.arena_bytes()) : "depends on the input shapes";
   return text("{} nodes in, {} steps out, weights {}, arena {}", node_count, count_steps(plan.program()),
@@ -102,14 +102,15 @@ void onnxc(int argc, char** argv) {
 
   const Compiled compiled = compile_model(arguments);
   const std::span<const std::byte> bytes(compiled.plan.address(0), compiled.plan.bytes());
-  const std::shared_ptr<const Plan> plan = Plan::from_memory(bytes, {.verify_weights = false});
-  const std::string summary = prepare_and_summarize(*plan, compiled.node_count);
+  const std::shared_ptr<const Plan> plan =
+      Plan::from_memory(bytes, {.verify_weights = false, .limits = arguments.limits});
+  const std::string summary = prepare_and_summarize(*plan, compiled.node_count, arguments.limits);
   if (!arguments.plan.empty())
     write_file(arguments.plan, {{static_cast<const char*>(compiled.plan.data), bytes.size()}});
   print_result(text("{}{}: {}\n", compiled.report,
                     escaped(arguments.plan.empty() ? arguments.model : arguments.plan), summary));
   if (!arguments.check_folder.empty())
-    check_data_sets(plan->program(), arguments.check_folder, arguments.tolerance);
+    check_data_sets(plan->program(), arguments.check_folder, arguments.tolerance, arguments.limits);
 }
 
 }  // namespace

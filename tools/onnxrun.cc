@@ -28,7 +28,8 @@ InputData announced_inputs(const Program& program, const RunArguments& arguments
 
 void print_comparison(const Program& program, const RunArguments& arguments) {
   const std::string& path = arguments.comparison.plan;
-  const std::shared_ptr<const Plan> other = path.empty() ? nullptr : Plan::open(path);
+  const std::shared_ptr<const Plan> other =
+      path.empty() ? nullptr : Plan::open(path, {.limits = arguments.executor.limits});
   const ComparisonReport report =
       compare(program, other ? other->program() : program, arguments, announced_inputs(program, arguments));
   print(report, arguments);
@@ -77,7 +78,7 @@ void onnxrun(int argc, char** argv) {
   const RunArguments arguments = parse_run_arguments(argc, argv);
   if (arguments.list_devices) return print_result(describe_devices());
   const Stopwatch opening;
-  const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan);
+  const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan, {.limits = arguments.executor.limits});
   if (arguments.info) return print(gather_info(*plan, arguments), arguments);
   if (!arguments.validation.list.empty()) return print(validate(plan->program(), arguments), arguments);
   if (arguments.comparison.is_wanted()) return print_comparison(plan->program(), arguments);

@@ -1,7 +1,8 @@
 // The C API of the onnxplan runtime, and its stable ABI. onnxplan_cpp.h wraps it for C++.
 //
 // The library never aborts, exits, prints or throws. A function that can fail returns a status; after a
-// failure it has made no new handle, and the old ones still work.
+// failure it has made no new handle, and the old ones still work. It computes in the standard
+// floating-point mode, and leaves the caller's as it was.
 //
 // Later releases only add: functions, constants, and fields at the end of the option structs and of the
 // structs that the library hands out. In an option struct, zero is every field's default and NULL stands for
@@ -60,9 +61,10 @@ typedef struct onnxplan_limits {
   uint64_t nodes ONNXPLAN_ZERO;           // 2,000,000 in a model or plan.
   uint64_t subgraph_depth ONNXPLAN_ZERO;  // 64 bodies within each other. It may be raised to 256.
   uint64_t tensor_bytes ONNXPLAN_ZERO;    // 32 GiB.
-  uint64_t arena_bytes ONNXPLAN_ZERO;     // 64 GiB.
+  uint64_t arena_bytes ONNXPLAN_ZERO;     // 64 GiB for a run: its arena, outputs, states and scratch.
   uint64_t loop_trips ONNXPLAN_ZERO;      // 100,000,000 each time that a Loop runs.
   uint64_t folded_bytes ONNXPLAN_ZERO;    // 256 MiB. The compiler leaves what grows by more to run time.
+  uint64_t rank ONNXPLAN_ZERO;            // 12 axes, which is also the most that it may be.
 } onnxplan_limits;
 
 // Tensors
@@ -139,7 +141,7 @@ typedef struct onnxplan_plan onnxplan_plan;
 typedef struct onnxplan_plan_options {
   size_t struct_size ONNXPLAN_SIZE_OF(onnxplan_plan_options);
   uint64_t flags ONNXPLAN_ZERO;  // ONNXPLAN_PLAN_ constants, joined with |.
-  // Of these, opening reads nodes, subgraph_depth and tensor_bytes.
+  // Of these, opening reads nodes, subgraph_depth, tensor_bytes and rank.
   const onnxplan_limits* limits ONNXPLAN_ZERO;
   // For onnxplan_plan_from_memory: called once, on any thread, when the bytes are no longer needed, which is
   // before it returns if it fails.

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <system_error>
 
 namespace onnxplan::api {
 namespace {
-
-// Reading and running bodies recurses, so a deeper limit could overflow a thread's stack.
-constexpr size_t kDeepestLimit = 256;
 
 static_assert(static_cast<int>(Log::Level::kWarning) == ONNXPLAN_LOG_WARNING);
 
@@ -55,8 +51,7 @@ void copy_options(const void* given, void* known, size_t known_size) {
 Limits read_limits(const onnxplan_limits* given, Limits defaults) {
   const onnxplan_limits limits = read_options(given);
   const auto take = []<class Number>(uint64_t chosen, Number& limit) {
-    if (chosen != 0)
-      limit = static_cast<Number>(std::min<uint64_t>(chosen, std::numeric_limits<Number>::max()));
+    if (chosen != 0) limit = static_cast<Number>(std::min<uint64_t>(chosen, INT64_MAX));
   };
   take(limits.nodes, defaults.nodes);
   take(limits.subgraph_depth, defaults.subgraph_depth);
@@ -64,8 +59,11 @@ Limits read_limits(const onnxplan_limits* given, Limits defaults) {
   take(limits.arena_bytes, defaults.arena_bytes);
   take(limits.loop_trips, defaults.loop_trips);
   take(limits.folded_bytes, defaults.folded_bytes);
-  require(defaults.subgraph_depth <= kDeepestLimit, "the subgraph depth limit is {}, and may be {} at most",
-          defaults.subgraph_depth, kDeepestLimit);
+  take(limits.rank, defaults.rank);
+  require(defaults.rank <= kMaxRank, "the rank limit is {}, and may be {} at most", defaults.rank, kMaxRank);
+  require(defaults.subgraph_depth <= kMaxSubgraphDepth,
+          "the subgraph depth limit is {}, and may be {} at most", defaults.subgraph_depth,
+          kMaxSubgraphDepth);
   return defaults;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/plan_handle.h"
 #include "runtime/exec/executor.h"
+#include "runtime/exec/states.h"
 #include "runtime/gpu/options.h"
 
 using namespace onnxplan;
@@ -137,6 +138,12 @@ onnxplan_status onnxplan_executor_run(onnxplan_executor* executor) {
 onnxplan_status onnxplan_executor_output(onnxplan_executor* executor, size_t index, onnxplan_tensor* tensor) {
   return guarded([&] {
     const Tensor output = not_null(executor, "executor").executor.output(index);
+    // An app may go by the port, and would then read past the elements.
+    const Program& program = executor->executor.program();
+    const TensorType& declared = program.value(program.outputs[index]).type;
+    if (!accepts(declared, output))
+      invalid("the plan says that output '{}' is {}, but its steps give {}", program.output_names[index],
+              declared, output.type());
     not_null(tensor, "tensor") = hand_out(output, executor->output_shapes[index]);
   });
 }

@@ -26,6 +26,12 @@ inline int64_t checked_multiply(int64_t a, int64_t b) {
   return product;
 }
 
+// For counts of bytes, which then stay far enough from the end of size_t to be aligned.
+inline size_t checked_total(size_t a, size_t b) {
+  if (a > INT64_MAX || b > INT64_MAX - a) fail_size_overflow();
+  return a + b;
+}
+
 constexpr size_t align_up(size_t size, size_t alignment) {
   return (size + alignment - 1) / alignment * alignment;
 }

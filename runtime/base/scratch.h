@@ -9,10 +9,15 @@
 
 namespace onnxplan {
 
+class MemoryTally;
+
 // Working memory for one call at a time. It grows to the largest need and stays, so a warm run allocates
 // nothing. Not for use from workers: take all their memory first, and hand each its share.
 class Scratch {
  public:
+  Scratch() = default;
+  explicit Scratch(const MemoryTally& tally) : tally_(&tally) {}
+
   // Aligned and uninitialized; valid until release().
   template <class T>
   std::span<T> take(size_t count) {
@@ -26,11 +31,18 @@ class Scratch {
     used_ = 0;
   }
 
+  // Like release(), after a call that failed: later ones need no room for what it asked for.
+  void abandon() noexcept {
+    overflow_.clear();
+    used_ = 0;
+  }
+
   size_t capacity() const { return block_.size(); }
 
  private:
   void consolidate();
 
+  const MemoryTally* tally_ = nullptr;
   Buffer block_;
   size_t used_ = 0;
   std::vector<Buffer> overflow_;

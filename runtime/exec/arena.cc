@@ -13,11 +13,8 @@ void Arena::use(std::span<std::byte> memory) {
   if (given_.data() != nullptr) own_ = Buffer();
 }
 
-void Arena::expect(size_t bytes, size_t limit) {
-  if (bytes > limit) {
-    fail(Fault::kLimit, "the model needs {} of working memory, and the arena size limit is {}",
-         byte_count(bytes), byte_count(limit));
-  }
+void Arena::expect(size_t bytes, MemoryTally& tally) {
+  tally.count(counted_, bytes);
   most_expected_ = std::max(most_expected_, bytes);
 }
 
@@ -26,7 +23,8 @@ void Arena::check_room(size_t bytes) const {
           "these shapes need an arena of {} bytes, but the one given has {}", bytes, given_.size());
 }
 
-void Arena::reserve(size_t bytes) {
+void Arena::reserve(size_t bytes, MemoryTally& tally) {
+  tally.count(counted_, bytes);
   check_room(bytes);
   base_ = given_.data() != nullptr ? given_.data() : own_.reserve(bytes);
 }

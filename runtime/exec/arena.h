@@ -3,6 +3,7 @@
 #include <span>
 
 #include "runtime/base/buffer.h"
+#include "runtime/base/memory_tally.h"
 
 namespace onnxplan {
 
@@ -14,18 +15,19 @@ class Arena {
   void use(std::span<std::byte> memory);
 
   // Notes that a segment will need this much.
-  void expect(size_t bytes, size_t limit);
+  void expect(size_t bytes, MemoryTally& tally);
   size_t most_expected() const { return most_expected_; }
 
   // Fails if the caller's memory is too small.
   void check_room(size_t bytes) const;
-  void reserve(size_t bytes);
+  void reserve(size_t bytes, MemoryTally& tally);
   // Where calls find the arena's present address.
   void* const* base() const { return &base_; }
 
  private:
   std::span<std::byte> given_;
   Buffer own_;
+  MemoryTally::Entry counted_;
   void* base_ = nullptr;
   size_t most_expected_ = 0;
 };

@@ -53,7 +53,7 @@ size_t lay_out_arena(std::span<Block> blocks) {
       periods[period].push_back(block);
     }
     block->offset = lowest_gap(block->bytes, rivals);
-    total = std::max(total, align_up(block->offset + block->bytes, kAlignment));
+    total = std::max(total, align_up(checked_total(block->offset, block->bytes), kAlignment));
   }
   return total;
 }

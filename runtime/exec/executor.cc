@@ -10,6 +10,7 @@
 #include "runtime/gpu/gles/devices.h"
 #include "runtime/gpu/gpu_backend.h"
 #include "runtime/gpu/opencl/devices.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/os/processor.h"
 #include "runtime/tensor/size_limit.h"
 
@@ -112,16 +113,24 @@ struct Executor::State {
     return tensor;
   }
 
+  // Whatever needs memory begins here.
+  void start_states(std::span<const std::optional<Tensor>> given) {
+    environment.scratch.abandon();
+    environment.tally.start_run();
+    states.start(given, environment.limits, environment.tally);
+  }
+
   void start_states() {
     for (size_t index = 0; index < inputs.size(); ++index)
       require(inputs[index] || states.holds(index), "input '{}' has not been set",
               declared_input(index).name);
-    states.start(inputs, environment.limits);
+    start_states(inputs);
   }
 
   // All of a run that can fail.
   void compute() {
     has_outputs = false;
+    const os::StandardFloatMode mode;
     const gpu::Entered entered(gpu ? &gpu->device() : nullptr);
     start_states();
     for (size_t index = 0; index < inputs.size(); ++index)
@@ -164,8 +173,11 @@ struct Executor::State {
   bool has_outputs = false;
 };
 
-Executor::Executor(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
-    : state_(std::make_unique<State>(program, options, std::move(owner))) {}
+Executor::Executor(const Program& program, const ExecutorOptions& options,
+                   std::shared_ptr<const void> owner) {
+  const os::StandardFloatMode mode;  // For the workers to start in.
+  state_ = std::make_unique<State>(program, options, std::move(owner));
+}
 
 Executor::~Executor() = default;
 
@@ -200,11 +212,13 @@ void Executor::reset_state() { state_->states.reset(); }
 Tensor Executor::state(size_t input) {
   const std::string_view name = state_->declared_input(input).name;
   require(state_->states.holds(input), "input '{}' is not a state", name);
+  const os::StandardFloatMode mode;
   if (!state_->states.has_value(input)) state_->start_states();
   return state_->states.value(input);
 }
 
 bool Executor::prepare() {
+  const os::StandardFloatMode mode;
   States& states = state_->states;
   std::vector<std::optional<Tensor>>& inputs = state_->assumed_inputs = state_->inputs;
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -214,7 +228,7 @@ bool Executor::prepare() {
     inputs[index] = Tensor{declared.element, declared.extents()};
   }
   if (!states.can_start()) return false;
-  states.start(inputs, state_->environment.limits);
+  state_->start_states(inputs);
   for (size_t index = 0; index < inputs.size(); ++index)
     state_->runner.set_input(index, states.holds(index) ? states.value(index) : *inputs[index]);
   state_->runner.prepare();

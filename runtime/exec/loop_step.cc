@@ -18,7 +18,7 @@ class Stack {
     for (const Dim dim : expected.shape.value_or(Shape())) stacked_.extents.push_back(dim.number_or(0));
   }
 
-  void push(const Tensor& item, const Limits& limits) {
+  void push(const Tensor& item, RunEnvironment& environment) {
     if (stacked_.extents[0] == 0) {
       stacked_.element = item.element;
       stacked_.extents = item.extents;
@@ -28,8 +28,9 @@ class Stack {
             "a scanned output changed to {} after it had been stacked as {}", item.type(), stacked_.type());
     const size_t used = stacked_.bytes();
     ++stacked_.extents[0];
+    check_size(stacked_.type(), environment.limits);
+    environment.tally.count(counted_, stacked_.bytes());
     if (stacked_.bytes() > memory_.size()) {
-      check_size(stacked_.type(), limits);
       Buffer larger(2 * stacked_.bytes());
       std::memcpy(larger.data(), memory_.data(), used);
       memory_ = std::move(larger);
@@ -42,6 +43,7 @@ class Stack {
 
  private:
   Buffer memory_;
+  MemoryTally::Entry counted_;
   Tensor stacked_;
 };
 
@@ -110,7 +112,7 @@ class LoopStep final : public LoneStep {
     for (size_t index = 0; index < carried_.size(); ++index)
       carried_[index].current = body_.delivered(1 + index);
     for (size_t index = 0; index < stacks_.size(); ++index) {
-      stacks_[index].push(body_.output(1 + carried_.size() + index).tensor, environment_.limits);
+      stacks_[index].push(body_.output(1 + carried_.size() + index).tensor, environment_);
     }
     const Tensor& condition = body_.output(0).tensor;
     require(condition.size() == 1, "the body's condition is {}, expected one element", condition.type());

@@ -67,7 +67,10 @@ void ProgramRunner::set_destination(size_t index, Destination* destination) {
 
 void ProgramRunner::prepare() {
   if (starts_.empty() || runs_alone(state_.program.steps.front())) return;
-  if (const Segment* segment = segment_at(0)) environment_.arena.check_room(segment->arena_bytes);
+  const Segment* segment = segment_at(0);
+  if (segment == nullptr) return;
+  count_memory(*segment);
+  environment_.arena.check_room(segment->arena_bytes);
 }
 
 void ProgramRunner::run() {
@@ -110,21 +113,29 @@ std::unique_ptr<Segment> ProgramRunner::prepare_segment(size_t first) {
     upcoming = upcoming.subspan(segment->calls.back()->steps().size());
   }
   plan_memory(*segment, state_.slots, environment_.arena.base());
-  environment_.arena.expect(segment->arena_bytes, environment_.limits.arena_bytes);
+  count_memory(*segment);
   environment_.backend.complete(*segment, environment_.arena.base());
   log_calls(*segment, environment_.log);
   return segment;
 }
 
+// All of it at once, so that a refusal comes before anything is allocated.
+void ProgramRunner::count_memory(const Segment& segment) {
+  environment_.arena.expect(segment.arena_bytes, environment_.tally);
+  for (const PreparedValue* value : segment.outgoing) {
+    if (value->known == nullptr) environment_.tally.count(slot(value->id).memory().counted, value->bytes());
+  }
+}
+
 void ProgramRunner::run_segment(const Segment& segment) {
-  environment_.arena.reserve(segment.arena_bytes);
+  environment_.arena.reserve(segment.arena_bytes, environment_.tally);
   for (const PreparedValue* value : segment.outgoing) {
     Slot& outgoing = slot(value->id);
     if (value->known != nullptr) {
       outgoing.tensor = value->known_tensor();
       outgoing.is_shape_arithmetic = true;
     } else {
-      outgoing.allocate(value->element, value->extents, value->bytes());
+      outgoing.allocate(value->element, value->extents, value->bytes(), environment_.tally);
     }
   }
   for (const std::unique_ptr<Call>& call : segment.calls) {
@@ -153,7 +164,7 @@ void ProgramRunner::deliver() {
     if (delivery.destination == nullptr) continue;
     const Tensor& result = output(index).tensor;
     const size_t bytes = result.bytes();
-    void* memory = delivery.destination->reserve(bytes);
+    void* memory = delivery.destination->reserve(result.element, bytes, environment_.tally);
     if (memory != result.data && bytes != 0) std::memcpy(memory, result.data, bytes);
     delivery.tensor = {result.element, result.extents, memory};
   }

@@ -45,6 +45,7 @@ class ProgramRunner {
   // Null if not even its first step can be resolved.
   const Segment* segment_at(size_t first);
   std::unique_ptr<Segment> prepare_segment(size_t first);
+  void count_memory(const Segment& segment);
   void run_segment(const Segment& segment);
   void run_alone(size_t index);
   void deliver();

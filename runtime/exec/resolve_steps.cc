@@ -31,7 +31,7 @@ class Resolver {
               results[index], declared);
       prepared.outputs.push_back(
           create(step.outputs[index], results[index].element, results[index].extents()));
-      bytes += prepared.outputs.back()->bytes();
+      bytes = checked_total(bytes, prepared.outputs.back()->bytes());
     }
     produced_.insert(produced_.end(), prepared.outputs.begin(), prepared.outputs.end());
     if (bytes == 0) return true;
@@ -98,10 +98,17 @@ class Resolver {
     return value.known == nullptr && slot != nullptr ? slot->tensor.data : value.known;
   }
 
+  // Memory for known elements.
+  std::byte* keep(size_t bytes) {
+    kept_bytes_ += bytes;
+    environment_.tally.check_room(kept_bytes_);
+    return segment_.known_elements.emplace_back(bytes).data();
+  }
+
   // Makes an incoming value's present elements part of the segment's key.
   void pin(PreparedValue& value) {
     if (value.known != nullptr) return;
-    std::byte* copy = segment_.known_elements.emplace_back(value.bytes()).data();
+    std::byte* copy = keep(value.bytes());
     std::memcpy(copy, elements_now(value), value.bytes());
     value.known = copy;
   }
@@ -148,7 +155,7 @@ class Resolver {
     }
     std::vector<MutableTensor> outputs;
     for (PreparedValue* output : step.outputs) {
-      std::byte* memory = segment_.known_elements.emplace_back(output->bytes()).data();
+      std::byte* memory = keep(output->bytes());
       output->known = memory;
       outputs.emplace_back(output->element, output->extents, memory);
     }
@@ -161,6 +168,7 @@ class Resolver {
   Segment& segment_;
   std::unordered_map<ValueId, Entry> entries_;
   std::vector<PreparedValue*> produced_;
+  size_t kept_bytes_ = 0;
 };
 
 }  // namespace

@@ -12,14 +12,14 @@ struct RunEnvironment {
   Backend& backend;
   Limits limits;
   Log log;
-  Scratch scratch;
+  MemoryTally tally{limits.arena_bytes};
+  Scratch scratch{tally};
   Observer* observer = nullptr;
   Arena arena;
   Activity activity;
 
   void run(Call& call) {
     activity.check();
-    scratch.release();  // A call that failed may have left some taken.
     if (observer != nullptr) observer->before(call);
     call.run(scratch);
     scratch.release();

@@ -51,7 +51,8 @@ class SizedStep final : public LoneStep, private SizedOutputs {
 
   MutableTensor make(size_t index, ElementType element, const Extents& extents) override {
     check_size({element, Shape::from(extents)}, environment_.limits);
-    const MutableTensor tensor = output(index).allocate(element, extents, byte_size(element, extents));
+    const MutableTensor tensor =
+        output(index).allocate(element, extents, byte_size(element, extents), environment_.tally);
     follow(*prepared_.outputs[index], tensor);
     return tensor;
   }

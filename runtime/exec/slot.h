@@ -3,6 +3,7 @@
 #include <span>
 
 #include "runtime/base/buffer.h"
+#include "runtime/base/memory_tally.h"
 #include "runtime/tensor/tensor.h"
 
 namespace onnxplan {
@@ -11,12 +12,17 @@ namespace onnxplan {
 struct Destination {
   std::span<std::byte> fixed;
   Buffer own;
+  MemoryTally::Entry counted;
   std::string_view name;
 
-  void* reserve(size_t bytes) {
+  void* reserve(ElementType element, size_t bytes, MemoryTally& tally) {
+    tally.count(counted, bytes);
     if (fixed.data() == nullptr) return own.reserve(bytes);
     require(bytes <= fixed.size(), "output '{}' takes {} bytes, but the buffer bound to it has {}", name,
             bytes, fixed.size());
+    // It suits the type that the plan declares, which a plan may get wrong.
+    require(reinterpret_cast<uintptr_t>(fixed.data()) % size_of(element) == 0,
+            "the buffer for output '{}' is not aligned for {}", name, element);
     return fixed.data();
   }
 };
@@ -28,14 +34,14 @@ struct Slot {
   // It follows from shapes and constants, and so tends to repeat: worth keying a segment on.
   bool is_shape_arithmetic = false;
   Destination* destination = nullptr;
-  Buffer own;
-  std::string_view name;
+  Destination own;
 
-  MutableTensor allocate(ElementType element, const Extents& extents, size_t bytes) {
-    void* memory = destination != nullptr ? destination->reserve(bytes) : own.reserve(bytes);
-    tensor = {element, extents, memory};
+  Destination& memory() { return destination != nullptr ? *destination : own; }
+  MutableTensor allocate(ElementType element, const Extents& extents, size_t bytes, MemoryTally& tally) {
+    void* data = memory().reserve(element, bytes, tally);
+    tensor = {element, extents, data};
     is_shape_arithmetic = false;
-    return {element, extents, memory};
+    return {element, extents, data};
   }
 };
 

@@ -62,15 +62,18 @@ void States::find_first_shapes(std::span<const std::optional<Tensor>> inputs) {
   if (first_shapes_.empty()) first_shapes_ = first_shapes(program_, input_shapes_);
 }
 
-void States::start(std::span<const std::optional<Tensor>> inputs, const Limits& limits) {
-  if (std::all_of(states_.begin(), states_.end(), [](const State& state) { return state.has_value; })) return;
-  find_first_shapes(inputs);
+void States::start(std::span<const std::optional<Tensor>> inputs, const Limits& limits, MemoryTally& tally) {
+  if (!std::ranges::all_of(states_, &State::has_value)) find_first_shapes(inputs);
   for (size_t index = 0; index < states_.size(); ++index) {
     State& state = states_[index];
-    if (state.has_value) continue;
+    if (state.has_value) {
+      tally.count(state.counted, state.value.bytes());
+      continue;
+    }
     const TensorType& declared = program_.value(program_.inputs[state.tie.input]).type;
     Tensor zeros{declared.element, first_shapes_[index]};
     check_size(zeros.type(), limits);
+    tally.count(state.counted, zeros.bytes());
     const int zero =
         is_byte(zeros.element) ? padding_byte(zeros.element, declared.quantization.zero_point()) : 0;
     zeros.data = std::memset(state.first.reserve(zeros.bytes()), zero, zeros.bytes());

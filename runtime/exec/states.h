@@ -25,7 +25,7 @@ class States {
   // False while a state has neither a value nor a rank.
   bool can_start() const;
   // Gives zeros to each state that has no value, shaped to suit the other `inputs`, which are all there.
-  void start(std::span<const std::optional<Tensor>> inputs, const Limits& limits);
+  void start(std::span<const std::optional<Tensor>> inputs, const Limits& limits, MemoryTally& tally);
   const Tensor& value(size_t input) const { return by_input_[input]->value; }
 
   // Taking a run's result has two phases, of which only the first can fail.
@@ -38,6 +38,7 @@ class States {
     Tensor value;
     bool has_value = false;  // Zeros do not count: they follow the other inputs' shapes until a run succeeds.
     Buffer first;            // The zeros, or what the caller set.
+    MemoryTally::Entry counted;
   };
   // The memory of one output, which may feed several states.
   struct Source {

@@ -8,12 +8,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
-#include <utility>
 
 #include "runtime/os/system_error.h"
 
 namespace onnxplan::os {
 namespace {
+
+// A file with no name can be given one only through this folder.
+constexpr const char* kOpenFiles = "/proc/self/fd";
 
 // Renaming over a symbolic link would replace the link, and not the file that the user means.
 std::string follow_links(const std::string& path) {
@@ -21,27 +23,48 @@ std::string follow_links(const std::string& path) {
   return target ? std::string(target.get()) : path;
 }
 
+std::string folder_of(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash != std::string::npos ? path.substr(0, slash + 1) : "./";
+}
+
+// Tries names beside `path` until create(name) succeeds with one.
+std::string create_neighbour(const std::string& path, const auto& create) {
+  static std::atomic<unsigned> serial = 0;
+  while (true) {
+    std::string name = text("{}.onnxplan-{}-{}.tmp", folder_of(path), getpid(), serial++);
+    if (create(name.c_str())) return name;
+    if (errno != EEXIST) fail_with_errno("write", path);
+  }
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
-  struct stat status{};
-  if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    // A pipe, or a device such as /dev/null, is written to, never replaced.
+  struct stat old{};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  // A pipe, or a device such as /dev/null, is written to, never replaced.
+  replaces_ = !exists || S_ISREG(old.st_mode);
+  if (!replaces_) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    static std::atomic<unsigned> serial = 0;
-    path_ = follow_links(path_);
-    const std::string folder = path_.substr(0, path_.rfind('/') + 1);
-    do {
-      temporary_ = text("{}.onnxplan-{}-{}.tmp", folder, getpid(), serial++);
-      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor_ < 0 && errno == EEXIST);
+    if (descriptor_ < 0) fail_with_errno("write", path_);
+    return;
   }
-  if (descriptor_ < 0) fail_with_errno("write", path_);
+  path_ = follow_links(path_);
+  // A file with no name vanishes with a process that is killed. FAT and NFS have no such files.
+  if (access(kOpenFiles, X_OK) == 0)
+    descriptor_ = open(folder_of(path_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) {
+    temporary_ = create_neighbour(path_, [&](const char* name) {
+      descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      return descriptor_ >= 0;
+    });
+  }
+  if (exists) fchmod(descriptor_, old.st_mode & 0777);  // A private plan stays private.
 }
 
 AtomicFile::~AtomicFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+  close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -55,9 +78,16 @@ void AtomicFile::append(std::span<const std::byte> bytes) {
 }
 
 void AtomicFile::commit() {
-  if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno("write", path_);
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0)
-    fail_with_errno("write", path_);
+  if (!replaces_) return;
+  // Otherwise a power cut could keep the new name and lose the bytes. A full disk may also show only here.
+  if (fdatasync(descriptor_) != 0) fail_with_errno("write", path_);
+  if (temporary_.empty()) {
+    const std::string unnamed = text("{}/{}", kOpenFiles, descriptor_);
+    temporary_ = create_neighbour(path_, [&](const char* name) {
+      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno("write", path_);
   temporary_.clear();
 }
 

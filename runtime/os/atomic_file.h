@@ -6,8 +6,8 @@
 
 namespace onnxplan::os {
 
-// Writes a file whole or not at all: the bytes go to a temporary neighbour, which commit() renames over
-// `path`. A process that has the old file mapped keeps the old file.
+// Writes a file whole or not at all: the bytes go to a new file, which commit() puts on the disk and then
+// renames over `path`. A process that has the old file mapped keeps the old file.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);
@@ -20,7 +20,8 @@ class AtomicFile {
 
  private:
   std::string path_;
-  std::string temporary_;
+  std::string temporary_;  // The new file's name, while it has one of its own.
+  bool replaces_ = true;
   int descriptor_ = -1;
 };
 

@@ -2,7 +2,8 @@ plan_schema = custom_target(
   'plan_schema',
   input: 'plan.fbs',
   output: 'plan_generated.h',
-  command: [find_program('flatc', native: true), '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
+  # The tests edit plans through the object API.
+  command: [find_program('flatc', native: true), '--cpp', '--gen-object-api', '-o', '@OUTDIR@', '@INPUT@'],
 )
 
 runtime_sources += files(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/os/float_mode.h"
 #include "runtime/os/mapped_file.h"
 #include "runtime/plan/check_program.h"
 #include "runtime/plan/header.h"
@@ -83,6 +84,7 @@ std::shared_ptr<const Plan> Plan::open(const std::string& path, const LoadOption
 
 std::shared_ptr<const Plan> Plan::from_memory(std::span<const std::byte> bytes, const LoadOptions& options,
                                               std::shared_ptr<const void> owner) {
+  const os::StandardFloatMode mode;
   const PlanHeader header = read_header(bytes);
   require(reinterpret_cast<uintptr_t>(bytes.data()) % 16 == 0,
           "a plan in memory must be aligned to 16 bytes");

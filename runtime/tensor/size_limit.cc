@@ -4,6 +4,9 @@ namespace onnxplan {
 
 void check_size(const TensorType& type, const Limits& limits) {
   if (!type.shape) return;
+  if (type.rank() > limits.rank)
+    fail(Fault::kLimit, "a tensor of {} has {} axes, and the rank limit is {}", type, type.rank(),
+         limits.rank);
   for (const Dim dim : *type.shape) require(!below(dim, 0), "the shape {} has a negative size", *type.shape);
   if (!type.is_static()) return;
   const size_t bytes = byte_size(type.element, type.extents());

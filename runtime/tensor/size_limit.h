@@ -4,7 +4,7 @@
 
 namespace onnxplan {
 
-// Fails on a negative size, and on a static shape past Limits::tensor_bytes.
+// Fails on a negative size, and on a shape past Limits::rank or Limits::tensor_bytes.
 void check_size(const TensorType& type, const Limits& limits);
 
 }  // namespace onnxplan

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/arguments/command_line.h"
+#include "tools/arguments/limit_flag.h"
 #include "tools/files/words.h"
 
 namespace onnxplan::tools {
@@ -145,6 +146,7 @@ CompileArguments parse_compile_arguments(int argc, char** argv) {
   PictureRecipe recipe;
   bool is_synthetic = false;
   add_model_flags(line, arguments);
+  add_limit_flag(line, arguments.limits);
   add_picture_flags(line, arguments.pictures, recipe);
   add_precision_flags(line, arguments, is_synthetic);
   add_debugging_flags(line, arguments);

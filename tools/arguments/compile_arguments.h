@@ -31,6 +31,7 @@ struct CompileArguments {
   ShapesByName shapes;
   std::map<std::string, int64_t> dims;
   std::vector<std::string> states;  // Each is OUT=IN.
+  Limits limits;
   PlanType type = PlanType::kF32;
   CalibrationArguments calibration;
   PictureArguments pictures;

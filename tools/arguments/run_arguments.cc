@@ -3,6 +3,7 @@
 #include "runtime/gpu/options.h"
 #include "runtime/os/processor.h"
 #include "tools/arguments/command_line.h"
+#include "tools/arguments/limit_flag.h"
 #include "tools/console/console.h"
 #include "tools/files/words.h"
 
@@ -156,6 +157,7 @@ RunArguments parse_run_arguments(int argc, char** argv) {
   line.add_path("PLAN", "", "", arguments.plan);
   line.add_switch("--json", "Print the result as one JSON object", arguments.json);
   line.add_switch("-v,--verbose", "Log each step as it is prepared", is_verbose);
+  add_limit_flag(line, arguments.executor.limits);
   add_data_flags(line, arguments.inputs, arguments.outputs);
   add_target_flags(line, arguments.executor, refuses_fallback);
   add_gpu_flags(line, arguments, *gpu);

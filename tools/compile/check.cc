@@ -65,8 +65,10 @@ Tolerance tolerance_for(ElementType element, double share) {
 
 class Checker {
  public:
-  Checker(const Program& program, double tolerance)
-      : program_(program), executor_(program, {.log = console_log(false)}), tolerance_(tolerance) {
+  Checker(const Program& program, double tolerance, const Limits& limits)
+      : program_(program),
+        executor_(program, {.limits = limits, .log = console_log(false)}),
+        tolerance_(tolerance) {
     for (const ValueId id : program.inputs) input_names_.push_back(program.value(id).name);
   }
 
@@ -124,9 +126,10 @@ class Checker {
 
 }  // namespace
 
-void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance) {
+void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance,
+                     const Limits& limits) {
   const std::vector<fs::path> sets = find_data_sets(folder);
-  Checker checker(program, tolerance ? *tolerance : stated_tolerance(folder));
+  Checker checker(program, tolerance ? *tolerance : stated_tolerance(folder), limits);
   for (const fs::path& set : sets) with_context([&] { return set.native(); }, [&] { checker.run(set); });
   checker.finish();
 }

@@ -20,6 +20,8 @@
 namespace onnxplan::tools {
 namespace {
 
+int64_t most_pixels = 120'000'000;
+
 // Given memory, stb takes whatever lies past its end for zeros. A stream can tell that it asked for more.
 struct Stream {
   std::string_view rest;
@@ -67,6 +69,9 @@ Picture decode_with_stb(std::string_view file) {
 
 }  // namespace
 
+int64_t pixel_limit() { return most_pixels; }
+void set_pixel_limit(int64_t pixels) { most_pixels = pixels; }
+
 Picture::Picture(int64_t height, int64_t width, int64_t channels, uint16_t white)
     : height(height), width(width), channels(channels), white(white) {
   check_picture_size(height, width);
@@ -75,9 +80,9 @@ Picture::Picture(int64_t height, int64_t width, int64_t channels, uint16_t white
 
 void check_picture_size(int64_t height, int64_t width) {
   require(height > 0 && width > 0, "the picture has no pixels");
-  if (height > kMostPixels / width) {
+  if (height > most_pixels / width) {
     fail(Fault::kLimit, "a picture {} high and {} wide is past the limit of {} million pixels", height, width,
-         kMostPixels / 1'000'000);
+         static_cast<double>(most_pixels) / 1e6);
   }
 }
 

@@ -6,7 +6,9 @@
 
 namespace onnxplan::tools {
 
-inline constexpr int64_t kMostPixels = 120'000'000;
+// The most pixels that a picture may have, as it is decoded or resized.
+int64_t pixel_limit();
+void set_pixel_limit(int64_t pixels);
 
 // Rows from the top, with each pixel's channels together: grey, or red, green and blue.
 struct Picture {

@@ -102,9 +102,9 @@ Array fit_picture(const Picture& picture, const PictureRecipe& recipe, const Ten
   require(size.height <= resized.height && size.width <= resized.width,
           "{}x{} cannot be cut from a picture of {}x{}; --resize can enlarge it", size.height, size.width,
           resized.height, resized.width);
-  if (size.height == 0 || size.width == 0 || size.height > kMostPixels / size.width) {
+  if (size.height == 0 || size.width == 0 || size.height > pixel_limit() / size.width) {
     fail(Fault::kLimit, "the picture would be {}x{}, and the limit is 1 to {} pixels", size.height,
-         size.width, kMostPixels);
+         size.width, pixel_limit());
   }
 
   const std::vector<float> pixels =

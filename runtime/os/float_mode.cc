@@ -1,0 +1,29 @@
+#include "runtime/os/float_mode.h"
+
+namespace onnxplan::os {
+
+#if defined(__x86_64__)
+
+// Only MXCSR governs our arithmetic. fesetenv() also loads the x87's state, which a tiny model would notice.
+StandardFloatMode::StandardFloatMode() : callers_(__builtin_ia32_stmxcsr()) {
+  constexpr unsigned kStandard = 0x1f80;
+  constexpr unsigned kExceptionFlags = 0x3f;
+  if ((callers_ & ~kExceptionFlags) != kStandard) __builtin_ia32_ldmxcsr(kStandard);
+}
+
+StandardFloatMode::~StandardFloatMode() {
+  if (__builtin_ia32_stmxcsr() != callers_) __builtin_ia32_ldmxcsr(callers_);
+}
+
+#else
+
+StandardFloatMode::StandardFloatMode() {
+  std::fegetenv(&callers_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+StandardFloatMode::~StandardFloatMode() { std::fesetenv(&callers_); }
+
+#endif
+
+}  // namespace onnxplan::os
