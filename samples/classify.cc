@@ -1,10 +1,10 @@
-// Classifies a grey picture: classify PLAN PICTURE LABELS
+// Classifies a picture: classify PLAN PICTURE
+// The plan takes grey floats from 0 to 1, as the sample model does, and has labels from onnxc --labels.
 #include <onnxplan/onnxplan_cpp.h>
 #include <stb/stb_image.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 #include <vector>
 
 static int fail(const std::string& message, int status = 1) {
@@ -12,17 +12,32 @@ static int fail(const std::string& message, int status = 1) {
   return status;
 }
 
-int main(int argc, char** argv) {
-  if (argc != 4) return fail("usage: classify PLAN PICTURE LABELS", 2);
-  int width = 0, height = 0;
-  stbi_uc* grey = stbi_load(argv[2], &width, &height, nullptr, 1);
-  if (!grey) return fail(std::string(argv[2]) + ": " + stbi_failure_reason());
-  std::vector<float> pixels(grey, grey + width * height);
+// Takes the nearest pixels, where onnxrun would blend them. Empty if the file cannot be read.
+static std::vector<float> read_grey(const char* path, int64_t height, int64_t width) {
+  int columns = 0, rows = 0;
+  stbi_uc* grey = stbi_load(path, &columns, &rows, nullptr, 1);
+  if (!grey) return {};
+  std::vector<float> pixels;
+  for (int64_t y = 0; y < height; ++y) {
+    const stbi_uc* row = grey + y * rows / height * columns;
+    for (int64_t x = 0; x < width; ++x) pixels.push_back(static_cast<float>(row[x * columns / width]) / 255);
+  }
   stbi_image_free(grey);
-  for (float& pixel : pixels) pixel /= 255;
+  return pixels;
+}
+
+int main(int argc, char** argv) {
+  if (argc != 3) return fail("usage: classify PLAN PICTURE", 2);
 
   const auto plan = onnxplan::Plan::open(argv[1]);
   if (!plan) return fail(plan.message());
+  const onnxplan::Port* port = plan->input(0);
+  if (!port || port->rank != 4 || port->shape[2] < 1 || port->shape[3] < 1)
+    return fail("the plan takes no picture of a fixed size");
+  const int64_t height = port->shape[2], width = port->shape[3];
+  const std::vector<float> pixels = read_grey(argv[2], height, width);
+  if (pixels.empty()) return fail(std::string(argv[2]) + ": " + stbi_failure_reason());
+
   auto executor = onnxplan::Executor::create(*plan);
   if (!executor) return fail(executor.message());
   if (auto set = executor->set_input(0, pixels, {1, 1, height, width}); !set) return fail(set.message());
@@ -31,10 +46,8 @@ int main(int argc, char** argv) {
   if (!output || !output->values<float>() || output->size() == 0) return fail("the plan gives no scores");
 
   const float* scores = output->values<float>();
-  const auto best = std::max_element(scores, scores + output->size()) - scores;
-  std::ifstream labels(argv[3]);
-  std::string label;
-  for (int line = 0; line <= best; ++line) std::getline(labels, label);
-  if (!labels) return fail(std::string(argv[3]) + ": cannot read line " + std::to_string(best + 1));
-  std::printf("%s (%.1f%%)\n", label.substr(0, label.find('\r')).c_str(), 100 * scores[best]);
+  const auto best = static_cast<size_t>(std::max_element(scores, scores + output->size()) - scores);
+  const char* label = plan->label(best);
+  if (!label) return fail("the plan has no label for class " + std::to_string(best) + "; see onnxc --labels");
+  std::printf("%s (%.1f%%)\n", label, 100 * scores[best]);
 }

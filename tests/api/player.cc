@@ -15,7 +15,7 @@
 #include "onnxplan/onnxplan.h"
 #include "runtime/os/mapped_file.h"
 #include "tests/api/allocations.h"
-#include "tools/files/npy.h"
+#include "tools/arrays/npy.h"
 
 namespace onnxplan {
 namespace {

@@ -1,10 +1,13 @@
-"""The samples that build their own graphs."""
+"""The sample apps."""
 
 import subprocess
 
 import numpy as np
+import pytest
 from onnx import ValueInfoProto, helper, numpy_helper
+from PIL import Image
 
+from commands.models import FASHION, SAMPLE
 from harness.commands import BUILD, call
 from harness.oracle import Oracle
 
@@ -83,3 +86,21 @@ def test_the_level_meter_carries_its_level_from_frame_to_frame():
     ).stdout
     levels = [1, 0.75, 0.75**2, 30000 / 32768]
     assert printed.decode().splitlines() == [f"{20 * np.log10(level):.1f} dB" for level in levels]
+
+
+@pytest.mark.parametrize("size", [(28, 28), (140, 84)])
+def test_the_classifier_gives_onnxruntimes_answers_at_any_size(commands, tmp_path, size):
+    plan = commands.compile(SAMPLE, "--labels", FASHION / "labels.txt")
+    for name in ("bag", "boot", "dress"):
+        picture = Image.open(FASHION / f"pictures/{name}.png")
+        picture.resize(size, Image.Resampling.NEAREST).save(tmp_path / "picture.png")
+        (scores,) = Oracle(SAMPLE).run([np.asarray(picture, np.float32)[None, None] / 255])
+        label, percent = call(BUILD / "samples/classify", plan, tmp_path / "picture.png").stdout.split()
+        assert label == name
+        assert float(percent.strip("(%)")) == pytest.approx(100 * scores.max(), abs=0.06)
+
+
+def test_the_classifier_says_what_it_lacks(commands):
+    command = BUILD / "samples/classify", commands.compile(SAMPLE)
+    assert "absent.png" in call(*command, "absent.png", status=1).stderr
+    assert "--labels" in call(*command, FASHION / "pictures/bag.png", status=1).stderr

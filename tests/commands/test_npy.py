@@ -113,15 +113,25 @@ def test_a_mismatch_names_the_input_what_it_expects_and_what_it_got(feed, array,
     assert got in message
 
 
-@pytest.mark.parametrize(("given", "wanted"), [("f8", "f4"), ("f8", "f2"), ("i8", "i4"), ("i8", "f4")])
+@pytest.mark.parametrize(
+    ("given", "wanted"), [("f8", "f4"), ("f8", "f2"), ("f8", "i8"), ("i8", "i4"), ("i8", "f4")]
+)
 def test_numpys_default_types_are_converted_with_a_note(feed, given, wanted):
     content, messages = feed(echo([2, 3, 4], wanted), saved(VALUES.astype(given)))
     assert same(content, VALUES.astype(wanted))
     assert "converted" in messages
 
 
-def test_a_conversion_never_wraps(feed):
-    assert "do not fit" in feed(echo([2], "u1"), saved(np.array([1, 256])), status=1)[1]
+@pytest.mark.parametrize("mask", [[1, 0], [1.0, -0.0]])
+def test_ones_and_zeros_make_a_mask(feed, mask):
+    assert same(feed(echo([2], "?"), saved(np.array(mask)))[0], np.array([True, False]))
+
+
+@pytest.mark.parametrize(
+    ("number", "wanted"), [(256, "u1"), (-1, "u8"), (2, "?"), (2**53 + 1, "f8"), (0.5, "i8"), (np.nan, "i4")]
+)
+def test_a_conversion_never_changes_a_whole_number_or_makes_one(feed, number, wanted):
+    assert "do not fit" in feed(echo([2], wanted), saved(np.array([1, number])), status=1)[1]
 
 
 def test_bf16_travels_as_f32(feed):

@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 from commands.models import FASHION, SAMPLE
-from harness.commands import BUILD, call
 from harness.compare import assert_all_close
 from harness.oracle import Oracle
 
@@ -70,18 +69,3 @@ def test_the_bytes_do_not_depend_on_the_thread_count(commands, batch):
     runs = [commands.run(plan, [BATCH[:batch]], "--threads", threads) for threads in (1, 2, 3, 8)]
     assert_all_close(runs[0], Oracle(SAMPLE).run([BATCH[:batch]]))
     assert len({outputs[0].tobytes() for outputs in runs}) == 1
-
-
-def test_the_sample_app_gives_onnxruntimes_answers(commands):
-    plan = commands.compile(SAMPLE)
-    labels = FASHION / "labels.txt"
-    for picture, scores in zip(PICTURES, Oracle(SAMPLE).run([BATCH])[0], strict=True):
-        label, _, percent = call(BUILD / "samples/classify", plan, picture, labels).stdout.rpartition(" (")
-        assert label == labels.read_text().splitlines()[scores.argmax()]
-        assert float(percent.rstrip("%)\n")) == pytest.approx(100 * scores.max(), abs=0.06)
-
-
-def test_the_sample_app_explains_a_wrong_picture(commands, tmp_path):
-    Image.new("L", (30, 20)).save(tmp_path / "wide.png")
-    arguments = commands.compile(SAMPLE), tmp_path / "wide.png", FASHION / "labels.txt"
-    assert "20, 30" in call(BUILD / "samples/classify", *arguments, status=1).stderr

@@ -5,8 +5,8 @@
 
 #include "runtime/base/checked_math.h"
 #include "tools/arguments/values.h"
-#include "tools/files/picture.h"
 #include "tools/files/words.h"
+#include "tools/pictures/picture.h"
 
 namespace onnxplan::tools {
 namespace {

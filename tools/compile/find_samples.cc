@@ -5,8 +5,8 @@
 
 #include "runtime/base/error.h"
 #include "tools/console/console.h"
-#include "tools/files/data_item.h"
-#include "tools/files/list_file.h"
+#include "tools/data_sets/data_item.h"
+#include "tools/data_sets/list_file.h"
 #include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {

@@ -5,10 +5,10 @@
 
 #include "compiler/picture_input.h"
 #include "tools/console/console.h"
-#include "tools/files/labels.h"
-#include "tools/files/picture_recipe.h"
+#include "tools/data_sets/labels.h"
 #include "tools/files/whole_file.h"
 #include "tools/measure/classes.h"
+#include "tools/pictures/picture_recipe.h"
 
 namespace onnxplan::tools {
 namespace {

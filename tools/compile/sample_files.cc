@@ -6,7 +6,7 @@
 #include "runtime/base/error.h"
 #include "tools/console/console.h"
 #include "tools/console/progress.h"
-#include "tools/files/data_item.h"
+#include "tools/data_sets/data_item.h"
 
 namespace onnxplan::tools {
 namespace {

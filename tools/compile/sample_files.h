@@ -3,7 +3,7 @@
 #include "compiler/calibrate/samples.h"
 #include "compiler/graph/graph.h"
 #include "tools/compile/find_samples.h"
-#include "tools/files/picture_recipe.h"
+#include "tools/pictures/picture_recipe.h"
 
 namespace onnxplan::tools {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/files/array.h"
+#include "tools/arrays/array.h"
 
 namespace onnxplan::tools {
 namespace {

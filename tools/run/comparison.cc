@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/files/input_array.h"
+#include "tools/arrays/input_array.h"
 #include "tools/run/input_sources.h"
 #include "tools/run/watch.h"
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "runtime/os/folders.h"
-#include "tools/files/npy.h"
+#include "tools/arrays/npy.h"
 #include "tools/files/whole_file.h"
 #include "tools/files/words.h"
 #include "tools/run/watch.h"

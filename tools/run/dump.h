@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tools/reports/reports.h"
 #include "tools/run/inputs.h"
-#include "tools/run/reports.h"
 
 namespace onnxplan::tools {
 

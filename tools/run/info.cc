@@ -1,6 +1,5 @@
 #include "tools/run/info.h"
 
-#include "runtime/os/processor.h"
 #include "tools/run/inputs.h"
 
 namespace onnxplan::tools {
@@ -57,10 +56,6 @@ void measure_arena(const Program& program, const RunArguments& arguments, Execut
 }
 
 }  // namespace
-
-Placement placement_of(const Executor& executor) {
-  return {to_string(executor.target()), os::name_of(executor.isa()), executor.threads()};
-}
 
 InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
   const Program& program = plan.program();

@@ -2,7 +2,7 @@
 
 #include "runtime/plan/plan.h"
 #include "tools/arguments/run_arguments.h"
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 namespace onnxplan::tools {
 

@@ -4,10 +4,10 @@
 
 #include "runtime/os/folders.h"
 #include "runtime/tensor/picture_axes.h"
+#include "tools/arrays/input_array.h"
+#include "tools/arrays/plain_data.h"
 #include "tools/console/console.h"
-#include "tools/files/data_item.h"
-#include "tools/files/input_array.h"
-#include "tools/files/plain_data.h"
+#include "tools/data_sets/data_item.h"
 #include "tools/files/whole_file.h"
 #include "tools/run/input_sources.h"
 #include "tools/run/random_data.h"

@@ -3,7 +3,7 @@
 #include "runtime/os/mapped_file.h"
 #include "runtime/plan/annotations.h"
 #include "tools/arguments/run_arguments.h"
-#include "tools/files/sound_input.h"
+#include "tools/sound/sound_input.h"
 
 namespace onnxplan::tools {
 

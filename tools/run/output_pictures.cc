@@ -5,9 +5,9 @@
 
 #include "runtime/tensor/picture_axes.h"
 #include "runtime/tensor/strides.h"
+#include "tools/arrays/array.h"
 #include "tools/console/console.h"
-#include "tools/files/array.h"
-#include "tools/files/png_writer.h"
+#include "tools/pictures/png_writer.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "runtime/os/folders.h"
+#include "tools/arrays/npy.h"
 #include "tools/console/console.h"
-#include "tools/files/npy.h"
 #include "tools/files/whole_file.h"
 #include "tools/run/inputs.h"
 #include "tools/run/output_pictures.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/arguments/run_arguments.h"
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 // Each of these takes one tensor for each of the program's outputs.
 namespace onnxplan::tools {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 namespace onnxplan::tools {
 

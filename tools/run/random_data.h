@@ -3,7 +3,7 @@
 #include <random>
 
 #include "runtime/plan/program.h"
-#include "tools/files/array.h"
+#include "tools/arrays/array.h"
 
 namespace onnxplan::tools {
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 namespace onnxplan::tools {
 

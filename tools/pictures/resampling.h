@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/files/picture.h"
+#include "tools/pictures/picture.h"
 
 namespace onnxplan::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/files/list_file.h"
+#include "tools/data_sets/list_file.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "tools/files/netpbm.h"
+#include "tools/pictures/netpbm.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/files/array.h"
-#include "tools/files/wav.h"
+#include "tools/arrays/array.h"
+#include "tools/sound/wav.h"
 
 namespace onnxplan::tools {
 

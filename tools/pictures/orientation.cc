@@ -1,4 +1,4 @@
-#include "tools/files/orientation.h"
+#include "tools/pictures/orientation.h"
 
 #ifdef ONNXPLAN_HAS_EXIF
 #include <libexif/exif-data.h>

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tools/files/array.h"
+#include "tools/arrays/array.h"
 
 namespace onnxplan::tools {
 

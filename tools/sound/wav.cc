@@ -1,4 +1,4 @@
-#include "tools/files/wav.h"
+#include "tools/sound/wav.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "tools/files/picture.h"
+#include "tools/pictures/picture.h"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_PNG
@@ -13,9 +13,9 @@
 
 #include "runtime/base/error.h"
 #include "runtime/tensor/tensor_type.h"
-#include "tools/files/netpbm.h"
-#include "tools/files/orientation.h"
 #include "tools/files/whole_file.h"
+#include "tools/pictures/netpbm.h"
+#include "tools/pictures/orientation.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tools/files/picture.h"
+#include "tools/pictures/picture.h"
 
 // PPM and PGM, binary or plain. stb is not used for these: it swaps the bytes of 16-bit levels, ignores the
 // level of white, and does not notice a file that is cut short.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/plan/annotations.h"
-#include "tools/files/array.h"
-#include "tools/files/picture.h"
+#include "tools/arrays/array.h"
+#include "tools/pictures/picture.h"
 
 namespace onnxplan::tools {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/files/class_names.h"
-#include "tools/files/list_file.h"
+#include "tools/data_sets/class_names.h"
+#include "tools/data_sets/list_file.h"
 
 namespace onnxplan::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/files/resampling.h"
+#include "tools/pictures/resampling.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
-#include "tools/files/png_writer.h"
+#include "tools/pictures/png_writer.h"
 
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STBI_WRITE_NO_STDIO
 #include <stb/stb_image_write.h>
 
-#include "tools/files/picture.h"
 #include "tools/files/whole_file.h"
+#include "tools/pictures/picture.h"
 
 namespace onnxplan::tools {
 

@@ -1,9 +1,9 @@
-#include "tools/files/validation_list.h"
+#include "tools/data_sets/validation_list.h"
 
 #include <algorithm>
 
 #include "runtime/base/error.h"
-#include "tools/files/data_item.h"
+#include "tools/data_sets/data_item.h"
 
 namespace onnxplan::tools {
 namespace {

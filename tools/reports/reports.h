@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/exec/executor.h"
+#include "runtime/os/processor.h"
 #include "runtime/plan/annotations.h"
 #include "tools/measure/classes.h"
 #include "tools/measure/difference.h"
@@ -20,7 +21,9 @@ struct Placement {
   size_t threads = 0;
 };
 
-Placement placement_of(const Executor& executor);
+inline Placement placement_of(const Executor& executor) {
+  return {to_string(executor.target()), os::name_of(executor.isa()), executor.threads()};
+}
 
 struct NamedType {
   std::string_view name;

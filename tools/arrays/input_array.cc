@@ -1,7 +1,6 @@
-#include "tools/files/input_array.h"
+#include "tools/arrays/input_array.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/base/error.h"
 
@@ -11,8 +10,17 @@ namespace {
 // NumPy makes f64 and i64 unless told otherwise, and has no bf16.
 bool is_stand_in_for(ElementType given, ElementType wanted) {
   using enum ElementType;
-  return (given == kF64 && is_float(wanted)) || (given == kI64 && wanted != kBool) ||
-         (given == kF32 && wanted == kBf16);
+  return given == kF64 || given == kI64 || (given == kF32 && wanted == kBf16);
+}
+
+// Floats may round on their way to a narrower float. Any other number must stay what it is.
+bool survives(const Array& given, const Array& result) {
+  if (is_float(given.element) && is_float(result.element)) return true;
+  // Doubles cannot tell large integers apart, and the way back hides a sign that has wrapped.
+  return std::ranges::equal(converted(given, ElementType::kF64).view<double>(),
+                            converted(result, ElementType::kF64).view<double>()) &&
+         (is_float(given.element) ||
+          std::ranges::equal(given.view<int64_t>(), converted(result, given.element).view<int64_t>()));
 }
 
 }  // namespace
@@ -29,10 +37,8 @@ Array as_input(Array array, const std::string& path, std::string_view name, cons
   if (array.element == type.element) return array;
 
   Array result = converted(array, type.element);
-  if (is_integer(array.element)) {
-    require(std::memcmp(converted(result, array.element).data, array.data, array.bytes()) == 0,
-            "input '{}' expects {}, but {} holds {} values that do not fit", name, type, path, array.element);
-  }
+  require(survives(array, result), "input '{}' expects {}, but {} holds {} values that do not fit", name,
+          type, path, array.element);
   return result;
 }
 

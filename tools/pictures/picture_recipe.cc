@@ -1,11 +1,11 @@
-#include "tools/files/picture_recipe.h"
+#include "tools/pictures/picture_recipe.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/base/error.h"
 #include "runtime/tensor/picture_axes.h"
-#include "tools/files/resampling.h"
+#include "tools/pictures/resampling.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -1,6 +1,6 @@
 #include "tools/console/console.h"
 #include "tools/console/table.h"
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/files/array.h"
+#include "tools/arrays/array.h"
 
 namespace onnxplan::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/files/sound_input.h"
+#include "tools/sound/sound_input.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "tools/run/reports.h"
+#include "tools/reports/reports.h"
 
 namespace onnxplan::tools {
 namespace {

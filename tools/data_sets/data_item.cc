@@ -1,12 +1,12 @@
-#include "tools/files/data_item.h"
+#include "tools/data_sets/data_item.h"
 
 #include <utility>
 
+#include "tools/arrays/input_array.h"
 #include "tools/console/console.h"
-#include "tools/files/input_array.h"
-#include "tools/files/orientation.h"
-#include "tools/files/picture_recipe.h"
 #include "tools/files/whole_file.h"
+#include "tools/pictures/orientation.h"
+#include "tools/pictures/picture_recipe.h"
 
 namespace onnxplan::tools {
 namespace {

@@ -1,11 +1,11 @@
-#include "tools/files/labels.h"
+#include "tools/data_sets/labels.h"
 
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "runtime/base/error.h"
-#include "tools/files/list_file.h"
+#include "tools/data_sets/list_file.h"
 
 namespace onnxplan::tools {
 namespace {

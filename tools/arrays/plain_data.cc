@@ -1,4 +1,4 @@
-#include "tools/files/plain_data.h"
+#include "tools/arrays/plain_data.h"
 
 #include <algorithm>
 #include <charconv>

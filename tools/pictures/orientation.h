@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tools/files/picture.h"
+#include "tools/pictures/picture.h"
 
 // A phone stores a photo as its sensor lay, and notes in the JPEG's EXIF block how to turn it. Converting it
 // to PNG often keeps the block.

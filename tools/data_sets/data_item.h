@@ -1,9 +1,9 @@
 #pragma once
 
 #include "runtime/plan/annotations.h"
-#include "tools/files/array.h"
-#include "tools/files/npy.h"
-#include "tools/files/picture.h"
+#include "tools/arrays/array.h"
+#include "tools/arrays/npy.h"
+#include "tools/pictures/picture.h"
 
 // An item of a data set, for validation or calibration: a picture, or a .npy file.
 namespace onnxplan::tools {

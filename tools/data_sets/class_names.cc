@@ -1,9 +1,9 @@
-#include "tools/files/class_names.h"
+#include "tools/data_sets/class_names.h"
 
 #include <algorithm>
 
 #include "runtime/base/error.h"
-#include "tools/files/list_file.h"
+#include "tools/data_sets/list_file.h"
 
 namespace onnxplan::tools {
 namespace {

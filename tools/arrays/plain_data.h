@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tools/files/array.h"
+#include "tools/arrays/array.h"
 
 // Data that says nothing of its own type and shape, and so takes an input's. Of the dynamic axes, the last
 // gets whatever is left over, provided that only the first is dynamic too: that is then a batch of one.

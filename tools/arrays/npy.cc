@@ -1,4 +1,4 @@
-#include "tools/files/npy.h"
+#include "tools/arrays/npy.h"
 
 #include <algorithm>
 #include <bit>
