@@ -109,7 +109,14 @@ std::array<Value*, 4> score_stages(Builder& build, Value* queries, Value* keys, 
   Value* capped = masked;
   if (cap > 0)
     capped = build.unary({kAffine, cap}, build.unary({kTanh}, build.unary({kAffine, 1 / cap}, masked)));
-  return {products, masked, capped, build.add(ops::Softmax{}, {capped})};
+  Value* scores = capped;
+  if (cap > 0 && mask) {
+    // ONNX 1.21 caps after masking, which would bring hidden keys back. onnxruntime keeps them hidden.
+    constexpr double kHiding = -1e4;
+    Value* is_hidden = build.binary(kLessOrEqual, mask, build.scalar(mask->element(), kHiding));
+    scores = build.add(ops::Where{}, {is_hidden, masked, capped});
+  }
+  return {products, masked, capped, build.add(ops::Softmax{}, {scores})};
 }
 
 // Repeats each head of keys or values for the query heads that share it.

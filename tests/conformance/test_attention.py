@@ -50,12 +50,18 @@ def test_a_short_mask_hides_the_last_keys(commands):
 
 
 @pytest.mark.parametrize("past", [0, 9])
-@pytest.mark.parametrize(
-    "options", [{"outputs": 3}, {"outputs": 4, "softcap": 2.0, "qk_matmul_output_mode": 3}]
-)
+@pytest.mark.parametrize("options", [{"outputs": 3}, {"outputs": 4, "qk_matmul_output_mode": 3}])
 def test_causal_with_a_cache(commands, past, options):
     cache = {"mask": None, "past_k": noise(2, 2, past, 24), "past_v": noise(2, 2, past, 83)}
     check(commands, operands(merged=True, queries=3, keys=3) | cache, is_causal=1, **options)
+
+
+@pytest.mark.parametrize("hiding", [None, False, np.float32(-np.inf), np.finfo(np.float32).min])
+def test_a_soft_cap_leaves_hidden_keys_hidden(commands, hiding):
+    inputs = operands(merged=False, queries=5, keys=5)
+    if hiding is not None:
+        inputs["mask"] = np.where(np.tri(5, dtype=bool), np.asarray(hiding is False, type(hiding)), hiding)
+    commands.check_model(*one_node("Attention", inputs, 23, softcap=2.0, is_causal=int(hiding is None)))
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 5, 8), (2, 5, 24)])
