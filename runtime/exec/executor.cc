@@ -93,6 +93,8 @@ struct Executor::State {
     if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
   }
 
+  gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
+
   const PlanValue& declared_input(size_t index) const {
     require(index < inputs.size(), "there is no input {}: the model has {}", index, inputs.size());
     return program.value(program.inputs[index]);
@@ -131,7 +133,7 @@ struct Executor::State {
   void compute() {
     has_outputs = false;
     const os::StandardFloatMode mode;
-    const gpu::Entered entered(gpu ? &gpu->device() : nullptr);
+    const gpu::Entered entered(device());
     start_states();
     for (size_t index = 0; index < inputs.size(); ++index)
       runner.set_input(index, states.holds(index) ? states.value(index) : safe_to_read(index));
@@ -175,11 +177,14 @@ struct Executor::State {
 
 Executor::Executor(const Program& program, const ExecutorOptions& options,
                    std::shared_ptr<const void> owner) {
-  const os::StandardFloatMode mode;  // For the workers to start in.
+  const os::WholeFloatMode mode;  // For the workers and any driver to start in.
   state_ = std::make_unique<State>(program, options, std::move(owner));
 }
 
-Executor::~Executor() = default;
+Executor::~Executor() {
+  const os::WholeFloatMode mode;
+  state_.reset();
+}
 
 void Executor::set_input(size_t index, const Tensor& tensor) {
   const PlanValue& declared = state_->declared_input(index);
@@ -219,6 +224,7 @@ Tensor Executor::state(size_t input) {
 
 bool Executor::prepare() {
   const os::StandardFloatMode mode;
+  const gpu::Entered entered(state_->device());
   States& states = state_->states;
   std::vector<std::optional<Tensor>>& inputs = state_->assumed_inputs = state_->inputs;
   for (size_t index = 0; index < inputs.size(); ++index) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/gpu/float_mode.h"
+#include "runtime/os/float_mode.h"
 
 // All that the GPU back end knows of a driver and its language. Failures throw.
 namespace onnxplan::gpu {
@@ -106,7 +106,8 @@ class Device {
   virtual void leave() noexcept {}
 };
 
-// Surrounds all work with a device, so that the thread is left as it was found. Null does nothing.
+// Surrounds all work with a device, so that the thread is left as it was found. Null does nothing. Drivers
+// change the floating-point mode as they load, build and run, and their compilers expect no traps.
 class Entered {
  public:
   explicit Entered(Device* device) : device_(device) {
@@ -122,7 +123,7 @@ class Entered {
 
  private:
   Device* device_;
-  std::optional<DefaultFloatMode> mode_;
+  std::optional<os::WholeFloatMode> mode_;
 };
 
 }  // namespace onnxplan::gpu

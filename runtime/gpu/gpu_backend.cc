@@ -39,7 +39,6 @@ class SplitBackend final : public GpuBackend {
         tuner_(*device_, options, log) {
     log.write(Log::Level::kDebug, "device: {}", limits_.name);
   }
-  ~SplitBackend() override { closing_mode_.emplace(); }
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override {
     std::optional<Recipe> recipe = find_recipe(upcoming, limits_);
@@ -141,7 +140,6 @@ class SplitBackend final : public GpuBackend {
     return bytes;
   }
 
-  std::optional<DefaultFloatMode> closing_mode_;  // First, so that it outlasts the device.
   std::unique_ptr<Device> device_;
   double context_ms_;
   DeviceInfo limits_;
@@ -158,7 +156,6 @@ class SplitBackend final : public GpuBackend {
 
 std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,
                                          const Log& log) {
-  const DefaultFloatMode mode;
   const auto start = std::chrono::steady_clock::now();
   std::unique_ptr<Device> device = open(options.device);
   if (!device) return nullptr;

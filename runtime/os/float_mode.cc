@@ -2,9 +2,14 @@
 
 namespace onnxplan::os {
 
-#if defined(__x86_64__)
+WholeFloatMode::WholeFloatMode() {
+  std::fegetenv(&callers_);
+  std::fesetenv(FE_DFL_ENV);
+}
 
-// Only MXCSR governs our arithmetic. fesetenv() also loads the x87's state, which a tiny model would notice.
+WholeFloatMode::~WholeFloatMode() { std::fesetenv(&callers_); }
+
+#if defined(__x86_64__)
 StandardFloatMode::StandardFloatMode() : callers_(__builtin_ia32_stmxcsr()) {
   constexpr unsigned kStandard = 0x1f80;
   constexpr unsigned kExceptionFlags = 0x3f;
@@ -14,16 +19,6 @@ StandardFloatMode::StandardFloatMode() : callers_(__builtin_ia32_stmxcsr()) {
 StandardFloatMode::~StandardFloatMode() {
   if (__builtin_ia32_stmxcsr() != callers_) __builtin_ia32_ldmxcsr(callers_);
 }
-
-#else
-
-StandardFloatMode::StandardFloatMode() {
-  std::fegetenv(&callers_);
-  std::fesetenv(FE_DFL_ENV);
-}
-
-StandardFloatMode::~StandardFloatMode() { std::fesetenv(&callers_); }
-
 #endif
 
 }  // namespace onnxplan::os

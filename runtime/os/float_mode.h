@@ -6,6 +6,19 @@ namespace onnxplan::os {
 
 // While one lives, this thread rounds to nearest, keeps denormals and traps on nothing, whatever the app has
 // chosen. The app's mode and its exception flags then return. A thread starts in its creator's mode.
+class WholeFloatMode {
+ public:
+  WholeFloatMode();
+  WholeFloatMode(const WholeFloatMode&) = delete;
+  WholeFloatMode& operator=(const WholeFloatMode&) = delete;
+  ~WholeFloatMode();
+
+ private:
+  std::fenv_t callers_{};
+};
+
+#if defined(__x86_64__)
+// The same for our own arithmetic, which never uses the x87. A tiny model would notice saving its state.
 class StandardFloatMode {
  public:
   StandardFloatMode();
@@ -14,11 +27,10 @@ class StandardFloatMode {
   ~StandardFloatMode();
 
  private:
-#if defined(__x86_64__)
   unsigned callers_;
-#else
-  std::fenv_t callers_{};
-#endif
 };
+#else
+using StandardFloatMode = WholeFloatMode;
+#endif
 
 }  // namespace onnxplan::os

@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(Images, "wrong tensors and descriptors are refused with the re
   refuses(graph.convert(x, {.zero_point = 3}), "no scale");
   refuses(graph.concat({}, 0), "concat");
   refuses(graph.unary(Graph().scalar(1.0F), {}), "not one of this graph's");
-  refuses(graph.op("Nonsense", {x}), "Nonsense (operator 15): there is no such operator",
+  refuses(graph.op("Nonsense", {x}), "Nonsense (operator 17): there is no such operator",
           ONNXPLAN_UNSUPPORTED);
   refuses(graph.op("Relu", {x}, {{"alpha", 1.0}}), "'alpha' is not supported", ONNXPLAN_UNSUPPORTED);
   refuses(graph.op("Softmax", {x}, {{"axis", "last"}}), "'axis' must be integers");

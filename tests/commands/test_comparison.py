@@ -86,8 +86,9 @@ def test_nan_and_another_shape_diverge(commands, other):
     assert compare(commands, plans[1], plans[1], "-i", "1,-1")["first_divergent"] is None
 
 
-def test_what_cannot_be_compared_is_refused(commands):
+def test_what_cannot_be_compared_is_refused(commands, monkeypatch):
     plan = commands.compile(echo([2]))
     for other, words in [(echo([3]), "other inputs"), (echo([2], names=["z"]), "no output 'x.out'")]:
         assert words in commands.onnxrun(plan, "--compare", commands.compile(other), status=1).stderr
-    assert "'gles' is not available" in commands.onnxrun(plan, "--compare-target", "gles", status=1).stderr
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(commands.scratch / "nothing"))
+    assert "'cl' is not available" in commands.onnxrun(plan, "--compare-target", "cl", status=1).stderr

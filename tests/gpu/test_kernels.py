@@ -113,7 +113,8 @@ def test_more_numbers_than_fit_in_arguments(commands, tmp_path, driver):
     (source,) = (file.read_text() for file in (tmp_path / "kernels").iterdir())
     arguments = re.search(r"void chain_\w+\(([^)]*)\)", source)[1].split(",")
     assert sum(8 if "*" in argument else 4 for argument in arguments) <= 256
-    assert "int n63 " in source
+    spilled = re.findall(r"= ints\[\d+\];", source)
+    assert 8 * (len(arguments) - 1) + 4 * len(spilled) > 256
 
 
 @pytest.mark.parametrize("driver", ["cl"], indirect=True)
@@ -123,7 +124,10 @@ def test_fusion_does_not_move_a_floor(commands, driver):
 
 @pytest.mark.parametrize("driver", ["cl", "gles"], indirect=True)
 def test_special_values_reach_only_their_own_results(commands, driver):
-    commands.check_model(*graphs.special_values(), run_flags=driver.flags)
+    model, inputs = graphs.special_values()
+    rows = slice(None) if driver.is_exact else slice(3, None)  # GLSL ES need not keep NaN or infinity.
+    outputs = commands.run(commands.compile(model), inputs, *driver.flags)
+    assert_all_close([y[rows] for y in outputs], [y[rows] for y in Oracle(model).run(inputs)])
 
 
 @pytest.mark.parametrize("driver", ["oclgrind"], indirect=True)
