@@ -18,6 +18,12 @@ add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hi
                       language: 'cpp')
 add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--gc-sections'), language: 'cpp')
 
+if get_option('fuzz')
+  # Tracing comparisons would slow every kernel's loops, and the mutators know the numbers that matter.
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp', '-fno-sanitize-recover=all',
+                        '-gline-tables-only', '-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION', language: 'cpp')
+endif
+
 plans = get_option('plans')
 if plans != []
   assert(not get_option('compiler') and not get_option('tests'), '-Dplans needs -Dcompiler=false, and no tests')

@@ -45,9 +45,9 @@ suite() {
   echo "== $title: $((SECONDS - started)) s"
 }
 
-# doctest_programs FOLDER: the time limits are raised for emulation and sanitizers.
+# doctest_programs FOLDER [NAME...]: the time limits are raised for emulation and sanitizers.
 doctest_programs() {
-  meson test -C "$1" --no-rebuild --verbose --timeout-multiplier 20
+  meson test -C "$1" --no-rebuild --verbose --timeout-multiplier 20 "${@:2}"
 }
 
 # python_tests MARKERS

@@ -9,10 +9,13 @@ doctest_dep = declare_dependency(
 subdir('kernels')
 subdir('cpu')
 subdir('runtime')
+subdir('kept')
+subdir('safety')
 subdir('api')
 subdir('install')
 if get_option('compiler')
   subdir('compiler')
   subdir('conformance')
+  subdir('fuzz')
   subdir('gpu')
 endif

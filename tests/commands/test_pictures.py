@@ -171,7 +171,7 @@ def test_a_huge_picture_is_refused_from_its_header(commands):
         png[:16] + struct.pack(">II", 12_000, 12_000) + png[24:],
         b"P6 4000000000 4000000000 255 ",
     ):
-        assert "limit of 120 million pixels" in refusal_of(commands, content)
+        assert "limit of 120000000 pixels" in refusal_of(commands, content)
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,8 @@ Picture::Picture(int64_t height, int64_t width, int64_t channels, uint16_t white
 void check_picture_size(int64_t height, int64_t width) {
   require(height > 0 && width > 0, "the picture has no pixels");
   if (height > most_pixels / width) {
-    fail(Fault::kLimit, "a picture {} high and {} wide is past the limit of {} million pixels", height, width,
-         static_cast<double>(most_pixels) / 1e6);
+    fail(Fault::kLimit, "a picture {} high and {} wide is past the limit of {} pixels", height, width,
+         most_pixels);
   }
 }
 

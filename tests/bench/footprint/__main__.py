@@ -1,7 +1,8 @@
-"""Measures start-up and memory against onnxruntime's C++ library, compile time, batches and library size."""
+"""Measures start-up and memory against onnxruntime's C++ library, and how time and size grow."""
 
 import argparse
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -44,6 +45,10 @@ def case_of(name: str) -> Case:
 def first_result_ms(output: str) -> float:
     timing = json.loads(output)
     return float(timing["load_ms"] + timing["first_ms"])
+
+
+def run_ms(output: str) -> float:
+    return float(json.loads(output)["median_ms"])
 
 
 def start(setting: Setting) -> Table:
@@ -106,7 +111,7 @@ def batches(setting: Setting) -> Table:
     def running(plan: Path, batch: int) -> Callable[[], Cost]:
         flags = ["--shape", f"picture={batch}x3x224x224", "--threads", "1", "--runs", str(30 // batch)]
         command = [*setting.commands.runner, plan, *flags, "--bench", "--json"]
-        return partial(cost_of, command, lambda output: float(json.loads(output)["median_ms"]))
+        return partial(cost_of, command, run_ms)
 
     yield "model", "batch 1, ms", "batch 10, ms", "ratio"
     for name in BATCH_MODELS:
@@ -115,6 +120,21 @@ def batches(setting: Setting) -> Table:
         plan = setting.commands.compile(model)
         one, ten = in_turns(setting.rounds, running(plan, 1), running(plan, 10))
         yield name, f"{one.ms:.2f}", f"{ten.ms:.1f}", f"{ten.ms / one.ms:.1f}"
+
+
+def workers(setting: Setting) -> Table:
+    def running(plan: Path, threads: int) -> Callable[[], Cost]:
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+        flags = ["--threads", str(threads), "--runs", "30", "--bench", "--json"]
+        return partial(
+            cost_of, ["taskset", "--cpu-list", cores, *setting.commands.runner, plan, *flags], run_ms
+        )
+
+    yield "model", "2 threads on 2 cores, ms", "8 threads, ms", "ratio"
+    for name in ("mobilenet_v2", "resnet18", "shufflenet_v2", "deit_tiny"):
+        plan = setting.commands.compile(case_of(name).model)
+        two, eight = in_turns(setting.rounds, running(plan, 2), running(plan, 8))
+        yield name, f"{two.ms:.2f}", f"{eight.ms:.2f}", f"{eight.ms / two.ms:.2f}"
 
 
 def library(setting: Setting) -> Table:
@@ -131,7 +151,14 @@ def library(setting: Setting) -> Table:
         yield f"for {name} alone" if name else "whole", round(stripped.stat().st_size / 1000)
 
 
-TABLES = {"start": start, "compile": compile_time, "growth": growth, "batches": batches, "library": library}
+TABLES = {
+    "start": start,
+    "compile": compile_time,
+    "growth": growth,
+    "batches": batches,
+    "workers": workers,
+    "library": library,
+}
 
 
 def main() -> None:

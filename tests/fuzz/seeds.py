@@ -1,0 +1,97 @@
+"""Writes a fuzz target's first inputs: python -m fuzz.seeds TARGET FOLDER."""
+
+import io
+import itertools
+import struct
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from harness.cases import find_cases
+from harness.commands import ROOT, CommandError, Commands
+from kept.plans import kept_plans
+
+LONGEST = 32768
+
+
+def models() -> Iterator[bytes]:
+    """ONNX's node tests come from its wheel. Their expanded forms only repeat the simple operators."""
+    nodes = find_cases(Path(onnx.__file__).parent / "backend/test/data/node")
+    files = [
+        case.model for case in [*nodes, *find_cases(ROOT / "tests/cases")] if "expanded" not in case.name
+    ]
+    files += [plan.with_suffix(".onnx") for plan in kept_plans()]
+    files += (ROOT / "tests/cases/refusals").glob("*.onnx")
+    return (file.read_bytes() for file in files)
+
+
+def plans() -> Iterator[bytes]:
+    yield from (plan.read_bytes() for plan in kept_plans())
+    with tempfile.TemporaryDirectory() as scratch:
+        commands, model = Commands(Path(scratch)), Path(scratch) / "model.onnx"
+        for contents in models():
+            model.write_bytes(contents)
+            try:
+                yield commands.compile(model).read_bytes()
+            except CommandError as error:
+                if error.status != 1:
+                    raise
+
+
+def arrays() -> Iterator[bytes]:
+    types = ("?", "u1", "<i2", ">i4", "<u8", "<f2", ">f4", "<f8", "<c8", "<U2")
+    for kind, shape, version in itertools.product(types, [(), (0,), (2, 3, 2)], [(1, 0), (3, 0)]):
+        file = io.BytesIO()
+        np.lib.format.write_array(file, np.ones(shape, kind, order="F" if version[0] == 3 else "C"), version)
+        yield file.getvalue()
+
+
+def recordings() -> Iterator[bytes]:
+    def chunk(name: bytes, body: bytes) -> bytes:
+        return name + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
+
+    for (code, bits), channels in itertools.product([(1, 8), (1, 16), (1, 24), (3, 32), (3, 64)], [1, 2]):
+        frame = channels * bits // 8
+        form = struct.pack("<HIIHH", channels, 8000, 8000 * frame, frame, bits)
+        extension = struct.pack("<HHIH14x", 22, bits, 0, code)
+        for header in (struct.pack("<H", code) + form, b"\xfe\xff" + form + extension):
+            chunks = chunk(b"fmt ", header) + chunk(b"LIST", b"odd") + chunk(b"data", bytes(range(4 * frame)))
+            yield chunk(b"RIFF", b"WAVE" + chunks)
+
+
+def lists() -> Iterator[bytes]:
+    labels = [
+        "cat\ndog\n",
+        "n01 tench, fish\nn02 hen\n",
+        '["cat", "dog"]',
+        '{"0": "cat", "1": ["n02", "dog"]}',
+    ]
+    labels += ["0: 'cat',\n1: 'dog'", "id,name\r\n0,cat\r\n1,dog\r\n"]
+    entries = ["a.png 0\nb c.png 1\n", 'file,label\r\n"a,b.png",cat\r\n', "a.png;dog\n\n", "a.png\t1"]
+    for names, lines, encoding in itertools.product(labels, entries, ["utf-8", "utf-8-sig"]):
+        yield names.encode(encoding) + b"\f" + lines.encode(encoding)
+    yield from (text.encode("utf-16") for text in (labels[0], entries[0]))
+
+
+SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "plan": plans,
+    "importer": models,
+    "npy": arrays,
+    "wav": recordings,
+    "list": lists,
+}
+
+
+def write_seeds(target: str, folder: Path) -> None:
+    seeds = [seed for seed in dict.fromkeys(SEEDS[target]()) if len(seed) <= LONGEST]
+    folder.mkdir(parents=True)
+    for number, seed in enumerate(seeds):
+        (folder / str(number)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    write_seeds(sys.argv[1], Path(sys.argv[2]))

@@ -1,0 +1,7 @@
+kept_folder = '-DKEPT_FOLDER="@0@"'.format(meson.current_source_dir())
+if get_option('compiler')
+  test('format', executable('format_tests', 'format_test.cc', cpp_args: kept_folder,
+                            dependencies: [doctest_dep, runtime_dep], override_options: test_options))
+  executable('first-app', 'version-1/app.c', c_args: '-Wpedantic',
+             dependencies: [shared_deps['onnxplan-compiler'], shared_deps['onnxplan-onnx']])
+endif

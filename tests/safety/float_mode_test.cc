@@ -1,0 +1,74 @@
+#include <cfenv>
+#include <cmath>
+#include <limits>
+
+#include "tests/safety/subject.h"
+
+using namespace onnxplan;
+using namespace onnxplan::test;
+
+namespace {
+
+// The register that holds rounding, traps and the treatment of denormals.
+#if defined(__x86_64__)
+constexpr unsigned kFlushToZero = 0x8040;
+unsigned control() { return __builtin_ia32_stmxcsr(); }
+void set_control(unsigned bits) { __builtin_ia32_ldmxcsr(bits); }
+#else
+constexpr unsigned kFlushToZero = 1 << 24;
+unsigned control() {
+  uint64_t bits = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(bits));
+  return static_cast<unsigned>(bits);
+}
+void set_control(uint64_t bits) { asm volatile("msr fpcr, %0" : : "r"(bits)); }
+#endif
+
+constexpr float kOddNumbers[] = {NAN,
+                                 INFINITY,
+                                 -INFINITY,
+                                 std::numeric_limits<float>::denorm_min() * 77,
+                                 std::numeric_limits<float>::max(),
+                                 1.0F / 3};
+
+struct Outcome {
+  onnxplan_status status;
+  std::string outputs;
+};
+
+Outcome open_and_run(const Buffer& bytes, const MadeUpInputs& inputs) {
+  const Result<Executor> executor = Executor::create(opened(bytes), {.threads = 2});
+  return {inputs.run(executor->handle()), output_bytes(executor->handle())};
+}
+
+}  // namespace
+
+TEST_CASE("odd numbers run alike in any floating-point mode, which stays as the app set it") {
+  for (const std::string& name : kept_plan_names()) {
+    const Buffer bytes = kept_plan(name);
+    MadeUpInputs inputs(opened(bytes), 2);
+    for (const float number : kOddNumbers) {
+      inputs.set_floats(number);
+      const Outcome standard = open_and_run(bytes, inputs);
+
+      std::feclearexcept(FE_ALL_EXCEPT);
+      std::fesetround(FE_UPWARD);
+      feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+      set_control(control() | kFlushToZero);
+      const unsigned before = control();
+      const Outcome peculiar = open_and_run(bytes, inputs);
+      const unsigned after = control();
+      const int raised = std::fetestexcept(FE_ALL_EXCEPT);
+      std::fesetenv(FE_DFL_ENV);
+
+      CAPTURE(name);
+      CAPTURE(number);
+      // A box, an index or a probability of such a number may be refused.
+      CHECK((standard.status == ONNXPLAN_OK || standard.status == ONNXPLAN_INVALID));
+      CHECK(peculiar.status == standard.status);
+      CHECK((peculiar.outputs == standard.outputs));
+      CHECK(after == before);
+      CHECK(raised == 0);
+    }
+  }
+}
