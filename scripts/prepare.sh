@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/onnxplan
 build_packages=(meson ninja-build pkg-config g++ libonnx-dev libprotobuf-dev libflatbuffers-dev
   flatbuffers-compiler libxxhash-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libstb-dev
-  libexif-dev opencl-c-headers libegl-dev libgles-dev)
+  libexif-dev libmimalloc-dev opencl-c-headers libegl-dev libgles-dev)
 
 # With paths relative to the checkout, a new clone reuses the objects of an earlier one.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1

@@ -91,6 +91,10 @@ onnxrun = executable(
 meson.override_find_program('onnxrun', onnxrun)
 
 if reads_onnx
+  # Rewrites scatter a long graph over glibc's heap, which makes compiling it half as slow again. Sanitizers bring
+  # their own allocator.
+  mimalloc = get_option('mimalloc').disable_auto_if(get_option('b_sanitize') != 'none')
+  allocator_dep = cpp.find_library('mimalloc', required: mimalloc)
   onnxc = executable(
     'onnxc',
     files(
@@ -102,7 +106,7 @@ if reads_onnx
       'compile/sample_files.cc',
       'onnxc.cc',
     ),
-    dependencies: [import_dep, files_dep],
+    dependencies: [allocator_dep, import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
     link_with: [plumbing_library, measure_library],
     link_args: command_link_args,

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "compiler/graph/inference.h"
+#include "compiler/graph/prefetcher.h"
 #include "runtime/ops/control/bodies.h"
 #include "runtime/tensor/size_limit.h"
 
@@ -53,6 +54,7 @@ Value* Graph::add_constant(ElementType element, const Extents& extents, Elements
   value->type = {element, Shape::from(extents), std::move(quantization)};
   check_size(value->type, limits_);
   value->elements = elements != nullptr ? std::move(elements) : OwnedTensor(element, {0}).elements;
+  maybe_unread_.push_back(value);
   return value;
 }
 
@@ -107,6 +109,7 @@ void Graph::unlink(Node* node, size_t operand) {
   value->uses[slot] = moved;
   (moved.node != nullptr ? moved.node->use_slots : output_slots_)[moved.operand] = slot;
   value->uses.pop_back();
+  if (value->uses.empty() && value->is_known()) maybe_unread_.push_back(value);
 }
 
 void Graph::set_input(Node& node, size_t operand, Value* replacement) {
@@ -123,6 +126,7 @@ void Graph::replace_uses(Value* value, Value* replacement) {
   if (value == replacement) return;
   mark_readers(*value);
   for (const Use& use : std::exchange(value->uses, {})) link(use.node, use.operand, replacement);
+  if (value->is_known()) maybe_unread_.push_back(value);
 }
 
 void Graph::refresh(Node& node) {
@@ -172,7 +176,10 @@ void Graph::refresh() {
 
 void Graph::erase(Node& node) {
   for (size_t operand = 0; operand < node.inputs.size(); ++operand) unlink(&node, operand);
-  for (Value* output : node.outputs) output->producer = nullptr;
+  for (Value* output : node.outputs) {
+    output->producer = nullptr;
+    if (output->is_known()) maybe_unread_.push_back(output);
+  }
   nodes_.erase(node.position);
 }
 
@@ -193,12 +200,14 @@ void Graph::erase_if_unused(Node& node) {
 
 void Graph::sweep() {
   // Erasing reaches only backwards, so the next node is safe.
-  for (auto next = nodes_.begin(); next != nodes_.end();) erase_if_unused(*next++);
-  for (const Node& node : nodes_) {
-    for (const std::unique_ptr<Graph>& body : node.bodies) body->sweep();
+  Prefetcher prefetcher(nodes_);
+  for (auto next = nodes_.begin(); next != nodes_.end();) {
+    prefetcher.keep_ahead_of(next);
+    for (const std::unique_ptr<Graph>& body : next->bodies) body->sweep();
+    erase_if_unused(*next++);
   }
-  for (Value& value : values_) {
-    if (value.is_constant() && value.uses.empty()) value.elements.reset();
+  for (Value* value : std::exchange(maybe_unread_, {})) {
+    if (value->is_constant() && value->uses.empty()) value->elements.reset();
   }
 }
 

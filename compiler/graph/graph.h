@@ -135,6 +135,7 @@ class Graph {
   std::vector<StateTie> states_;
   std::shared_ptr<const Annotations> annotations_;
   std::deque<Value> values_;
+  std::vector<Value*> maybe_unread_;  // All the constants that the next sweep could free.
   std::list<Node> nodes_;
   std::vector<Value*> inputs_;
   std::vector<Value*> outputs_;

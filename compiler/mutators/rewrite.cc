@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/graph/prefetcher.h"
 #include "compiler/mutators/names.h"
 
 namespace onnxplan::compiler {
@@ -83,7 +84,9 @@ std::optional<Graph::Position> rewrite_node(Graph& graph, Node& node, Rewriter& 
 
 void rewrite_graph(Graph& graph, Rewriter& rewriter, Revisit revisit) {
   bool changed = false;
+  Prefetcher prefetcher(graph.nodes());
   for (auto position = graph.nodes().begin(); position != graph.nodes().end();) {
+    prefetcher.keep_ahead_of(position);
     Node& node = *position++;
     if (is_unread(node)) {
       graph.erase_if_unused(node);
