@@ -18,6 +18,8 @@ const Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
 const Mutator kBatchNorms{"lower-batch-norms", kIr, lower_batch_norms};
 const Mutator kPads{"fold-pads", kIr, fold_pads};
 const Mutator kChannelArithmetic{"fold-channel-arithmetic", kIr, fold_channel_arithmetic};
+const Mutator kAttention{"recognize-attention", kIr, recognize_attention};
+const Mutator kSynthetic{"synthetic-uint8", kIr, make_synthetic_uint8};
 const Mutator kAdoptQuantization{"adopt-quantization", kIr, adopt_quantization};
 
 const Mutator kSimplifications[] = {
@@ -47,7 +49,7 @@ const Mutator kSimplifications[] = {
 
     // Transposes now stand next to the products, and a norm over the channels is one over the last axis.
     {"simplify-products", kIr, simplify_products},
-    {"recognize-attention", kIr, recognize_attention},
+    kAttention,
     kNormalizations,
     kReshapes,
     kFoldConstants,
@@ -117,6 +119,9 @@ std::vector<Mutator> after_quantizer(const CompileOptions& options) {
 PassManager passes_for(const CompileOptions& options) {
   std::vector<Mutator> mutators = before_quantizer(options);
   if (options.quantizer) mutators.push_back(*options.quantizer);
+  // Fused attention is a float step. A synthetic plan has its products in 8 bits, as a quantized file does.
+  if (options.quantizer && options.quantizer->name == kSynthetic.name)
+    std::erase_if(mutators, [](const Mutator& mutator) { return mutator.name == kAttention.name; });
   append(mutators, after_quantizer(options));
   if (options.narrower) {
     mutators.push_back(*options.narrower);
@@ -135,7 +140,7 @@ PassManager passes_after_quantizer(const CompileOptions& options) {
   return PassManager(std::move(mutators));
 }
 
-Mutator synthetic_uint8() { return {"synthetic-uint8", kIr, make_synthetic_uint8}; }
+Mutator synthetic_uint8() { return kSynthetic; }
 
 Mutator half_precision() {
   return {"mark-half-precision", kIr, [](Graph& graph) { mark_half_precision(graph, {}); }};

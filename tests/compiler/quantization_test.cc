@@ -49,6 +49,15 @@ TEST_CASE("a synthetic graph has no batchnorm, and bytes with the made-up number
   }
 }
 
+TEST_CASE("synthetic attention is 8-bit too") {
+  TestGraph g;
+  Value* scores = g.matmul(g.input({1, 2, 5, 4}), g.input({1, 2, 4, 5}));
+  g.output(g.matmul(g.add(ops::Softmax{}, {scores}), g.input({1, 2, 5, 4})));
+  make_synthetic(g);
+  CHECK_EQ(g.count("IntegerMatMul"), 2);
+  CHECK(float_steps(g.graph()).empty());
+}
+
 TEST_CASE("synthetic softmax, sigmoid and tanh have ranges of their own") {
   TestGraph g;
   Value* x = g.input({2, 9});
