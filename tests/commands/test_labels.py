@@ -61,6 +61,7 @@ def test_quantized_logits_are_the_numbers_that_they_stand_for(commands):
         "\n".join(f"{index} {name}" for index, name in enumerate(NAMES)),
         "id,name\n" + "\n".join(f'{index + 1},"{name}"' for index, name in enumerate(NAMES)),
         "\n".join(f"{name}\t{index}" for index, name in reversed(list(enumerate(NAMES)))),
+        "index,mid,Display_Name,note\n" + "\n".join(f'{n},/m/{n},"{name}",' for n, name in enumerate(NAMES)),
         repr(dict(enumerate(NAMES))).replace("', ", "',\n "),
         json.dumps(NAMES, indent=1),
         json.dumps({"id2label": dict(enumerate(NAMES))}),
@@ -73,6 +74,7 @@ def test_quantized_logits_are_the_numbers_that_they_stand_for(commands):
         "numbered",
         "header",
         "number last",
+        "more columns",
         "python",
         "json",
         "config",
@@ -97,8 +99,9 @@ def test_labels_that_look_like_something_else_stay_whole(commands, names):
         (b"[1, 2, 3]", "expected a string"),
         (b'{"0": "a", "1": "b", "5": "c"}', "gaps"),
         (b'{"a": 0, "b": 1, "c": 2, "d": 2}', "class 2 twice"),
+        (b"id,english,french\n0,a,b\n1,c,d\n2,e,f", "which of the columns 'id, english, french'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_labels_that_do_not_fit_are_refused(commands, tmp_path, content, words):
     (tmp_path / "names.txt").write_bytes(content)

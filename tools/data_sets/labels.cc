@@ -1,6 +1,7 @@
 #include "tools/data_sets/labels.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -76,7 +77,8 @@ Row number_last(std::string_view line) {
 }
 
 // Lines above the first numbered one are a title or a header, if the numbered ones outnumber them.
-std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines, Row (*divide)(std::string_view)) {
+std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines,
+                                      const std::function<Row(std::string_view)>& divide) {
   Numbered numbered;
   for (const ListLine& line : lines) {
     const Row row = divide(line.words);
@@ -89,6 +91,34 @@ std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines, Row (*
   return 2 * numbered.size() > lines.size() ? in_order(numbered) : std::nullopt;
 }
 
+// Of a header such as "index,mid,display_name".
+size_t column_of_names(std::vector<std::string> titles) {
+  const std::string header = joined(titles, ", ");
+  std::ranges::transform(titles, titles.begin(), lower_case);
+  for (const std::string_view word : {"name", "label", "class"}) {
+    const auto has_word = [&](const std::string& title) { return title.find(word) != title.npos; };
+    if (std::count_if(titles.begin() + 1, titles.end(), has_word) == 1)
+      return static_cast<size_t>(std::find_if(titles.begin() + 1, titles.end(), has_word) - titles.begin());
+  }
+  invalid("it is not clear which of the columns '{}' has the names; call that one alone 'name'", header);
+}
+
+// Numbered rows with further columns. Without a header, their commas could as well be part of the names.
+std::optional<Labels> labels_in_table(const std::vector<ListLine>& lines) {
+  const auto is_numbered = [](const ListLine& line) { return number_first(line.words).number.has_value(); };
+  const auto first = std::ranges::find_if(lines, is_numbered);
+  if (first == lines.begin() || first == lines.end() || !number_first(lines.back().words).number)
+    return std::nullopt;
+  const std::vector<std::string> titles = cells_of(first[-1].words);
+  const auto further = std::ssize(titles) - 1 - std::count(titles.begin() + 1, titles.end(), "");
+  if (further < 2 || cells_of(first->words).size() != titles.size()) return std::nullopt;
+  const size_t column = column_of_names(titles);
+  return numbered_labels(lines, [&](std::string_view line) {
+    const std::vector<std::string> cells = cells_of(line);
+    return column < cells.size() ? Row{whole_number(cells[0]), cells[column]} : Row{};
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> decode_labels(std::string_view bytes) {
@@ -99,6 +129,7 @@ std::vector<std::string> decode_labels(std::string_view bytes) {
 
   const auto json = nlohmann::json::parse(bytes, nullptr, /*allow_exceptions=*/false);
   if (json.is_structured()) return labels_in(json);
+  if (const std::optional<Labels> labels = labels_in_table(lines)) return *labels;
   for (const auto divide : {number_first, number_last}) {
     if (const std::optional<Labels> labels = numbered_labels(lines, divide)) return *labels;
   }

@@ -45,6 +45,19 @@ std::string unquoted(std::string_view cell) {
   return std::string(trimmed(words));
 }
 
+std::vector<std::string> cells_of(std::string_view line) {
+  std::vector<std::string> cells;
+  bool is_quoted = false;
+  for (size_t at = 0, first = 0; at <= line.size(); ++at) {
+    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
+    if (at < line.size() && (is_quoted || line[at] == ' ' || kSeparators.find(line[at]) == line.npos))
+      continue;
+    cells.push_back(unquoted(line.substr(first, at - first)));
+    first = at + 1;
+  }
+  return cells;
+}
+
 std::optional<size_t> whole_number(std::string_view word) {
   double number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tools/files/words.h"
 
@@ -30,6 +31,9 @@ class ListLines {
 
 // A cell's text, without the quotes and the empty cells that a spreadsheet puts around it.
 std::string unquoted(std::string_view cell);
+
+// A table's row, cut at each tab, comma and semicolon outside quotes. Empty cells keep their places.
+std::vector<std::string> cells_of(std::string_view line);
 
 // "8", or as a table of floats has it: "8.0", "8e+00".
 std::optional<size_t> whole_number(std::string_view word);

@@ -42,16 +42,8 @@ std::vector<Cells> likely(const std::vector<Cells>& divisions) {
 // A table with more columns than two, such as an index or remarks. Returns its one file with each other cell:
 // those after the file if there are any, and otherwise those before it.
 std::vector<Cells> columns_of(std::string_view line) {
-  std::vector<std::string> cells;
-  bool is_quoted = false;
-  for (size_t at = 0, first = 0; at <= line.size(); ++at) {
-    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
-    if (at < line.size() && (is_quoted || line[at] == ' ' || kSeparators.find(line[at]) == line.npos))
-      continue;
-    std::string cell = unquoted(line.substr(first, at - first));
-    if (!cell.empty()) cells.push_back(std::move(cell));
-    first = at + 1;
-  }
+  std::vector<std::string> cells = cells_of(line);
+  std::erase(cells, "");
   if (cells.size() < 3 || std::ranges::count_if(cells, names_item) != 1) return {};
   const auto file = std::ranges::find_if(cells, names_item);
   const bool is_last = file + 1 == cells.end();
