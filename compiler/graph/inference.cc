@@ -22,6 +22,15 @@ void run_shape_rule(const Node& node, Results results) {
   node.op.infer(Operands(operands), results);
 }
 
+// Wrong sizes may be those of a path that is never taken. A missing operand is wrong on any.
+bool lacks_operands(const Node& node) {
+  const Signature& form = node.op.signature();
+  const bool needs_all = form.max_inputs == kAnyNumber && form.role != Role::kControlFlow;
+  return node.inputs.size() < form.required_inputs || node.outputs.size() < form.min_outputs ||
+         std::count(node.inputs.begin(),
+                    needs_all ? node.inputs.end() : node.inputs.begin() + form.required_inputs, nullptr) != 0;
+}
+
 // What holds for a value that is one or the other.
 TensorType either(const TensorType& a, const TensorType& b) {
   require(a.element == b.element, "one output is {} or {}, depending on the path taken", a.element,
@@ -93,12 +102,23 @@ std::vector<Knowledge> infer(const Node& node, const Limits& limits, bool specul
     for (const TensorType& type : types) check_size(type, limits);
     find_elements(node, types, results);
   } catch (const Error& error) {
-    if (!speculative || error.fault() == Fault::kUnsupported) throw;
+    if (!speculative || error.fault() == Fault::kUnsupported || lacks_operands(node)) throw;
     for (TensorType& type : types) type.shape.reset();
   }
   for (size_t index = 0; index < types.size(); ++index)
     results[index].type = with_symbols(types[index], *node.outputs[index]);
   return results;
+}
+
+bool is_faulty(const Node& node) {
+  if (node.output()->type.shape) return false;
+  std::vector<TensorType> types(node.outputs.size());
+  try {
+    run_shape_rule(node, types);
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
 }
 
 TensorType with_symbols(TensorType type, const Value& value) {

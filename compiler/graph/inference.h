@@ -14,6 +14,9 @@ struct Knowledge {
 // What follows for a node's outputs from its inputs and bodies.
 std::vector<Knowledge> infer(const Node& node, const Limits& limits, bool speculative);
 
+// Whether the shape rule refuses the node, as it may in a body. Its operands then promise nothing.
+bool is_faulty(const Node& node);
+
 // Replaces unknown sizes by symbols of the value's own, the same each time.
 TensorType with_symbols(TensorType type, const Value& value);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/graph/inference.h"
 #include "compiler/graph/prefetcher.h"
 #include "compiler/mutators/names.h"
 
@@ -33,6 +34,7 @@ bool is_unread(const Node& node) {
 }
 
 Replacement propose(Graph& graph, const Node& node, Rewriter& rewriter) {
+  if (is_faulty(node)) return no_match();
   Builder build(graph, node.position, node.name);
   try {
     return rewriter.rewrite(node, build);

@@ -32,7 +32,9 @@ Replacement batch_norm_to_arithmetic(NodeView<ops::BatchNorm> norm, Builder& bui
   }
   const size_t rank = norm.output()->type.rank();
   const size_t channels = inputs[1]->tensor().size();
-  if (channels == 0) return no_match();
+  // The shape rule holds their lengths against the input's channels, which may be dynamic.
+  const auto is_whole = [&](const Value* parameter) { return parameter->tensor().size() == channels; };
+  if (channels == 0 || !std::all_of(inputs.begin() + 1, inputs.end(), is_whole)) return no_match();
   PerChannel scale;
   PerChannel shift;
   for (size_t channel = 0; channel < channels; ++channel) {
