@@ -1,5 +1,7 @@
 """Quantized graphs that between them reach every integer kernel, with each way of loading bytes."""
 
+from typing import Any
+
 import numpy as np
 
 from gpu.graphs import Example
@@ -27,8 +29,8 @@ def signed_layers() -> Example:
 def neighbourhoods() -> Example:
     g = QdqGraph()
     x = g.rounded(g.node("Conv", g.input(1, 4, 6, 7), g.weights(8, 4, 1, 1)), 0.006)
-    window = {"kernel_shape": [3, 2], "pads": [1, 1, 1, 0]}
-    scales = np.float32([1, 1, 1.5, 0.7])
+    window: dict[str, Any] = {"kernel_shape": [3, 2], "pads": [1, 1, 1, 0]}
+    scales = np.array([1, 1, 1.5, 0.7], np.float32)
     results = [
         g.quantize(g.node("MaxPool", x, **window), 0.006),
         g.quantize(g.node("AveragePool", x, **window), 0.003),

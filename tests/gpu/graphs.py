@@ -163,7 +163,7 @@ def functions() -> Example:
             s(
                 "Div",
                 s("Mul", s.feed(np.arange(1, 99, dtype=np.float32)), s.constant(np.float32(49))),
-                s.feed(np.float32([49])),
+                s.feed(np.array([49], np.float32)),
             ),
         ),
         s("Where", s("Greater", x, s.constant(np.float32(0))), x, s("Neg", x)),

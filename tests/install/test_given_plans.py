@@ -54,7 +54,8 @@ def test_it_runs_its_plans_and_no_other_operator(commands):
         assert kernels_of(small, plan, inputs) == kernels_of(commands, plan, inputs)
     refusal = small.onnxrun(commands.compile(parser.parse_model(HEADER + STRANGER)), status=1).stderr
     assert "made for other plans, has no operator 'Det'" in refusal
-    assert "'cl' is not available" in small.onnxrun(branches, "--target", "cl", "--no-fallback", status=1).stderr
+    refusal = small.onnxrun(branches, "--target", "cl", "--no-fallback", status=1).stderr
+    assert "'cl' is not available" in refusal
     for folder, is_kept in ((BUILD, True), (build, False)):
         assert ("ops::Det::" in call("nm", "--demangle", folder / "tools/onnxrun").stdout) == is_kept
 
