@@ -20,7 +20,10 @@ static std::vector<float> read_grey(const char* path, int64_t height, int64_t wi
   std::vector<float> pixels;
   for (int64_t y = 0; y < height; ++y) {
     const stbi_uc* row = grey + y * rows / height * columns;
-    for (int64_t x = 0; x < width; ++x) pixels.push_back(static_cast<float>(row[x * columns / width]) / 255);
+    for (int64_t x = 0; x < width; ++x) {
+      const stbi_uc pixel = row[x * columns / width];
+      pixels.push_back(static_cast<float>(pixel) / 255);
+    }
   }
   stbi_image_free(grey);
   return pixels;

@@ -5,7 +5,7 @@ import pytest
 
 from bench import catalog
 from bench.test_real_models import existing_case
-from conformance.test_node_tests import check, each_case
+from conformance.test_node_tests import CASES, check
 from gpu.drivers import CL, GLES, Driver
 from harness.cases import Case, find_cases
 from harness.commands import ROOT
@@ -13,6 +13,12 @@ from harness.player import Player
 
 pytestmark = pytest.mark.slow
 each_target = pytest.mark.parametrize("flags", [CL, GLES], ids=["cl", "gles"])
+
+
+@pytest.fixture(autouse=True)
+def _lasting_driver_cache(private_gpu_caches, monkeypatch):
+    """PoCL takes half a second for each of a thousand programs, and knows them again by their source."""
+    monkeypatch.setenv("POCL_CACHE_DIR", str(catalog.CACHE / "pocl"))
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +29,15 @@ def player_for():
         player.close()
 
 
-@each_case
-@each_target
+def node_tests():
+    """PoCL is too slow for the functions' expanded forms, which only repeat the simple operators."""
+    for flags in (CL, GLES):
+        for case in CASES:
+            if flags == GLES or "_expanded" not in case.name:
+                yield pytest.param(case, flags, id=f"{flags[1]}-{case.name}")
+
+
+@pytest.mark.parametrize(("case", "flags"), list(node_tests()))
 def test_a_node(case, flags, commands, player_for, tmp_path):
     check(case, commands, player_for(commands, flags[1]), tmp_path)
 
