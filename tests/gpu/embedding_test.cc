@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Sine, "an app chooses the device, the cache folder and the tun
     const std::string missing = folder / "missing";
     options.tuner_file = missing.c_str();
     check_failure(Executor::create(plan, options), ONNXPLAN_SYSTEM, "missing");
-    options.tuner_file = nullptr;
+    options.tuner_file = options.cache_folder = nullptr;
   }
 }
 

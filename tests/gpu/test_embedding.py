@@ -10,4 +10,4 @@ def test_the_api(commands, tmp_path, monkeypatch):
     monkeypatch.setenv("FOLDER", str(tmp_path))
     monkeypatch.setenv("OPENCL_LAYERS", str(BUILD / "tests/gpu/libspy.so"))
     finished = call(BUILD / "tests/gpu/embedding_tests", status=None)
-    assert finished.returncode == 0, finished.stdout
+    assert finished.returncode == 0, finished.stdout + finished.stderr
