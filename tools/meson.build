@@ -95,6 +95,7 @@ if reads_onnx
   # their own allocator.
   mimalloc = get_option('mimalloc').disable_auto_if(get_option('b_sanitize') != 'none')
   allocator_dep = cpp.find_library('mimalloc', required: mimalloc)
+  delays_release = allocator_dep.found() and cpp.has_header_symbol('mimalloc.h', 'mi_option_decommit_delay')
   onnxc = executable(
     'onnxc',
     files(
@@ -106,6 +107,7 @@ if reads_onnx
       'compile/sample_files.cc',
       'onnxc.cc',
     ),
+    cpp_args: delays_release ? '-DONNXPLAN_MIMALLOC_DELAYS' : [],
     dependencies: [allocator_dep, import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
     link_with: [plumbing_library, measure_library],

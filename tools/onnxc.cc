@@ -2,6 +2,10 @@
 
 #include <filesystem>
 
+#ifdef ONNXPLAN_MIMALLOC_DELAYS
+#include <mimalloc.h>
+#endif
+
 #include "compiler/compile.h"
 #include "compiler/plan_writer.h"
 #include "onnx_import/import.h"
@@ -117,5 +121,9 @@ void onnxc(int argc, char** argv) {
 }  // namespace onnxplan::tools
 
 int main(int argc, char** argv) {
+#ifdef ONNXPLAN_MIMALLOC_DELAYS
+  // It would hold on to the weights that rewrites replace, which adds the model's size to the peak.
+  mi_option_set(mi_option_decommit_delay, 0);
+#endif
   return onnxplan::tools::run_command("onnxc", onnxplan::tools::onnxc, argc, argv);
 }
