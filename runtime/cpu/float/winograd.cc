@@ -64,18 +64,8 @@ void run_winograd(const Convolution& layer, const FloatMachine& machine, Scratch
                          .zeros = filled(scratch, conv.inputs, 0)};
   const PerWorker<float> memory(scratch, machine.pool, machine.kernels.winograd_scratch(largest));
 
-  // Tasks that share tiles each transform them, and tasks that share columns each transform the weights. So
-  // columns are cut only when there are too few batches of tiles to go round.
-  const size_t tasks = task_count(machine.pool, conv.multiply_adds() / 2);
-  Grid grid{1, {tiles, conv.columns}, {1, machine.kernels.tile_columns}};
-  const size_t strips = divide_up(conv.columns, grid.step.columns);
-  const size_t batches = divide_up(tiles, longest);
-  if (batches < std::min(tasks, machine.pool.size())) {
-    grid.parts.columns = std::min(divide_up(machine.pool.size(), batches), strips);
-  }
-  grid.parts.rows =
-      std::min(align_up(batches, divide_up(std::min(tasks, machine.pool.size()), grid.parts.columns)), tiles);
-
+  const Grid grid = winograd_grid(machine.pool, {tiles, conv.columns},
+                                  {longest, machine.kernels.tile_columns}, conv.multiply_adds() / 2);
   machine.pool.parallel_for(grid.size(), [&](size_t task, size_t worker) {
     const Block block = grid.block(task);
     Winograd job = largest;
