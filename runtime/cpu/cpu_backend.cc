@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/half/lowerings.h"
 #include "runtime/cpu/lowerings.h"
+#include "runtime/exec/batch_groups.h"
 
 namespace onnxplan::cpu {
 
@@ -15,6 +16,14 @@ std::unique_ptr<Call> CpuBackend::lower(std::span<const PreparedStep> upcoming) 
     }
   }
   return lower_to_reference(upcoming.front(), context_);
+}
+
+void CpuBackend::rearrange(Segment& segment) const {
+  // The same for any number of threads: a group's size helps to pick its kernels, and so its rounding.
+  constexpr size_t kCacheBytes = size_t{2} << 20;
+  if constexpr (kernels::is_kept("Split") && kernels::is_kept("Concat")) {
+    if (!reference_kernels_) run_batches_in_groups(segment, kCacheBytes);
+  }
 }
 
 bool CpuBackend::prefers_half(const Program& program, const Step& step) const {

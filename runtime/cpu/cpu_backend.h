@@ -11,6 +11,7 @@ class CpuBackend final : public Backend {
       : context_(isa, threads), reference_kernels_(reference_kernels) {}
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override;
+  void rearrange(Segment& segment) const override;
   bool prefers_half(const Program& program, const Step& step) const override;
 
   const CpuContext& context() const { return context_; }

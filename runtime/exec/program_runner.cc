@@ -106,6 +106,7 @@ const Segment* ProgramRunner::segment_at(size_t first) {
 std::unique_ptr<Segment> ProgramRunner::prepare_segment(size_t first) {
   auto segment = std::make_unique<Segment>();
   resolve_steps(state_, first, environment_, *segment);
+  environment_.backend.rearrange(*segment);
   for (std::span<const PreparedStep> upcoming = segment->steps; !upcoming.empty();) {
     environment_.activity.check();
     segment->calls.push_back(with_context([&] { return describe(upcoming.front()); },

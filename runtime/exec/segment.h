@@ -19,6 +19,7 @@ struct Segment {
   std::vector<PreparedValue*> incoming;  // The key: their types, and the elements of those that are known.
   std::vector<PreparedValue*> outgoing;
 
+  std::deque<Step> added_steps;     // Those that the program does not have.
   std::vector<PreparedStep> steps;  // Those that were not folded away.
   std::vector<std::unique_ptr<Call>> calls;
   size_t arena_bytes = 0;

@@ -1,5 +1,6 @@
 """QDQ patterns become integer steps, whose bytes are onnxruntime's and the same on every processor."""
 
+import json
 import platform
 
 import numpy as np
@@ -242,6 +243,19 @@ def test_arm_gives_the_hosts_bytes(commands, arm_commands, dtype):
     plan = commands.compile(model)
     for inputs in rounds:
         assert_all_close(arm_commands.run(plan, inputs, "--threads", 3), commands.run(plan, inputs))
+
+
+def test_a_batch_of_large_images_runs_a_few_at_a_time(commands):
+    g = QdqGraph()
+    x = g.input(5, 16, 150, 150)
+    y = g.rounded(g.node("Conv", x, g.weights(16, 16, 3, 3), **PADS), 0.0713)
+    gate = g.rounded(g.node("Sigmoid", g.rounded(g.node("GlobalAveragePool", y), 0.00913)), 0.00391, 0)
+    y = g.rounded(g.node("Add", g.rounded(g.node("Mul", y, gate), 0.0437), x), 0.0531)
+    model = g.model(g.quantize(g.node("MaxPool", y, kernel_shape=[2, 2]), 0.0531))
+    plan = commands.compile(model)
+    assert_same_but_for_ties(commands.run(plan, g.inputs)[0], Oracle(model).run(g.inputs)[0], 0.01)
+    profile = json.loads(commands.onnxrun(plan, "--profile", "--json", "--runs", 1).stdout)
+    assert [step["calls"] > 1 for step in profile["steps"] if step["op"] == "IntegerConv"] == [True]
 
 
 def test_a_layer_with_no_rounding_after_it_gives_floats(commands):

@@ -1,6 +1,7 @@
 runtime_tests = executable(
   'runtime_tests',
   files(
+    'batch_groups_test.cc',
     'control_flow_test.cc',
     'dim_test.cc',
     'element_type_test.cc',
