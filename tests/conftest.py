@@ -34,7 +34,9 @@ def private_gpu_caches(tmp_path, tmp_path_factory, monkeypatch):
     suppressions = tmp_path / "leaks.txt"
     libraries = ("libpocl", "libLLVM", "libclang-cpp", "liboclgrind", "_dri.so", "libEGL")
     suppressions.write_text("".join(f"leak:{library}\n" for library in libraries))
-    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={suppressions}:print_suppressions=0")
+    # GCC 12's leak checker misjudges where a loaded driver's thread-local blocks lie, and can crash there.
+    options = f"suppressions={suppressions}:print_suppressions=0:intercept_tls_get_addr=0"
+    monkeypatch.setenv("LSAN_OPTIONS", options)
 
 
 @pytest.hookimpl(tryfirst=True)
