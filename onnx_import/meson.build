@@ -34,6 +34,7 @@ onnx_libraries = []
 if get_option('onnx')
   import_sources += files(
     'file/constant_reader.cc',
+    'file/data_location.cc',
     'file/external_data.cc',
     'file/mistaken_file.cc',
     'file/model.cc',

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
+
+#include "onnx_import/file/data_location.h"
 
 namespace onnxplan::importer::file {
 namespace {
@@ -20,16 +21,10 @@ std::optional<size_t> number_in(const std::map<std::string, std::string>& entrie
 
 }  // namespace
 
-// Only the spelling is checked, and links are followed: download caches link every file to a shared store.
 const std::shared_ptr<os::MappedFile>& ExternalData::open(const std::string& location) {
   std::shared_ptr<os::MappedFile>& mapped = files_[location];
   if (mapped) return mapped;
-  require(!location.empty() && location.find('\0') == std::string::npos,
-          "its external data has no file name");
-  const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
-  require(!relative.has_root_path() && *relative.begin() != "..",
-          "its external data '{}' lies outside the model's folder, which is not allowed", location);
-  const std::filesystem::path path = std::filesystem::path(model_path_).parent_path() / relative;
+  const std::string path = locate_data(model_path_, location);
   mapped =
       with_context([] { return "external data"; }, [&] { return std::make_shared<os::MappedFile>(path); });
   return mapped;

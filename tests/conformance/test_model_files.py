@@ -94,18 +94,64 @@ def test_a_long_chain_stored_backwards(commands):
     np.testing.assert_array_equal(commands.run(commands.compile(model), [X])[0], -X)
 
 
-def test_external_data_behind_a_download_caches_links(commands, tmp_path):
-    blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshot"
-    blobs.mkdir()
-    snapshot.mkdir()
-    (blobs / "1").write_bytes(b"?" + WEIGHTS.tobytes())
-    (snapshot / "model.data").symlink_to("../blobs/1")
-    (snapshot / "model.onnx").symlink_to(
-        save_with_external_weights(blobs / "2", location="./model.data", offset=1)
-    )
-    np.testing.assert_array_equal(
-        commands.run(commands.compile(snapshot / "model.onnx"), [X])[0], X + WEIGHTS
-    )
+REPOSITORY = "hub/models--a--b"
+SNAPSHOT = f"{REPOSITORY}/snapshots/1/onnx"
+IN_SNAPSHOT = {f"{SNAPSHOT}/m.onnx": "../../../blobs/m", f"{SNAPSHOT}/w.data": "../../../blobs/w"}
+
+
+def lay_out(folder, model, data, links):
+    """Writes the two files and the links. Returns the first link to a model, or else the model."""
+    for name in (model, data, *links):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    save_with_external_weights(folder / model, location="./w.data", offset=1)
+    (folder / data).write_bytes(b"?" + WEIGHTS.tobytes())
+    for name, target in links.items():
+        (folder / name).symlink_to(target.format(folder=folder))
+    return folder / next((name for name in links if name.endswith(".onnx")), model)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "links"),
+    [
+        ("a/m.onnx", "a/store/w", {"a/w.data": "store/w"}),
+        ("a/m.onnx", "a/w.data", {"b/m.onnx": "../a/m.onnx", "b/w.data": "{folder}/a/w.data"}),
+        (f"{REPOSITORY}/blobs/m", f"{REPOSITORY}/blobs/w", IN_SNAPSHOT),
+        (
+            f"{REPOSITORY}/blobs/m",
+            "hub/blobs/00/w",
+            IN_SNAPSHOT | {f"{REPOSITORY}/blobs/w": "../../blobs/00/w"},
+        ),
+        (
+            "hub/blobs/01/m",
+            "hub/blobs/00/w",
+            {"a/m.onnx": f"../{SNAPSHOT}/m.onnx", "a/w.data": f"../{SNAPSHOT}/w.data"}
+            | IN_SNAPSHOT
+            | {f"{REPOSITORY}/blobs/m": "../../blobs/01/m", f"{REPOSITORY}/blobs/w": "../../blobs/00/w"},
+        ),
+    ],
+    ids=["within", "both linked", "hugging face", "its shared store", "links to that"],
+)
+def test_external_data_behind_links(commands, tmp_path, model, data, links):
+    file = lay_out(tmp_path / "real", model, data, links)
+    (tmp_path / "alias").symlink_to(file.parent)
+    for path in (file, tmp_path / "alias" / file.name):
+        np.testing.assert_array_equal(commands.run(commands.compile(path), [X])[0], X + WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "links"),
+    [
+        ("a/m.onnx", "secret", {"a/w.data": "../secret"}),
+        ("a/m.onnx", "a-private/secret", {"a/w.data": "{folder}/a-private/secret"}),
+        ("a/m.onnx", "b/secret", {"a/w.data": "inner/secret", "a/inner": "../b"}),
+        ("a/m.onnx", "blobs/secret", {"a/w.data": "../blobs/secret"}),
+        ("m", "secret", {"a/m.onnx": "../m", "a/w.data": "../secret"}),
+        (f"{REPOSITORY}/blobs/m", "token", IN_SNAPSHOT | {f"{REPOSITORY}/blobs/w": "../../../token"}),
+    ],
+    ids=["up", "like-named folder", "linked folder", "no cache", "beside the real model", "out of the cache"],
+)
+def test_a_link_takes_external_data_no_further_than_a_name_can(commands, tmp_path, model, data, links):
+    assert "outside the model's folder" in commands.refusal(lay_out(tmp_path, model, data, links))
 
 
 @pytest.mark.parametrize(
