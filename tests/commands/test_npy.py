@@ -134,6 +134,12 @@ def test_a_conversion_never_changes_a_whole_number_or_makes_one(feed, number, wa
     assert "do not fit" in feed(echo([2], wanted), saved(np.array([1, number])), status=1)[1]
 
 
+@pytest.mark.parametrize(("number", "wanted"), [(1e39, "f4"), (-7e4, "f2")])
+def test_a_conversion_makes_no_infinity(feed, number, wanted):
+    assert "do not fit" in feed(echo([2], wanted), saved(np.array([1, number])), status=1)[1]
+    assert same(feed(echo([2], wanted), saved(np.array([1, np.inf])))[0], np.array([1, np.inf], wanted))
+
+
 def test_bf16_travels_as_f32(feed):
     model = parse("g (bfloat16[2, 3, 4] x) => (bfloat16[2, 3, 4] y) { y = Identity (x) }")
     assert same(feed(model, saved(VALUES))[0], VALUES)

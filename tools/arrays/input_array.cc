@@ -1,6 +1,7 @@
 #include "tools/arrays/input_array.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/error.h"
 
@@ -13,9 +14,16 @@ bool is_stand_in_for(ElementType given, ElementType wanted) {
   return given == kF64 || given == kI64 || (given == kF32 && wanted == kBf16);
 }
 
-// Floats may round on their way to a narrower float. Any other number must stay what it is.
+// Floats may round on their way to a narrower float, but not to infinity. Any other number must stay what it
+// is.
 bool survives(const Array& given, const Array& result) {
-  if (is_float(given.element) && is_float(result.element)) return true;
+  if (is_float(given.element) && is_float(result.element)) {
+    const auto stays_finite = [](double before, double after) {
+      return std::isinf(before) == std::isinf(after);
+    };
+    return std::ranges::equal(converted(given, ElementType::kF64).view<double>(),
+                              converted(result, ElementType::kF64).view<double>(), stays_finite);
+  }
   // Doubles cannot tell large integers apart, and the way back hides a sign that has wrapped.
   return std::ranges::equal(converted(given, ElementType::kF64).view<double>(),
                             converted(result, ElementType::kF64).view<double>()) &&
