@@ -152,7 +152,9 @@ class TableWriter {
     const auto recipe = annotations.recipe ? write_recipe(*annotations.recipe) : 0;
     const auto labels = write_each(annotations.labels, &TableWriter::write_entry);
     const auto integer_tensors = write_each(annotations.integer_tensors, &TableWriter::write_entry);
-    return schema::CreateAnnotations(builder_, recipe, labels, integer_tensors);
+    return schema::CreateAnnotations(builder_, recipe, labels, integer_tensors,
+                                     annotations.sample_rate.value_or(0),
+                                     annotations.output_sample_rate.value_or(0));
   }
 
   flatbuffers::FlatBufferBuilder builder_;

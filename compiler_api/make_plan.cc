@@ -60,7 +60,8 @@ void annotate(Graph& graph, const onnxplan_compile_options& options) {
                      .input = position_of(state.input, input_names, "input")});
   }
   if (options.label_count == 0) return;
-  auto annotations = std::make_shared<Annotations>();
+  auto annotations =
+      std::make_shared<Annotations>(graph.annotations() ? *graph.annotations() : Annotations());
   for (const char* label : list_of(options.labels, options.label_count, "labels"))
     annotations->labels.emplace_back(&not_null(label, "labels"));
   graph.annotate(std::move(annotations));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "onnx_import/element_types.h"
+#include "onnx_import/file/sample_rate.h"
 #include "onnx_import/scope.h"
 #include "onnx_import/survey.h"
 
@@ -77,6 +78,7 @@ ImportedModel import_model(const std::string& path, const ImportOptions& options
   for (size_t index = 0; index < outputs.size(); ++index) {
     graph->add_output(model.graph.outputs[index], outputs[index]);
   }
+  graph->annotate(file::stated_sample_rates(model.metadata));
   return {std::move(graph), node_count};
 }
 

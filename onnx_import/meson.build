@@ -39,6 +39,7 @@ if get_option('onnx')
     'file/mistaken_file.cc',
     'file/model.cc',
     'file/node_order.cc',
+    'file/sample_rate.cc',
     'file/split_sequences.cc',
     'file/tensor_file.cc',
     'file_node.cc',

@@ -1,4 +1,4 @@
-classify = executable('classify', 'classify.cc', dependencies: [onnxplan_dep, dependency('stb')],
+classify = executable('classify', 'classify.cc', dependencies: [onnxplan_dep, dependency('libjpeg'), dependency('libpng')],
                       override_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false'])
 foreach sample : ['mobilenet', 'stream']
   executable(sample, sample + '.cc', dependencies: shared_deps['onnxplan-compiler'],

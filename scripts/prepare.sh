@@ -7,8 +7,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/onnxplan
 build_packages=(meson ninja-build pkg-config g++ libonnx-dev libprotobuf-dev libflatbuffers-dev
-  flatbuffers-compiler libxxhash-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libstb-dev
-  libexif-dev libmimalloc-dev opencl-c-headers libegl-dev libgles-dev)
+  flatbuffers-compiler libxxhash-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev
+  libjpeg62-turbo-dev libpng-dev libwebp-dev libexif-dev libsndfile1-dev libsoxr-dev
+  libmimalloc-dev opencl-c-headers libegl-dev libgles-dev)
+arm64_packages=(libjpeg62-turbo{,-dev} libpng{16-16,-dev} zlib1g{,-dev} libwebp{7,mux3,demux2,-dev} libexif{12,-dev}
+  libsndfile1 libflac12 libogg0 libvorbis0a libvorbisenc2 libopus0 libmpg123-0 libmp3lame0 libsoxr0)
 
 # With paths relative to the checkout, a new clone reuses the objects of an earlier one.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
@@ -17,18 +20,53 @@ export CCACHE_SLOPPINESS=pch_defines,time_macros
 # Meson finds ccache by itself only for the native compiler.
 export PATH=/usr/lib/ccache:$PATH
 
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+
+are_installed() {
+  local package
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || return 1
+  done
+}
+
+apt_install() {
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" >&2
+}
+
 # install_packages PACKAGE...: installs those Debian packages that are missing.
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
-    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    are_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get -qq update >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+  apt_install "${missing[@]}"
+}
+
+# install_arm64_packages: installs the cross compiler, and beside its libraries those for pictures and sound.
+# They are Debian's arm64 packages, converted as the compiler's own were. Multiarch would bring a second C
+# library, with which every threaded program hangs under `qemu-aarch64 -L /usr/aarch64-linux-gnu`.
+install_arm64_packages() {
+  install_packages g++-aarch64-linux-gnu
+  are_installed "${arm64_packages[@]/%/-arm64-cross}" && return
+  install_packages dpkg-cross
+  echo "Installing ${arm64_packages[*]} for arm64" >&2
+  (
+    folder=$(mktemp -d)
+    trap 'rm -rf "$folder"' EXIT
+    cd "$folder"
+    mkdir -p lists/partial
+    # With lists of its own, apt leaves the machine's as they are.
+    apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+      -o "Dir::State::lists=$folder/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$folder")
+    "${apt[@]}" update
+    "${apt[@]}" download "${arm64_packages[@]}"
+    dpkg-cross --quiet --arch arm64 --convert-multiarch --exclude libc-dev --exclude libjpeg-dev --build ./*_arm64.deb
+    apt_install ./*-arm64-cross_*.deb
+  ) >&2
 }
 
 # configure FOLDER [OPTION...]: sets a build folder up, or applies the options to one that exists.

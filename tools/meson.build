@@ -19,7 +19,18 @@ plumbing_library = static_library(
   override_options: ['optimization=1'],
 )
 
-exif_dep = dependency('libexif', required: get_option('exif'))
+# A cross build holds its own copies of these, so that onnxrun is the one file to bring to a board.
+picture_deps = []
+foreach name : ['libjpeg', 'libpng', 'libwebpdemux', 'libwebp']
+  picture_deps += dependency(name, static: meson.is_cross_build())
+endforeach
+# Photos would lie on their sides without it, so it is left out only on request.
+exif_dep = dependency('libexif', required: get_option('exif').disabled() ? get_option('exif') : true,
+                      static: meson.is_cross_build())
+# These are loaded at run time: see sound/libraries.h.
+foreach header : ['sndfile.h', 'soxr.h']
+  cpp.has_header(header, required: true)
+endforeach
 files_sources = files(
   'arrays/input_array.cc',
   'arrays/npy.cc',
@@ -29,18 +40,29 @@ files_sources = files(
   'data_sets/labels.cc',
   'data_sets/list_file.cc',
   'data_sets/validation_list.cc',
+  'files/formats.cc',
+  'files/read_files.cc',
   'files/whole_file.cc',
   'files/words.cc',
+  'pictures/bmp.cc',
+  'pictures/jpeg.cc',
   'pictures/netpbm.cc',
   'pictures/orientation.cc',
   'pictures/picture.cc',
+  'pictures/picture_file.cc',
   'pictures/picture_recipe.cc',
+  'pictures/png.cc',
   'pictures/png_writer.cc',
   'pictures/resampling.cc',
+  'pictures/webp.cc',
+  'sound/libraries.cc',
+  'sound/resampler.cc',
   'sound/sound_input.cc',
-  'sound/wav.cc',
+  'sound/sound_reader.cc',
+  'sound/sound_writer.cc',
+  'sound/stated_length.cc',
 )
-files_library = static_library('onnxplan_files', files_sources, dependencies: [runtime_dep, exif_dep],
+files_library = static_library('onnxplan_files', files_sources, dependencies: [runtime_dep, picture_deps, exif_dep],
                                cpp_args: exif_dep.found() ? ['-DONNXPLAN_HAS_EXIF'] : [],
                                cpp_pch: '..' / standard_headers)
 files_dep = declare_dependency(link_with: files_library, dependencies: runtime_dep)
@@ -71,12 +93,15 @@ onnxrun = executable(
     'run/devices.cc',
     'run/dump.cc',
     'run/info.cc',
+    'run/input_format.cc',
     'run/input_sources.cc',
     'run/inputs.cc',
     'run/output_pictures.cc',
+    'run/output_sound.cc',
     'run/outputs.cc',
     'run/profile.cc',
     'run/random_data.cc',
+    'run/sample_rate.cc',
     'run/streaming.cc',
     'run/timing.cc',
     'run/validation.cc',

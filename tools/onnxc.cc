@@ -1,7 +1,5 @@
 // onnxc: compiles an ONNX model to a plan.
 
-#include <filesystem>
-
 #ifdef ONNXPLAN_MIMALLOC_DELAYS
 #include <mimalloc.h>
 #endif
@@ -18,6 +16,7 @@
 #include "tools/compile/interface.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
+#include "tools/files/read_files.h"
 #include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
@@ -64,6 +63,7 @@ Compiled compile_model(const CompileArguments& arguments) {
       arguments.model, {.shapes = arguments.shapes, .dims = arguments.dims, .limits = arguments.limits});
   compiler::Graph& graph = *model.graph;
   shape_interface(graph, arguments);
+  check_not_read(arguments.plan);  // The weights and the labels are known by now.
   if (!arguments.graph_folder.empty()) {
     os::make_folder(arguments.graph_folder);
     compiler::write_dumps(graph, arguments.graph_folder + "/imported");
@@ -96,13 +96,19 @@ std::string prepare_and_summarize(const Plan& plan, size_t node_count, const Lim
               byte_count(plan.weight_bytes()), arena);
 }
 
+// The samples and the test data are read after the first file is written.
+void guard_files(const CompileArguments& arguments) {
+  guard_read_files();
+  note_read(arguments.calibration.samples);
+  if (!arguments.check_folder.empty()) note_test_data(arguments.check_folder);
+  if (is_stdout(arguments.plan)) send_results_to_stderr();
+}
+
 void onnxc(int argc, char** argv) {
   const CompileArguments arguments = parse_compile_arguments(argc, argv);
   const std::vector<compiler::Mutator> mutators = mutators_for(arguments);
   if (arguments.list_mutators) return print_result(describe(mutators));
-  std::error_code either_is_missing;
-  require(!std::filesystem::equivalent(arguments.model, arguments.plan, either_is_missing),
-          "-o {} would overwrite the model", arguments.plan);
+  guard_files(arguments);
 
   const Compiled compiled = compile_model(arguments);
   const std::span<const std::byte> bytes(compiled.plan.address(0), compiled.plan.bytes());

@@ -1,7 +1,9 @@
 // onnxrun: runs, scores, times or describes a plan.
 
+#include "runtime/gpu/options.h"
 #include "runtime/plan/plan.h"
 #include "tools/console/console.h"
+#include "tools/files/read_files.h"
 #include "tools/files/whole_file.h"
 #include "tools/run/comparison.h"
 #include "tools/run/devices.h"
@@ -46,12 +48,14 @@ void run(const Program& program, const RunArguments& arguments, const Stopwatch&
   Executor executor(program, arguments.executor);
   const double open_ms = opening.ms();
   const InputData inputs = announced_inputs(program, arguments);
+  const bool writes = !arguments.outputs.path.empty();
+  if (writes) check_destination(program, inputs, arguments.outputs);
+  check_not_read(arguments.trace_file);
   const Stopwatch preparing;
   inputs.give_to(executor);
   executor.prepare();
   const double load_ms = open_ms + preparing.ms();
 
-  const bool writes = !arguments.outputs.path.empty();
   const bool summarizes = arguments.json || !writes;
   if (arguments.bench) {
     BenchReport report = bench(executor, arguments.runs);
@@ -71,12 +75,24 @@ void run(const Program& program, const RunArguments& arguments, const Stopwatch&
     for (size_t left = arguments.runs.value_or(1); left > 0; --left) executor.run();
     if (summarizes) print(summarize_outputs(program, outputs_of(program, executor)), arguments);
   }
-  if (writes) write_outputs(program, outputs_of(program, executor), arguments.outputs);
+  if (writes) write_outputs(program, inputs, outputs_of(program, executor), arguments.outputs);
+}
+
+void guard_files(const RunArguments& arguments) {
+  const GpuOptions& gpu = *arguments.executor.gpu;
+  // Otherwise a validation writes nothing, and the guard would hold a note of each of its pictures.
+  if (arguments.validation.list.empty() || !gpu.dump_folder.empty()) guard_read_files();
+  note_read(gpu.tuner_file);
+  const bool traces_there = is_stdout(arguments.trace_file);
+  const bool writes_there = is_stdout(arguments.outputs.path);
+  require(!traces_there || !writes_there, "--trace and -o cannot both go to stdout");
+  if (traces_there || writes_there) send_results_to_stderr();
 }
 
 void onnxrun(int argc, char** argv) {
   const RunArguments arguments = parse_run_arguments(argc, argv);
   if (arguments.list_devices) return print_result(describe_devices());
+  guard_files(arguments);
   const Stopwatch opening;
   const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan, {.limits = arguments.executor.limits});
   if (arguments.info) return print(gather_info(*plan, arguments), arguments);

@@ -186,6 +186,11 @@ ONNXPLAN_API size_t onnxplan_plan_label_count(const onnxplan_plan* plan);
 ONNXPLAN_API const char* onnxplan_plan_label(const onnxplan_plan* plan, size_t index);  // A class's name.
 ONNXPLAN_API const onnxplan_recipe* onnxplan_plan_recipe(const onnxplan_plan* plan);
 
+// The rates in hertz of the sound that the model takes and gives, or 0 if the plan does not say. The library
+// resamples nothing.
+ONNXPLAN_API int64_t onnxplan_plan_sample_rate(const onnxplan_plan* plan);
+ONNXPLAN_API int64_t onnxplan_plan_output_sample_rate(const onnxplan_plan* plan);
+
 // Executors
 
 // The working memory and the threads that run a plan. One thread at a time may use an executor, and any

@@ -128,6 +128,9 @@ class Plan {
   const State* state(size_t index) const { return onnxplan_plan_state(handle(), index); }
   const char* label(size_t index) const { return onnxplan_plan_label(handle(), index); }
   const Recipe* recipe() const { return onnxplan_plan_recipe(handle()); }
+  // In hertz, or 0 if the plan does not say.
+  int64_t sample_rate() const { return onnxplan_plan_sample_rate(handle()); }
+  int64_t output_sample_rate() const { return onnxplan_plan_output_sample_rate(handle()); }
 
   std::string_view bytes() const {
     size_t size = 0;

@@ -83,6 +83,7 @@ class ModelReader {
       entry = with_context([&] { return text("function {}", id); }, [&] { return read(function); });
       entry.opsets.insert(model.opsets.begin(), model.opsets.end());
     }
+    for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
     return model;
   }
 

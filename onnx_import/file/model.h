@@ -98,6 +98,7 @@ struct Model {
   Graph graph;
   Opsets opsets;
   std::map<OperatorId, Function> functions;
+  std::map<std::string, std::string> metadata;
 
   // Null unless the model defines that operator.
   const Function* function(const OperatorId& id) const {

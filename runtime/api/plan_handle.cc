@@ -162,3 +162,13 @@ const char* onnxplan_plan_label(const onnxplan_plan* plan, size_t index) {
 const onnxplan_recipe* onnxplan_plan_recipe(const onnxplan_plan* plan) {
   return plan && plan->recipe ? &*plan->recipe : nullptr;
 }
+
+int64_t onnxplan_plan_sample_rate(const onnxplan_plan* plan) {
+  const Annotations* annotations = plan ? plan->plan->program().annotations.get() : nullptr;
+  return annotations ? annotations->sample_rate.value_or(0) : 0;
+}
+
+int64_t onnxplan_plan_output_sample_rate(const onnxplan_plan* plan) {
+  const Annotations* annotations = plan ? plan->plan->program().annotations.get() : nullptr;
+  return annotations ? annotations->output_sample_rate.value_or(onnxplan_plan_sample_rate(plan)) : 0;
+}

@@ -33,7 +33,7 @@ std::unique_ptr<Binary> load(Device& device, std::span<const Source> sources, co
 void save(const Binary& binary, const std::string& path, uint64_t key) {
   const std::vector<std::byte> bytes = binary.bytes();
   const uint64_t seal = seal_of(key, bytes);
-  os::AtomicFile file(path);
+  os::AtomicFile file(path, os::AtomicFile::Purpose::kUpdate);
   file.append(std::as_bytes(std::span(&seal, 1)));
   file.append(bytes);
   file.commit();

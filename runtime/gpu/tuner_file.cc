@@ -65,7 +65,7 @@ void update_tuner_file(const std::string& path, std::string_view device, const T
   }
   for (const auto& [problem, best] : tuned)
     contents += text("{}\t{}\t{}\t{}\n", device, problem, best.variant, best.tried);
-  os::AtomicFile file(path);
+  os::AtomicFile file(path, os::AtomicFile::Purpose::kUpdate);
   file.append(std::as_bytes(std::span(contents)));
   file.commit();
 }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "runtime/os/file_watcher.h"
 #include "runtime/os/system_error.h"
 
 namespace onnxplan::os {
@@ -40,7 +41,8 @@ std::string create_neighbour(const std::string& path, const auto& create) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(std::string path, Purpose purpose) : path_(std::move(path)) {
+  if (purpose == Purpose::kOutput && file_watcher.on_replace != nullptr) file_watcher.on_replace(path_);
   struct stat old{};
   const bool exists = stat(path_.c_str(), &old) == 0;
   // A pipe, or a device such as /dev/null, is written to, never replaced.

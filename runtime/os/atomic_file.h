@@ -10,7 +10,11 @@ namespace onnxplan::os {
 // renames over `path`. A process that has the old file mapped keeps the old file.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::string path);
+  // An update is the next version of a file that has just been read, such as a cache's. No FileWatcher is
+  // asked.
+  enum class Purpose : bool { kOutput, kUpdate };
+
+  explicit AtomicFile(std::string path, Purpose purpose = Purpose::kOutput);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/os/file_watcher.h"
 #include "runtime/os/system_error.h"
 
 namespace onnxplan::os {
@@ -20,6 +21,7 @@ struct OpenFile {
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
+  if (file_watcher.on_read != nullptr) file_watcher.on_read(path);
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const OpenFile file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat status{};

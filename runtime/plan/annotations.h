@@ -38,6 +38,11 @@ struct Annotations {
   std::vector<std::string> labels;  // One for each class.
   // The quantized values that are integers in the model too. The others stand for the model's floats.
   std::vector<std::string> integer_tensors;
+  // Of the model's sound, in hertz. The second is there only if its output's may differ from its input's.
+  std::optional<int64_t> sample_rate;
+  std::optional<int64_t> output_sample_rate;
+
+  friend bool operator==(const Annotations&, const Annotations&) = default;
 };
 
 // Fails unless the sizes and numbers can be used.

@@ -13,4 +13,5 @@ runtime_sources += files(
   'plan.cc',
   'program.cc',
   'read_table.cc',
+  'sample_rate.cc',
 )

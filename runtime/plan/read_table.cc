@@ -5,6 +5,7 @@
 #include "runtime/ops/attribute_list.h"
 #include "runtime/plan/annotations.h"
 #include "runtime/plan/plan_generated.h"
+#include "runtime/plan/sample_rate.h"
 #include "runtime/tensor/size_limit.h"
 
 namespace onnxplan {
@@ -101,10 +102,18 @@ std::optional<PictureSize> picture_size(const std::vector<int64_t>& sides) {
   return PictureSize{sides[0], sides[1]};
 }
 
+std::optional<int64_t> sample_rate(int64_t stored) {
+  require(stored >= 0 && stored <= kHighestSampleRate, "its sample rate is {}, expected 1 to {}", stored,
+          kHighestSampleRate);
+  return stored == 0 ? std::nullopt : std::optional(stored);
+}
+
 std::shared_ptr<const Annotations> read_annotations(const schema::Annotations* stored, ListReader& lists) {
   if (stored == nullptr) return nullptr;
   Annotations annotations{.labels = lists.strings<std::string>(stored->labels()),
-                          .integer_tensors = lists.strings<std::string>(stored->integer_tensors())};
+                          .integer_tensors = lists.strings<std::string>(stored->integer_tensors()),
+                          .sample_rate = sample_rate(stored->sample_rate()),
+                          .output_sample_rate = sample_rate(stored->output_sample_rate())};
   if (const schema::Recipe* recipe = stored->recipe()) {
     annotations.recipe = {.resize = picture_size(lists.numbers(recipe->resize())),
                           .crop = picture_size(lists.numbers(recipe->crop())),

@@ -100,6 +100,15 @@ def test_the_classifier_gives_onnxruntimes_answers_at_any_size(commands, tmp_pat
         assert float(percent.strip("(%)")) == pytest.approx(100 * scores.max(), abs=0.06)
 
 
+def test_the_classifier_reads_a_whole_jpeg(commands, tmp_path):
+    command = BUILD / "samples/classify", commands.compile(SAMPLE, "--labels", FASHION / "labels.txt")
+    photo = tmp_path / "bag.jpg"
+    Image.open(FASHION / "pictures/bag.png").convert("RGB").save(photo, quality=95)
+    assert call(*command, photo).stdout.startswith("bag")
+    photo.write_bytes(photo.read_bytes()[:-100])
+    assert "cannot read" in call(*command, photo, status=1).stderr
+
+
 def test_the_classifier_says_what_it_lacks(commands):
     command = BUILD / "samples/classify", commands.compile(SAMPLE)
     assert "absent.png" in call(*command, "absent.png", status=1).stderr

@@ -32,6 +32,11 @@ def echo(shape: Shape, dtype: DTypeLike = np.float32, names: Sequence[str] = ("x
     return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 
 
+def with_metadata(model: onnx.ModelProto, **entries: str) -> onnx.ModelProto:
+    helper.set_model_props(model, entries)
+    return model
+
+
 def loop() -> onnx.ModelProto:
     """Takes the sine of x, `trips` times over."""
     return parse("""

@@ -42,6 +42,11 @@ def test_logits_get_a_softmax_for_each_row(commands):
     assert [guess["index"] for guess in second] == [0, 2]
 
 
+def test_a_probability_that_was_rounded_past_one_gets_no_second_softmax(commands):
+    (best,) = top_five(commands, labelled(commands, echo([1, 3]), "a\nb\nc"), "-i", "0,1.001,0")
+    assert best[0]["probability"] == pytest.approx(1, abs=0.002)
+
+
 def test_quantized_logits_are_the_numbers_that_they_stand_for(commands):
     model = parse("""
         g (float[1, 3] x) => (uint8[1, 3] y) <float scale = {0.25}, uint8 zero = {128}> {
@@ -85,9 +90,53 @@ def test_labels_as_people_save_them(commands, content):
     assert commands.info(labelled(commands, echo([1, 3]), content))["labels"] == NAMES
 
 
-@pytest.mark.parametrize("names", [["0", "1", "2"], ["class 0", "class 1", "class 2"], [",", '"', "1 up"]])
+STARS = ["1 star", "2 stars", "3 stars"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0", "1", "2"],
+        ["class 0", "class 1", "class 2"],
+        [",", '"', "1 up"],
+        ["[PAD]", ",", "[MASK]"],
+        ["[0, 10)", "[10, 20)", "[20, 30]"],
+        STARS,
+        ["3 stars", "1 star", "2 stars"],
+        ["0 fingers", "1 finger", "2 fingers"],
+        ["none", "1 box", "2 boxes"],
+        ["1 person", "2 people", "3 people"],
+        ["1 Euro coin", "2 Euro coin", "3 Euro coin"],
+    ],
+    ids=", ".join,
+)
 def test_labels_that_look_like_something_else_stay_whole(commands, names):
     assert commands.info(labelled(commands, echo([1, 3]), "\n".join(names)))["labels"] == names
+
+
+@pytest.mark.parametrize(
+    "form", ["{name},{index}", '"{name}"', "{index} {name}", "{index}\t{name}", "{name};;"]
+)
+def test_names_keep_their_numbers_in_each_form(commands, form):
+    content = "\r\n".join(form.format(name=name, index=index) for index, name in enumerate(STARS))
+    assert commands.info(labelled(commands, echo([1, 3]), content))["labels"] == STARS
+
+
+def test_numbers_that_could_be_either_get_a_message_whose_advice_works(commands, tmp_path):
+    names = ["1 day", "2 weeks", "3 months"]
+    (tmp_path / "spans.txt").write_text("\n".join(names))
+    flags = ("-o", tmp_path / "model.plan", "--labels", tmp_path / "spans.txt")
+    message = commands.onnxc(commands.save(echo([1, 3])), *flags).stderr
+    assert "'1 day' is read as a class's number and the name 'day'" in message
+    assert "double quotes" in message
+    quoted = "\n".join(f'"{name}"' for name in names)
+    assert commands.info(labelled(commands, echo([1, 3]), quoted))["labels"] == names
+
+
+def test_numbers_with_gaps_get_a_message(commands, tmp_path):
+    (tmp_path / "coco.txt").write_text("0 person\n1 bicycle\n12 stop sign")
+    flags = ("-o", tmp_path / "model.plan", "--labels", tmp_path / "coco.txt")
+    assert "do not run on from 0 or 1" in commands.onnxc(commands.save(echo([1, 3])), *flags).stderr
 
 
 @pytest.mark.parametrize(
@@ -100,8 +149,10 @@ def test_labels_that_look_like_something_else_stay_whole(commands, names):
         (b'{"0": "a", "1": "b", "5": "c"}', "gaps"),
         (b'{"a": 0, "b": 1, "c": 2, "d": 2}', "class 2 twice"),
         (b"id,english,french\n0,a,b\n1,c,d\n2,e,f", "which of the columns 'id, english, french'"),
+        (b'[\n"a",\n"b",\n"c",\n]', "looks like JSON, but is not: parse error at line 5"),
+        (b"{0: 'a', 1: 'b', 2: 'c'}", "looks like JSON"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_labels_that_do_not_fit_are_refused(commands, tmp_path, content, words):
     (tmp_path / "names.txt").write_bytes(content)

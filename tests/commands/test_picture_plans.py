@@ -41,23 +41,26 @@ def test_a_missing_recipe_is_pointed_out(commands, picture):
 
 
 @pytest.mark.parametrize("arm_commands", ["cortex-a53"], indirect=True)
-def test_a_build_without_libexif_says_so(arm_commands, tmp_path):
+def test_the_cross_build_reads_photos_and_writes_pictures(arm_commands, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(PIXELS).save(tmp_path / "photo.jpg", exif=exif)
     plan = arm_commands.compile(echo([1, "h", "w", 3], np.uint8))
-    finished = arm_commands.onnxrun(plan, "-i", tmp_path / "photo.jpg")
-    assert ("u8[1, 10, 12, 3]" in finished.stdout) != ("reads no EXIF" in finished.stderr)
+    for name in ("photo.jpg", "photo.png", "photo.webp"):
+        Image.fromarray(PIXELS).save(tmp_path / name, quality=100, subsampling=0, lossless=True, exif=exif)
+        arm_commands.onnxrun(plan, "-i", tmp_path / name, "-o", tmp_path / "upright.png")
+        found = np.asarray(Image.open(tmp_path / "upright.png"), int)
+        np.testing.assert_allclose(found, ImageOps.exif_transpose(Image.open(tmp_path / name)), atol=3)
 
 
 @pytest.mark.parametrize(
-    ("orientation", "name"), [*((number, "IMG_0001.JPG") for number in range(1, 9)), (6, "converted.png")]
+    ("orientation", "name"),
+    [*((number, "IMG_0001.JPG") for number in range(1, 9)), (6, "converted.png"), (8, "sent.webp")],
 )
 def test_a_phone_photo_comes_out_upright(commands, tmp_path, orientation, name):
     exif = Image.Exif()
     exif[0x0112] = orientation
     file = tmp_path / name
-    Image.fromarray(PIXELS).save(file, quality=100, subsampling=0, exif=exif, xmp=b"<x/>")
+    Image.fromarray(PIXELS).save(file, quality=100, subsampling=0, lossless=True, exif=exif, xmp=b"<x/>")
     (found,) = commands.run(commands.compile(echo([1, "h", "w", 3], np.uint8)), [], "-i", file)
     np.testing.assert_allclose(found[0].astype(int), ImageOps.exif_transpose(Image.open(file)), atol=3)
 

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -9,16 +10,11 @@ from PIL import Image
 
 from commands.calibration import with_weights
 from commands.models import echo, parse
+from commands.pictures import ARGB, bmp, encoded, png, without_segments
 from harness.models import noise
 
 SCENE = Image.fromarray(np.random.default_rng(3).integers(0, 256, (6, 8, 3), np.uint8)).resize((47, 30))
 DEEP = np.random.default_rng(4).integers(0, 65536, (30, 47), np.uint16)
-
-
-def encoded(picture, kind, **settings):
-    file = io.BytesIO()
-    picture.save(file, kind, **settings)
-    return file.getvalue()
 
 
 def planes(picture, mode="RGB"):
@@ -43,16 +39,98 @@ ONE_LEVEL = 1.1 / 255  # Pillow rounds to a byte after each axis that it resizes
 @pytest.mark.parametrize(
     ("kind", "mode"),
     [
-        *(("PNG", mode) for mode in ("RGB", "RGBA", "L", "LA", "P", "1")),
-        *(("BMP", mode) for mode in ("RGB", "P", "L")),
+        *(("PNG", mode) for mode in ("RGB", "L", "P", "1")),
+        *(("BMP", mode) for mode in ("RGB", "RGBA", "P", "L", "1")),
+        ("WEBP", "RGB"),
         *(("PPM", mode) for mode in ("RGB", "L")),
     ],
 )
 def test_lossless_formats(commands, kind, mode):
     picture = SCENE.convert(mode)
-    if mode.endswith("A"):
-        picture.putalpha(100)
-    assert distance(commands, encoded(picture, kind), planes(picture)) < EXACT
+    assert distance(commands, encoded(picture, kind, lossless=True), planes(picture)) < EXACT
+
+
+def as_pillow_reads(content):
+    picture = Image.open(io.BytesIO(content)).convert("RGBA")
+    return planes(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture))
+
+
+def with_alpha(mode):
+    picture = SCENE.convert(mode)
+    picture.putalpha(Image.linear_gradient("L").resize(SCENE.size))
+    return picture
+
+
+TRANSPARENT = {
+    "png": encoded(with_alpha("RGB"), "PNG"),
+    "grey png": encoded(with_alpha("L"), "PNG"),
+    "palette": encoded(SCENE.quantize(8), "PNG", transparency=bytes([0, 100, 255, 30])),
+    "one colour": encoded(SCENE, "PNG", transparency=SCENE.getpixel((0, 0))),
+    "one grey": encoded(SCENE.convert("L"), "PNG", transparency=SCENE.convert("L").getpixel((0, 0))),
+    "webp": encoded(with_alpha("RGB"), "WEBP", lossless=True),
+    "lossy webp": encoded(with_alpha("RGB"), "WEBP"),
+    "bmp": bmp(with_alpha("RGB").tobytes("raw", "BGRA"), 47, -30, 32, masks=ARGB, header=124),
+}
+
+
+@pytest.mark.parametrize("name", TRANSPARENT)
+def test_transparent_pixels_lie_on_white(commands, name):
+    expected = as_pillow_reads(TRANSPARENT[name])
+    assert np.abs(expected - planes(Image.open(io.BytesIO(TRANSPARENT[name])).convert("RGBA"))).max() > 0.05
+    assert distance(commands, TRANSPARENT[name], expected) < ONE_LEVEL
+
+
+def test_an_interlaced_png(commands):
+    pixels = np.asarray(SCENE)
+    passes = [
+        (0, 8, 0, 8),
+        (0, 8, 4, 8),
+        (4, 8, 0, 4),
+        (0, 4, 2, 4),
+        (2, 4, 0, 2),
+        (0, 2, 1, 2),
+        (1, 2, 0, 1),
+    ]
+    rows = b"".join(b"\0" + row.tobytes() for y, dy, x, dx in passes for row in pixels[y::dy, x::dx])
+    assert distance(commands, png(47, 30, zlib.compress(rows), interlaced=True), planes(SCENE)) < EXACT
+
+
+NOISE = np.random.default_rng(5).bytes(4 * 8 * 3)
+BITMAPS = {
+    "from the top": bmp(NOISE[:72], 7, -3, 24),
+    "4 bits": bmp(NOISE[:12], 7, 3, 4, palette=NOISE[:64]),
+    "555": bmp(NOISE[:48], 7, 3, 16),
+    "565": bmp(NOISE[:48], 7, 3, 16, masks=(0xF800, 0x7E0, 0x1F)),
+    "masks": bmp(NOISE, 8, 3, 32, masks=(0xFF000000, 0xFF0000, 0xFF00, 0), header=108),
+    "os2": bmp(NOISE[:24], 7, 3, 8, palette=NOISE * 8, header=12),
+}
+
+
+@pytest.mark.parametrize("name", BITMAPS)
+def test_each_kind_of_bmp(commands, name):
+    assert distance(commands, BITMAPS[name], as_pillow_reads(BITMAPS[name])) < ONE_LEVEL
+
+
+def test_a_bmp_whose_alpha_was_never_set_is_opaque(commands):
+    content = bmp(SCENE.tobytes("raw", "BGRX"), 47, -30, 32, masks=ARGB, header=108)
+    assert distance(commands, content, planes(SCENE)) < EXACT
+
+
+JPEG = encoded(SCENE, "JPEG", subsampling="4:2:2")
+SCAN = JPEG.index(b"\xff\xda")
+UNUSUAL_JPEGS = {
+    "mjpeg": without_segments(JPEG, 0xC4, 0xE0),
+    "padded frame": without_segments(JPEG, 0xC4)[:-2] + bytes(100) + JPEG[-2:] + bytes(50),
+    "no end marker": JPEG[:-2],
+    "two frames": JPEG + encoded(SCENE.rotate(180), "JPEG"),
+    "gap in the header": JPEG[:SCAN] + b"stray bytes" + JPEG[SCAN:],
+    "zeros in the scan's header": JPEG[: SCAN + 11] + bytes(3) + JPEG[SCAN + 14 :],
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL_JPEGS)
+def test_jpeg_as_cameras_write_it(commands, name):
+    assert distance(commands, UNUSUAL_JPEGS[name], as_pillow_reads(JPEG)) < ONE_LEVEL
 
 
 @pytest.mark.parametrize(
@@ -72,6 +150,10 @@ def test_16_bits_are_kept(commands, kind):
 def test_a_plain_pgm_with_a_comment_and_its_own_white(commands):
     content = b"P2\r\n# from a scanner\r\n2 2\r\n1000\r\n0 250\r\n500 1000\r\n"
     assert distance(commands, content, np.array([[[[0, 0.25], [0.5, 1]]]])) < EXACT
+
+
+def test_a_ppm_whose_header_has_the_line_ends_of_windows(commands):
+    assert distance(commands, b"P6\r\n47 30\r\n255\r\n" + SCENE.tobytes(), planes(SCENE)) < EXACT
 
 
 def resized(width, height, box=None):
@@ -154,7 +236,7 @@ def refusal_of(commands, content, declared="float[1, 3, 8, 8]", flags=""):
     return finished.stderr
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "PPM"])
 def test_half_a_picture_is_refused(commands, kind):
     content = encoded(SCENE, kind)
     assert "cut short" in refusal_of(commands, content[: -len(content) // 4])
@@ -162,13 +244,45 @@ def test_half_a_picture_is_refused(commands, kind):
 
 @pytest.mark.parametrize("content", [b"", b"<html>404</html>", encoded(SCENE, "GIF")], ids=len)
 def test_what_is_no_picture_is_refused(commands, content):
-    assert "no PNG, JPEG, BMP or PPM" in refusal_of(commands, content)
+    assert "no PNG, JPEG, WebP, BMP or PPM" in refusal_of(commands, content)
+
+
+def overwritten(content, at, count=1):
+    return content[:at] + bytes(byte ^ 0x11 for byte in content[at : at + count]) + content[at + count :]
+
+
+STORED_ROWS = zlib.compress(b"".join(b"\0" + row.tobytes() for row in np.asarray(SCENE)), level=0)
+PROGRESSIVE = encoded(SCENE, "JPEG", progressive=True)
+LAST_SCAN = PROGRESSIVE.rindex(b"\xff\xda")
+DAMAGED = {
+    "png pixels": (overwritten(png(47, 30, STORED_ROWS), 2000, 8), "damaged"),
+    "png pixels under a new crc": (png(47, 30, overwritten(STORED_ROWS, 2000)), "damaged"),
+    "png alpha": (overwritten(TRANSPARENT["palette"], TRANSPARENT["palette"].index(b"tRNS") + 4), "damaged"),
+    "png with too few rows": (png(47, 31, STORED_ROWS), "damaged"),
+    "jpeg with no scan": (JPEG[:SCAN] + JPEG[-2:], "damaged"),
+    "jpeg with an empty scan": (JPEG[: SCAN + 14] + JPEG[-2:], "damaged"),
+    "jpeg with a hole": (JPEG[: SCAN + 50] + JPEG[-50:], "damaged"),
+    "jpeg with too much": (JPEG[:-2] + JPEG[SCAN + 14 :], "damaged"),
+    "jpeg that lacks its last scan": (PROGRESSIVE[:LAST_SCAN], "cut short"),
+    "bmp with a short palette": (bmp(bytes([0, 1, 2, 0]), 4, 1, 8, palette=bytes(8)), "no colour 2"),
+    "packed bmp": (BITMAPS["4 bits"][:30] + b"\2" + BITMAPS["4 bits"][31:], "compressed BMP"),
+    "pgm": (b"P2 2 1 100 50 101", "level of 101"),
+    "animation": (encoded(SCENE, "WEBP", save_all=True, append_images=[SCENE.rotate(180)]), "animation"),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_no_pixel_is_made_up(commands, name):
+    content, words = DAMAGED[name]
+    assert words in refusal_of(commands, content)
 
 
 def test_a_huge_picture_is_refused_from_its_header(commands):
-    png = encoded(SCENE, "PNG")
+    frame = JPEG.index(b"\xff\xc0")
     for content in (
-        png[:16] + struct.pack(">II", 12_000, 12_000) + png[24:],
+        png(12_000, 12_000, b""),
+        JPEG[: frame + 5] + struct.pack(">HH", 12_000, 12_000) + JPEG[frame + 9 :],
+        bmp(b"", 12_000, -12_000, 24),
         b"P6 4000000000 4000000000 255 ",
     ):
         assert "limit of 120000000 pixels" in refusal_of(commands, content)

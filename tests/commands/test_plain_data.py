@@ -1,9 +1,15 @@
 """Raw bytes and numbers on the command line take their input's type and shape."""
 
+import gzip
+import io
+import pickle
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from commands.models import echo
+from commands.pictures import encoded
 
 
 def given(commands, shape, dtype, *flags):
@@ -79,10 +85,52 @@ def test_raw_bytes_may_start_like_a_picture(commands, tmp_path, name):
         ("data.bin", [2, 3], "f32[2, 3] takes 24 bytes, not 40"),
         ("data.bin", ["n", 3], "a multiple of 12 bytes, not 40"),
         ("data.bin", [1, "h", "w"], "--shape"),
-        ("photo.webp", ["n"], "an input is a .npy, PNG"),
-        ("numbers.txt", ["n"], "an input is a .npy, PNG"),
+        ("photo.webp", ["n"], "no PNG, JPEG, WebP"),
+        ("photo.HEIC", ["n"], "it is a HEIF or AVIF picture"),
+        ("numbers.txt", ["n"], "it is text"),
     ],
 )
 def test_raw_bytes_that_do_not_fit_are_refused(commands, tmp_path, name, declared, words):
     (tmp_path / name).write_bytes(bytes(40))
     assert words in commands.onnxrun(commands.compile(echo(declared)), "-i", tmp_path / name, status=1).stderr
+
+
+def npz():
+    file = io.BytesIO()
+    np.savez(file, np.ones(3))
+    return file.getvalue()
+
+
+DOT = Image.new("RGB", (2, 2), "red")
+FOREIGN = {
+    "GIF": encoded(DOT, "GIF"),
+    "TIFF": encoded(DOT, "TIFF"),
+    "AVIF": encoded(DOT, "AVIF"),
+    "JPEG 2000": encoded(DOT, "JPEG2000"),
+    "PBM": encoded(DOT.convert("1"), "PPM"),
+    "PDF": encoded(DOT, "PDF"),
+    ".npz": npz(),
+    "an archive": gzip.compress(bytes(12)),
+    "a pickle": pickle.dumps(np.ones(3)),
+    "HTML": b"<!DOCTYPE html><title>404</title>",
+    "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
+    "text": b"0.5 0.25\r\n-1e-3 7\r\n",
+}
+
+
+@pytest.mark.parametrize("words", FOREIGN)
+def test_a_known_format_is_not_raw_bytes_under_any_name_but_raw(commands, tmp_path, words):
+    content = FOREIGN[words].ljust(-(-len(FOREIGN[words]) // 2) * 2)
+    plan = commands.compile(echo([len(content) // 2], np.int16))
+    for name in ("download", "data.bin"):
+        (tmp_path / name).write_bytes(content)
+        assert words in commands.onnxrun(plan, "-i", tmp_path / name, status=1).stderr.split("an input")[0]
+    (tmp_path / "data.raw").write_bytes(content)
+    assert commands.run(plan, [], "-i", tmp_path / "data.raw")[0].tobytes() == content
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "PPM"])
+def test_a_picture_as_long_as_the_input_is_still_a_picture(commands, tmp_path, kind):
+    (tmp_path / "data.bin").write_bytes(encoded(DOT, kind, lossless=True).ljust(3 * 20 * 20, b"\0"))
+    found = given(commands, [20, 20, 3], np.uint8, "-i", tmp_path / "data.bin")
+    np.testing.assert_allclose(found.astype(int), np.tile([255, 0, 0], (20, 20, 1)), atol=2)

@@ -1,4 +1,4 @@
-"""WAV files as inputs, whole or streamed through a plan with states."""
+"""Sound files as inputs, whole or streamed through a plan with states."""
 
 import json
 import struct
@@ -8,7 +8,7 @@ import pytest
 
 from bench.catalog import OUTSIDE_CASES
 from commands.models import echo, listener, parse
-from commands.sounds import RATE, stream, write_wav
+from commands.sounds import FORMATS, RATE, encode, stream, tone, write_wav
 from harness.compare import assert_all_close
 
 SOUND = np.random.default_rng(1).integers(-3, 4, 1000)
@@ -41,6 +41,7 @@ def riff(kind, bits, samples, length=None, extension=b""):
     return b"RIFF" + struct.pack("<I", len(chunks) + 4) + b"WAVE" + chunks
 
 
+FLOATS_GUID = bytes.fromhex("0300000000001000800000aa00389b71")
 LEVELS = np.array([0.5, -0.25, 1.5], np.float32)
 
 
@@ -49,7 +50,7 @@ LEVELS = np.array([0.5, -0.25, 1.5], np.float32)
     [
         riff(3, 32, LEVELS.tobytes()) + b"id3 \2\0\0\0ab",
         riff(3, 64, LEVELS.astype(np.float64).tobytes()),
-        riff(0xFFFE, 32, LEVELS.tobytes(), extension=struct.pack("<HHIH14x", 22, 32, 4, 3)),
+        riff(0xFFFE, 32, LEVELS.tobytes(), extension=struct.pack("<HHI", 22, 32, 4) + FLOATS_GUID),
         riff(3, 32, LEVELS.tobytes(), length=0xFFFFFFFF),
         riff(3, 32, LEVELS.tobytes(), length=0),
     ],
@@ -58,6 +59,65 @@ LEVELS = np.array([0.5, -0.25, 1.5], np.float32)
 def test_floats_as_programs_save_them(commands, wav, content):
     wav.write_bytes(content)
     np.testing.assert_array_equal(heard(commands, wav, ["n"]), LEVELS)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_other_formats_are_known_by_their_content(commands, tmp_path, name):
+    sound = tone(440, 1)
+    found = heard(commands, encode(tmp_path / name, sound).rename(tmp_path / "download"), ["n"])
+    is_lossless = name in ("big-endian.wav", "long.wav", "sound.aiff", "sound.flac")
+    assert len(found) == len(sound) or name == "adpcm.wav"  # That fills its last block.
+    np.testing.assert_allclose(found[: len(sound)], sound, atol=2**-14 if is_lossless else 0.03)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_half_a_download_is_refused(commands, tmp_path, name):
+    file = encode(tmp_path / name, tone(440, 3))
+    file.write_bytes(file.read_bytes()[: -file.stat().st_size // 5])
+    plan = commands.compile(echo(["n"]))
+    for flags in ([], ["--chunk", 4000]):
+        assert "cut short" in commands.onnxrun(plan, "-i", file, *flags, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["sound.flac", "vorbis.ogg", "sound.opus"])
+def test_a_wrong_checksum_is_refused(commands, tmp_path, name):
+    file = encode(tmp_path / name, np.random.default_rng(2).uniform(-0.5, 0.5, 5 * RATE))
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 0x10
+    file.write_bytes(content)
+    assert "damaged" in commands.onnxrun(commands.compile(echo(["n"])), "-i", file, status=1).stderr
+
+
+def test_an_mp3_that_states_no_length_is_read_to_its_end(commands, tmp_path):
+    """Its first frames are the largest, so a guess from those falls short."""
+    sound = np.concatenate([np.random.default_rng(2).uniform(-0.5, 0.5, RATE), tone(440, 3)])
+    file = encode(tmp_path / "sound.mp3", sound)
+    content = file.read_bytes()
+    assert b"Xing" in content[:48]
+    file.write_bytes(content[content.index(content[:2], content.index(b"LAME")) :])
+    found = heard(commands, file, ["n"])
+    assert len(sound) <= len(found) < len(sound) + 3000
+
+
+@pytest.mark.parametrize("name", ["sound.mp3", "vorbis.ogg"])
+def test_the_first_of_two_joined_files_does_not_pass_for_both(commands, tmp_path, name):
+    file = encode(tmp_path / name, np.random.default_rng(2).uniform(-0.5, 0.5, 3 * RATE))
+    file.write_bytes(2 * file.read_bytes())
+    assert "save them as one" in commands.onnxrun(commands.compile(echo(["n"])), "-i", file, status=1).stderr
+
+
+@pytest.mark.parametrize("shape", [[1, 2, "n"], ["n", 2]], ids=["planes", "interleaved"])
+def test_each_channel_of_a_stream_has_its_own_context(commands, wav, shape):
+    frames = np.arange(1, 15).reshape(-1, 2)
+    write_wav(wav, frames)
+    (found,) = commands.run(
+        commands.compile(echo(shape, np.int16)), [], "-i", wav, "--chunk", 3, "--context", 2
+    )
+    padded = np.pad(frames, ((2, 2), (0, 0)))
+    expected = np.stack([padded[first : first + 5] for first in (0, 3, 6)])
+    np.testing.assert_array_equal(
+        found, expected if len(shape) == 2 else expected.transpose(0, 2, 1)[:, None]
+    )
 
 
 def test_channels_are_mixed_unless_the_input_has_room(commands, wav):
@@ -71,12 +131,12 @@ def test_channels_are_mixed_unless_the_input_has_room(commands, wav):
 @pytest.mark.parametrize(
     ("content", "shape", "words"),
     [
-        (riff(7, 8, b"abc"), ["n"], "compressed (format 7)"),
+        (riff(0x161, 8, b"abc"), ["n"], "of a rare kind"),
         (riff(1, 16, b"abcd", length=400), ["n"], "cut short"),
         (riff(1, 16, b"abcd")[:30], ["n"], "cut short"),
         (riff(1, 16, b""), ["n"], "empty"),
         (riff(1, 0, b"abcd"), ["n"], "damaged"),
-        (b"<html>", ["n"], "not a WAV file"),
+        (b"<html>", ["n"], "not a WAV, AIFF, FLAC, Ogg or MP3 file, but HTML"),
         (riff(1, 16, b"abcd"), [1, 5], "takes 5 samples, and the file has 2; --chunk 5"),
         (riff(1, 16, b"abcd"), [1, 80, "n"], "no place for sound"),
     ],
@@ -123,8 +183,8 @@ def test_a_stream_prints_each_chunk_at_its_time(commands, wav):
 
 def test_chunks_must_suit_the_input(commands, wav):
     plan = commands.compile(listener(48), *TIE)
-    assert "make 64" in commands.onnxrun(plan, "-i", wav, "-i", 1, "--chunk", 64, status=1).stderr
-    assert "make 49" in commands.onnxrun(plan, "-i", wav, "-i", 1, "--context", 48, status=1).stderr
+    assert "make 64" in commands.onnxrun(plan, "-i", wav, "-i", RATE, "--chunk", 64, status=1).stderr
+    assert "make 49" in commands.onnxrun(plan, "-i", wav, "-i", RATE, "--context", 48, status=1).stderr
     assert "no -i gives one" in commands.onnxrun(plan, "--chunk", 48, status=1).stderr
 
 
@@ -142,11 +202,11 @@ def test_a_state_that_cannot_be_tied_is_refused(commands):
     assert "cannot be the state" in commands.refusal(listener(), "--state", "output=sr")
 
 
-def vowels(seconds):
+def vowels(seconds, rate=RATE):
     """Pulses through a voice's formants, in syllables, with silence before and after."""
-    time = np.arange(int(seconds * RATE)) / RATE
+    time = np.arange(round(seconds * rate)) / rate
     pitch = 130 + 25 * np.sin(2 * np.pi * 0.9 * time)
-    phase = 2 * np.pi * np.cumsum(pitch) / RATE
+    phase = 2 * np.pi * (np.cumsum(pitch) - pitch / 2) / rate
     glide = np.sin(2 * np.pi * 2.1 * time)
     formants = [(550 + 200 * glide, 90), (1500 - 450 * glide, 120), (2600, 170)]
     sound = sum(
@@ -154,7 +214,7 @@ def vowels(seconds):
         for k in range(1, 30)
         for centre, width in formants
     ) * np.abs(np.sin(2 * np.pi * 2 * time))
-    return np.pad(np.rint(sound / np.abs(sound).max() * 20000).astype(int), RATE)
+    return np.pad(np.rint(sound / np.abs(sound).max() * 20000).astype(int), rate)
 
 
 @pytest.mark.slow
@@ -168,3 +228,8 @@ def test_silero_vad_hears_what_it_does_in_onnxruntime(commands, wav):
     outputs = commands.run(commands.compile(model, *TIE), [], *flags)
     assert_all_close(outputs, stream(model, sound / 32768, np.zeros((2, 1, 128), np.float32), 512, 64))
     assert outputs[0][:30].max() < 0.5 < outputs[0].max()
+
+    write_wav(wav, vowels(2.01, 48000), rate=48000)
+    plan = commands.compile(model, *TIE, "--sample-rate", 16000)
+    resampled, _ = commands.run(plan, [], "-i", wav, "--chunk", 512, "--context", 64)
+    np.testing.assert_array_equal(resampled > 0.5, outputs[0] > 0.5)

@@ -85,7 +85,7 @@ def test_lists_as_people_save_them(score, content):
 
 
 def test_what_is_taken_for_a_title_is_shown(score):
-    assert "2 lines as titles, down to 'a.webp dog'" in score("Pets\na.webp dog\n# a remark\na.png 0")[1]
+    assert "2 lines as titles, down to 'a.tiff dog'" in score("Pets\na.tiff dog\n# a remark\na.png 0")[1]
     assert "titles" not in score("# a remark\na.png 0")[1]
 
 

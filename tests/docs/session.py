@@ -23,7 +23,7 @@ from harness.oracle import Oracle
 LANGUAGES = ("sh", "console", "text")
 # What builds, benchmarks or needs a real model.
 HEAVY = re.compile(
-    r"\b(meson|ninja|cmake|pkg-config|resnet50\.\w+)\b|(samples|tests|\.ci|scripts)/(run|lint|bench)"
+    r"\b(meson|ninja|cmake|pkg-config|resnet50\.\w+)\b|(samples|tests|\.ci|scripts|cross)/(run|lint|bench|install)"
 )
 # The tests are under way inside these, so they cannot be started from here.
 ENCLOSING = re.compile(r"(?m)^(tests/run|\.ci/run|\.ci/lint)( --full)? *(#.*)?$")

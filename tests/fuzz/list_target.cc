@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes = fuzz::text_of(data, size);
   const size_t gap = bytes.find('\f');
   std::vector<std::string> labels;
-  if (fuzz::succeeds([&] { labels = tools::decode_labels(bytes.substr(0, gap)); }))
+  if (fuzz::succeeds([&] { labels = tools::decode_labels(bytes.substr(0, gap)).names; }))
     fuzz::insist(!labels.empty(), "a file that is accepted has labels");
   const tools::ClassNames classes(labels);
   fuzz::succeeds([&] {

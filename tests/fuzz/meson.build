@@ -13,7 +13,8 @@ targets = {
   'plan': [files('plan_mutations.cc'), [exercise_dep, plan_editor_dep, handle_dep]],
   'importer': [files('model_mutations.cc'), [exercise_dep, import_dep, onnx_dep]],
   'npy': [[], files_dep],
-  'wav': [[], files_dep],
+  'picture': [[], files_dep],
+  'sound': [[], files_dep],
   'list': [[], files_dep],
 }
 foreach name, parts : targets

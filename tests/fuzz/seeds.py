@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from PIL import Image
 
+from commands.pictures import ARGB, bmp, encoded
+from commands.sounds import FORMATS, encode, tone
 from harness.cases import find_cases
 from harness.commands import ROOT, CommandError, Commands
 from kept.plans import kept_plans
@@ -50,6 +53,25 @@ def arrays() -> Iterator[bytes]:
         yield file.getvalue()
 
 
+def pictures() -> Iterator[bytes]:
+    scene = Image.fromarray(np.random.default_rng(1).integers(0, 256, (5, 9, 4), np.uint8))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    modes = {
+        "PNG": "RGBA RGB LA P 1",
+        "JPEG": "RGB L CMYK",
+        "WEBP": "RGBA RGB",
+        "BMP": "RGB P 1",
+        "PPM": "RGB L",
+    }
+    for kind, names in modes.items():
+        for mode, other_way in itertools.product(names.split(), [False, True]):
+            yield encoded(scene.convert(mode), kind, exif=exif, progressive=other_way, lossless=other_way)
+    yield bmp(scene.tobytes(), 9, -5, 32, masks=ARGB, header=108)
+    yield bmp(scene.tobytes(), 9, 5, 4, palette=bytes(48), header=12)
+    yield b"P2 # plain\n2 1 1000 0 999"
+
+
 def recordings() -> Iterator[bytes]:
     def chunk(name: bytes, body: bytes) -> bytes:
         return name + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
@@ -61,6 +83,8 @@ def recordings() -> Iterator[bytes]:
         for header in (struct.pack("<H", code) + form, b"\xfe\xff" + form + extension):
             chunks = chunk(b"fmt ", header) + chunk(b"LIST", b"odd") + chunk(b"data", bytes(range(4 * frame)))
             yield chunk(b"RIFF", b"WAVE" + chunks)
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from (encode(Path(scratch) / name, tone(440, 0.02)).read_bytes() for name in FORMATS)
 
 
 def lists() -> Iterator[bytes]:
@@ -70,7 +94,7 @@ def lists() -> Iterator[bytes]:
         '["cat", "dog"]',
         '{"0": "cat", "1": ["n02", "dog"]}',
     ]
-    labels += ["0: 'cat',\n1: 'dog'", "id,name\r\n0,cat\r\n1,dog\r\n"]
+    labels += ["1 star\n2 stars", "0: 'cat',\n1: 'dog'", "id,name\r\n0,cat\r\n1,dog\r\n"]
     entries = ["a.png 0\nb c.png 1\n", 'file,label\r\n"a,b.png",cat\r\n', "a.png;dog\n\n", "a.png\t1"]
     for names, lines, encoding in itertools.product(labels, entries, ["utf-8", "utf-8-sig"]):
         yield names.encode(encoding) + b"\f" + lines.encode(encoding)
@@ -81,7 +105,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "plan": plans,
     "importer": models,
     "npy": arrays,
-    "wav": recordings,
+    "picture": pictures,
+    "sound": recordings,
     "list": lists,
 }
 

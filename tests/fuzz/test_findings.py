@@ -20,7 +20,7 @@ def test_a_finding_stays_fixed(finding):
     replay(finding.parent.name, finding)
 
 
-@pytest.mark.parametrize("target", ["npy", "wav", "list"])
+@pytest.mark.parametrize("target", ["npy", "picture", "sound", "list"])
 def test_a_reader_takes_its_seeds(target, tmp_path):
     write_seeds(target, tmp_path / "seeds")
     replay(target, *(tmp_path / "seeds").iterdir())

@@ -4,4 +4,6 @@ if get_option('compiler')
                             dependencies: [doctest_dep, runtime_dep], override_options: test_options))
   executable('first-app', 'version-1/app.c', c_args: '-Wpedantic',
              dependencies: [shared_deps['onnxplan-compiler'], shared_deps['onnxplan-onnx']])
+  executable('sample-rates-app', 'version-1/sample-rates.c', c_args: '-Wpedantic',
+             dependencies: [shared_deps['onnxplan-onnx']])
 endif

@@ -1,19 +1,30 @@
 """Apps that were written or compiled against an earlier release."""
 
+from commands.models import echo, with_metadata
 from harness.commands import BUILD, ROOT, call
 from kept.abi import present_abi
 from kept.plans import FOLDER
 
 APP = BUILD / "tests/kept/first-app"
+RATES_APP = BUILD / "tests/kept/sample-rates-app"
 
 
 def test_the_first_app_still_works(tmp_path):
     assert call(APP, FOLDER / "version-1", tmp_path / "saved.plan").stdout == "0 checks failed\n"
 
 
+def test_the_app_that_asks_for_sample_rates_still_works(commands):
+    for metadata, rates in [
+        ({}, "0 0"),
+        ({"sample_rate": "8000"}, "8000 8000"),
+        ({"sample_rate": "8000", "output_sample_rate": "48000"}, "8000 48000"),
+    ]:
+        assert call(RATES_APP, commands.save(with_metadata(echo([4]), **metadata))).stdout == f"{rates}\n"
+
+
 def test_kept_apps_call_every_function():
     lines = (ROOT / "packaging/symbols.txt").read_text().splitlines()
-    called = call("nm", "--undefined-only", "--just-symbols", APP).stdout.split()
+    called = call("nm", "--undefined-only", "--just-symbols", APP, RATES_APP).stdout.split()
     assert {line.split()[1] for line in lines if not line.startswith("#")} - set(called) == set()
 
 

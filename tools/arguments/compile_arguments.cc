@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/plan/sample_rate.h"
 #include "tools/arguments/command_line.h"
 #include "tools/arguments/limit_flag.h"
 #include "tools/files/words.h"
@@ -37,9 +38,19 @@ std::vector<int64_t> parse_sides(std::string_view word) {
   return sides;
 }
 
+std::vector<int64_t> parse_rates(std::string_view word) {
+  std::vector<int64_t> rates;
+  for (const std::string_view part : split(word, ",")) rates.push_back(parse_sample_rate(part).value_or(0));
+  // "16,000" is no pair of rates, and nor is "44,100".
+  const int64_t lowest = rates.size() == 1 ? 1 : 1000;
+  require(rates.size() <= 2 && std::ranges::min(rates) >= lowest,
+          "got '{}', expected hertz, such as 16000, or 16000,48000 for the input and the output", word);
+  return rates;
+}
+
 void add_model_flags(CommandLine& line, CompileArguments& arguments) {
   line.add_path("MODEL", "", "", arguments.model);
-  line.add_path("-o,--output", "FILE", "The plan to write", arguments.plan);
+  line.add_path("-o,--output", "FILE", "The plan to write; - is stdout", arguments.plan);
   line.add_by_name("--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
   line.add_by_name("--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
                    [](std::string_view word) { return parse_number(word); });
@@ -48,6 +59,9 @@ void add_model_flags(CommandLine& line, CompileArguments& arguments) {
                       require(word.find('=') != std::string::npos, "got '{}', expected OUT=IN", word);
                       arguments.states.push_back(word);
                     });
+  line.add_value("--sample-rate", "HZ[,HZ]",
+                 "The rate of the model's sound; then its output's, if that differs",
+                 [&](const std::string& word) { arguments.sample_rates = parse_rates(word); });
 }
 
 void add_picture_flags(CommandLine& line, PictureArguments& pictures, PictureRecipe& recipe) {

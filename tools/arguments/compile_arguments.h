@@ -30,7 +30,8 @@ struct CompileArguments {
   bool optimize = true;
   ShapesByName shapes;
   std::map<std::string, int64_t> dims;
-  std::vector<std::string> states;  // Each is OUT=IN.
+  std::vector<std::string> states;    // Each is OUT=IN.
+  std::vector<int64_t> sample_rates;  // None, one, or the input's and the output's.
   Limits limits;
   PlanType type = PlanType::kF32;
   CalibrationArguments calibration;

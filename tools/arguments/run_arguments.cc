@@ -29,15 +29,15 @@ std::vector<std::string_view> pair_in(std::string_view word, std::string_view fo
 void add_data_flags(CommandLine& line, InputArguments& inputs, OutputArguments& outputs) {
   line.start_group("Inputs and outputs");
   line.add_repeated("-i,--input", "[NAME=]DATA",
-                    ".npy, a picture, WAV, raw bytes or numbers; by default random",
+                    ".npy, a picture, sound, raw bytes or numbers; by default random",
                     [&](const std::string& word) { inputs.sources.push_back(word); });
   line.add_by_name("--shape", "NAME=1x3x224x224", "The shape of random data, raw bytes or numbers",
                    inputs.shapes, parse_shape);
-  line.add_value("--chunk", "N", "Stream a WAV file, N samples a run",
+  line.add_value("--chunk", "N", "Stream a recording, N samples a run",
                  [&](const std::string& word) { inputs.chunk = parse_number(word, 1, INT32_MAX); });
   line.add_value("--context", "N", "Put the N samples before each chunk in front of it",
                  [&](const std::string& word) { inputs.context = parse_number(word, 0, INT32_MAX); });
-  line.add_path("-o,--output", "DIR|FILE", "Write output_0.npy, output_1.npy... or one .png or .npy",
+  line.add_path("-o,--output", "DIR|FILE", "Write output_0.npy, output_1.npy... or one .npy, .png or .wav",
                 outputs.path);
   line.add_switch("--png", "Also write picture-shaped outputs into DIR as PNG", outputs.as_pictures);
   line.add_value("--png-range", "BLACK,WHITE", "The values at the two ends; by default 0,1 or what fits",

@@ -22,7 +22,7 @@ struct Levels {
 };
 
 struct OutputArguments {
-  std::string path;  // A folder, or a .png or .npy file.
+  std::string path;  // A folder, or a .npy, .png or .wav file.
   bool as_pictures = false;
   std::optional<Levels> levels;
 };

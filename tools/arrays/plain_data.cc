@@ -73,7 +73,7 @@ Array decode_raw(std::string_view bytes, const TensorType& type) {
                                              ? extents_for(type, static_cast<int64_t>(bytes.size() / width))
                                              : std::nullopt;
   if (!extents || (bytes.empty() && !type.is_static())) {
-    invalid("it is no .npy file, picture or WAV file, and as raw data {} takes {}{} bytes, not {}", type,
+    invalid("it is no .npy file, picture or sound, and as raw data {} takes {}{} bytes, not {}", type,
             type.is_static() ? "" : "a multiple of ",
             byte_size(type.element, with_ones(type.shape.value_or(Shape()))), bytes.size());
   }

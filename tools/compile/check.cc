@@ -8,6 +8,7 @@
 #include "tools/arguments/values.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
+#include "tools/files/read_files.h"
 #include "tools/files/whole_file.h"
 #include "tools/files/words.h"
 #include "tools/measure/difference.h"
@@ -40,12 +41,17 @@ double stated_tolerance(const fs::path& folder) {
                      [](std::string_view bytes) { return parse_real(trimmed(bytes, "\r\n")); });
 }
 
+std::vector<fs::path> tensor_files(const fs::path& set, std::string_view kind) {
+  std::vector<fs::path> files;
+  for (fs::path file; fs::exists(file = set / text("{}_{}.pb", kind, files.size()));) files.push_back(file);
+  return files;
+}
+
 // In the order of `names`. Files go by the names inside them if they all have such, and otherwise by number.
 std::vector<Constant> read_tensors(const fs::path& set, std::string_view kind,
                                    const std::vector<std::string_view>& names) {
   std::vector<Constant> tensors;
-  for (fs::path file; fs::exists(file = set / text("{}_{}.pb", kind, tensors.size()));)
-    tensors.push_back(importer::file::read_tensor(file));
+  for (const fs::path& file : tensor_files(set, kind)) tensors.push_back(importer::file::read_tensor(file));
   require(tensors.size() == names.size(), "it has {} {} files, but the model has {} {}s", tensors.size(),
           kind, names.size(), kind);
   std::vector<Constant> by_name;
@@ -125,6 +131,25 @@ class Checker {
 };
 
 }  // namespace
+
+void note_test_data(const std::string& folder) {
+  note_read(folder + "/tolerance");
+  // Only reading a tensor tells where its external data is. The check itself reports what is wrong.
+  const auto attempt = [](const auto& work) {
+    try {
+      work();
+    } catch (const Error&) {
+    }
+  };
+  attempt([&] {
+    for (const fs::path& set : find_data_sets(folder)) {
+      for (const std::string_view kind : {"input", "output"}) {
+        for (const fs::path& file : tensor_files(set, kind))
+          attempt([&] { importer::file::read_tensor(file); });
+      }
+    }
+  });
+}
 
 void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance,
                      const Limits& limits) {

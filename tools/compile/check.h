@@ -12,4 +12,7 @@ namespace onnxplan::tools {
 void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance,
                      const Limits& limits);
 
+// Tells the guard of read files which those will be.
+void note_test_data(const std::string& folder);
+
 }  // namespace onnxplan::tools

@@ -7,6 +7,7 @@
 #include "tools/console/console.h"
 #include "tools/data_sets/data_item.h"
 #include "tools/data_sets/list_file.h"
+#include "tools/files/formats.h"
 #include "tools/files/whole_file.h"
 
 namespace onnxplan::tools {
@@ -85,8 +86,8 @@ class SampleFinder {
       print_note(text("left out as neither a picture nor .npy: {}{}", strays_.front().native(),
                       strays_.size() > 1 ? text(" and {} more", strays_.size() - 1) : ""));
     }
-    require(!samples_.empty(), "{} has no samples: expected .npy files, or PNG, JPEG, BMP or PPM pictures",
-            path);
+    require(!samples_.empty(), "{} has no samples: expected .npy files, or {} pictures", path,
+            kPictureFormats);
     return std::move(samples_);
   }
 

@@ -57,7 +57,8 @@ std::optional<PictureRecipe> adapt_pictures(Graph& graph, const PictureArguments
 
 // A list that is one line too long or short would name every class wrongly.
 std::vector<std::string> read_labels(const Graph& graph, const std::string& path) {
-  std::vector<std::string> labels = decode_file(path, decode_labels);
+  auto [labels, doubt] = decode_file(path, decode_labels);
+  if (!doubt.empty()) print_note(text("{}: {}", path, doubt));
   std::optional<int64_t> other_count;
   for (const Value* output : graph.outputs()) {
     const std::optional<Dim> classes = class_count(output->type);
@@ -87,8 +88,13 @@ void shape_interface(Graph& graph, const CompileArguments& arguments) {
   std::set<std::string> integers;
   collect_names(graph, [](const TensorType& type) { return is_integer(type.element); }, integers);
   for (const std::string& state : arguments.states) graph.tie_state(find_state(graph, state));
-  Annotations annotations{.recipe = adapt_pictures(graph, arguments.pictures),
-                          .integer_tensors = {integers.begin(), integers.end()}};
+  Annotations annotations = graph.annotations() ? *graph.annotations() : Annotations();
+  annotations.recipe = adapt_pictures(graph, arguments.pictures);
+  annotations.integer_tensors.assign(integers.begin(), integers.end());
+  if (const std::vector<int64_t>& rates = arguments.sample_rates; !rates.empty()) {
+    annotations.sample_rate = rates.front();
+    if (rates.size() > 1) annotations.output_sample_rate = rates.back();
+  }
   if (!arguments.pictures.labels.empty()) annotations.labels = read_labels(graph, arguments.pictures.labels);
   graph.annotate(std::make_shared<const Annotations>(std::move(annotations)));
 }
@@ -99,8 +105,7 @@ void trim_annotations(Graph& graph) {
   Annotations annotations = *graph.annotations();
   std::erase_if(annotations.integer_tensors,
                 [&](const std::string& name) { return !quantized.contains(name); });
-  const bool is_empty =
-      !annotations.recipe && annotations.labels.empty() && annotations.integer_tensors.empty();
+  const bool is_empty = annotations == Annotations();
   graph.annotate(is_empty ? nullptr : std::make_shared<const Annotations>(std::move(annotations)));
 }
 

@@ -7,6 +7,7 @@
 #include "tools/console/console.h"
 #include "tools/console/progress.h"
 #include "tools/data_sets/data_item.h"
+#include "tools/files/read_files.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -25,6 +26,7 @@ SampleFiles::SampleFiles(const std::string& path, const compiler::Graph& model)
     types_.push_back(input->type);
   }
   samples_ = find_samples(path, names_);
+  for (const SamplePaths& paths : samples_) std::ranges::for_each(paths, note_read);
   const auto is_arrays = [](const SamplePaths& paths) {
     return std::ranges::all_of(paths, has_npy_extension);
   };

@@ -14,6 +14,7 @@ namespace onnxplan::tools {
 namespace {
 
 std::optional<spdlog::logger> logger;
+std::FILE* results = stdout;
 
 // Escapes all but the characters in `kept`.
 std::string escaped_except(std::string_view bytes, std::string_view kept) {
@@ -52,8 +53,10 @@ int run_command(const char* name, void (*command)(int argc, char** argv), int ar
   return kRefusal;
 }
 
+void send_results_to_stderr() { results = stderr; }
+
 void print_result(std::string_view result) {
-  if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(result.data(), 1, result.size(), results) != result.size() || std::fflush(results) != 0) {
     fail(Fault::kSystem, "cannot write the results: {}", std::strerror(errno));
   }
 }

@@ -20,6 +20,8 @@ struct Exit {
 // Runs a command, reports whatever it throws, and returns its exit status.
 int run_command(const char* name, void (*command)(int argc, char** argv), int argc, char** argv);
 
+// For a command that writes a file to stdout, which must then hold nothing else.
+void send_results_to_stderr();
 void print_result(std::string_view result);
 void print_note(std::string_view message);
 void print_warning(std::string_view message);

@@ -31,7 +31,7 @@ void ProgressBar::clear_line() { replace_line(""); }
 bool ProgressBar::is_visible() { return isatty(STDERR_FILENO) != 0; }
 
 void ProgressBar::advance() {
-  ++done_;
+  total_ = std::max(total_, ++done_);  // A recording may not state its length.
   if (done_ % (total_ / kMostDrawings + 1) == 0) draw();
 }
 

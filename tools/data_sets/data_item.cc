@@ -32,11 +32,11 @@ Array read_item(const std::string& path, std::string_view name, const TensorType
 Array picture_as_input(std::string_view bytes, const std::string& path, std::string_view name,
                        const TensorType& type, const PictureRecipe& recipe) {
   static bool has_warned = false;
-  const Picture picture = while_reading(path, [&] { return decode_picture(bytes); });
-  if (has_unread_exif(bytes) && !std::exchange(has_warned, true))
+  const PictureFile file = while_reading(path, [&] { return decode_picture(bytes); });
+  if (!file.exif.empty() && !reads_exif() && !std::exchange(has_warned, true))
     print_warning(text("{} and other photos may lie on their sides: this build reads no EXIF", path));
   return with_context([&] { return text("{} for input '{}'", path, name); },
-                      [&] { return fit_picture(picture, recipe, type); });
+                      [&] { return fit_picture(file.picture, recipe, type); });
 }
 
 }  // namespace onnxplan::tools

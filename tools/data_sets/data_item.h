@@ -3,7 +3,7 @@
 #include "runtime/plan/annotations.h"
 #include "tools/arrays/array.h"
 #include "tools/arrays/npy.h"
-#include "tools/pictures/picture.h"
+#include "tools/pictures/picture_file.h"
 
 // An item of a data set, for validation or calibration: a picture, or a .npy file.
 namespace onnxplan::tools {

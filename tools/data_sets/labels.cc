@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "runtime/base/error.h"
 #include "tools/data_sets/list_file.h"
@@ -11,6 +12,7 @@
 namespace onnxplan::tools {
 namespace {
 
+using namespace std::string_view_literals;
 using Labels = std::vector<std::string>;
 using Numbered = std::map<size_t, std::string>;
 
@@ -60,12 +62,34 @@ struct Row {
   std::string name;
 };
 
-// "3 cat", "3,cat", and Python's "{3: 'cat',".
+// "3 cat", "3,cat", and Python's "{3: 'cat',". A line that is one quoted cell is a name.
 Row number_first(std::string_view line) {
   line = trimmed(line, "{},;");
   const size_t gap = std::min(line.find_first_of(" \t,;:"), line.size());
-  const std::string_view number = trimmed(line.substr(0, gap), "\"'.");
-  return {whole_number(number), unquoted(trimmed(line.substr(gap), ":"))};
+  const std::string_view first = line.substr(0, gap);
+  if (first.find_first_of("\"'") == 0 && first.back() != first.front()) return {};
+  return {whole_number(trimmed(first, "\"'.")), unquoted(trimmed(line.substr(gap), ":"))};
+}
+
+// Whether only spaces stand between a line's number and its words, as in "3 cat" and in "3 stars".
+bool is_loosely_numbered(const ListLine& line) {
+  const std::string_view words = trimmed(line.words, kSeparators);
+  const size_t gap = words.find_first_not_of("0123456789");
+  const size_t name = words.find_first_not_of(' ', gap);
+  return gap > 0 && name != words.npos && name > gap && "\t,;:\"'"sv.find(words[name]) == words.npos;
+}
+
+// Names that repeat, but for a plural's ending, are what the numbers count. Real lists repeat a few, such as
+// "n/a" for each class that is not used.
+bool are_units(const Numbered& names) {
+  std::set<std::string> stems;
+  for (const auto& [number, name] : names) {
+    std::string stem;
+    for (const std::string_view word : split(name, " "))
+      stem += lower_case(word.substr(0, std::max<size_t>(word.find_last_not_of("eisyEISY") + 1, 1))) + ' ';
+    stems.insert(stem);
+  }
+  return 3 * stems.size() <= 2 * names.size();
 }
 
 // With a space alone in between, the number would be part of the name, as in "class 3".
@@ -77,18 +101,18 @@ Row number_last(std::string_view line) {
 }
 
 // Lines above the first numbered one are a title or a header, if the numbered ones outnumber them.
-std::optional<Labels> numbered_labels(const std::vector<ListLine>& lines,
-                                      const std::function<Row(std::string_view)>& divide) {
+Numbered numbered_rows(const std::vector<ListLine>& lines,
+                       const std::function<Row(std::string_view)>& divide) {
   Numbered numbered;
   for (const ListLine& line : lines) {
     const Row row = divide(line.words);
     if (row.number && !row.name.empty()) {
-      if (!numbered.emplace(*row.number, row.name).second) return std::nullopt;
+      if (!numbered.emplace(*row.number, row.name).second) return {};
     } else if (!numbered.empty() && !trimmed(line.words, "{},;").empty()) {
-      return std::nullopt;
+      return {};
     }
   }
-  return 2 * numbered.size() > lines.size() ? in_order(numbered) : std::nullopt;
+  return 2 * numbered.size() > lines.size() ? numbered : Numbered();
 }
 
 // Of a header such as "index,mid,display_name".
@@ -113,30 +137,72 @@ std::optional<Labels> labels_in_table(const std::vector<ListLine>& lines) {
   const auto further = std::ssize(titles) - 1 - std::count(titles.begin() + 1, titles.end(), "");
   if (further < 2 || cells_of(first->words).size() != titles.size()) return std::nullopt;
   const size_t column = column_of_names(titles);
-  return numbered_labels(lines, [&](std::string_view line) {
+  return in_order(numbered_rows(lines, [&](std::string_view line) {
     const std::vector<std::string> cells = cells_of(line);
     return column < cells.size() ? Row{whole_number(cells[0]), cells[column]} : Row{};
-  });
+  }));
+}
+
+// Such as Python prints. A vocabulary may start with "[PAD]" and end with "[MASK]".
+bool looks_like_json(const std::vector<ListLine>& lines) {
+  const std::string_view first = lines.front().words;
+  const char closing = first.starts_with('{') ? '}' : ']';
+  const bool opens = first.find_first_of("[{") == 0 &&
+                     (first.size() == 1 || first.find_first_of(closing == '}' ? "\"'01" : "\"'", 1) == 1);
+  return opens && trimmed(lines.back().words, ",;").ends_with(closing) &&
+         std::ranges::any_of(lines,
+                             [](const ListLine& line) { return line.words.find(',') != line.words.npos; });
+}
+
+[[noreturn]] void refuse_json(std::string_view bytes) {
+  std::string cause;
+  try {
+    cause = nlohmann::json::parse(bytes).type_name();
+  } catch (const nlohmann::json::exception& error) {
+    cause = error.what();
+  }
+  invalid("it looks like JSON, but is not: {}", cause.substr(cause.find(' ') + 1));
+}
+
+Labels whole_lines(const std::vector<ListLine>& lines) {
+  Labels labels;
+  for (const ListLine& line : lines)
+    labels.push_back(line.words.size() == 1 ? std::string(line.words) : unquoted(line.words));
+  return labels;
+}
+
+std::string doubt_about(const ListLine& line) {
+  return text(
+      "'{}' is read as a class's number and the name '{}'; if the numbers belong to the names, put each "
+      "line in double quotes",
+      trimmed(line.words, kSeparators), number_first(line.words).name);
 }
 
 }  // namespace
 
-std::vector<std::string> decode_labels(std::string_view bytes) {
+LabelsFile decode_labels(std::string_view bytes) {
   std::vector<ListLine> lines;
   ListLines reader(bytes);
   while (const std::optional<ListLine> line = reader.next()) lines.push_back(*line);
   require(!lines.empty(), "it has no labels");
 
-  const auto json = nlohmann::json::parse(bytes, nullptr, /*allow_exceptions=*/false);
-  if (json.is_structured()) return labels_in(json);
-  if (const std::optional<Labels> labels = labels_in_table(lines)) return *labels;
-  for (const auto divide : {number_first, number_last}) {
-    if (const std::optional<Labels> labels = numbered_labels(lines, divide)) return *labels;
-  }
-  Labels labels;
-  for (const ListLine& line : lines)
-    labels.push_back(line.words.size() == 1 ? std::string(line.words) : unquoted(line.words));
-  return labels;
+  const auto json =
+      nlohmann::json::parse(bytes, nullptr, /*allow_exceptions=*/false, /*ignore_comments=*/true);
+  if (json.is_structured()) return {labels_in(json)};
+  const bool is_bracketed = looks_like_json(lines);
+  if (is_bracketed && lines.size() == 1) refuse_json(bytes);
+  if (const std::optional<Labels> labels = labels_in_table(lines)) return {*labels};
+
+  const auto loose = std::ranges::find_if(lines, is_loosely_numbered);
+  const Numbered numbered = numbered_rows(lines, number_first);
+  const std::optional<Labels> after_numbers = in_order(numbered);
+  if (after_numbers && loose == lines.end()) return {*after_numbers};
+  if (const std::optional<Labels> labels = in_order(numbered_rows(lines, number_last))) return {*labels};
+  if (is_bracketed && !after_numbers) refuse_json(bytes);
+  if (numbered.empty() || are_units(numbered)) return {whole_lines(lines)};
+  if (after_numbers) return {*after_numbers, doubt_about(*loose)};
+  return {whole_lines(lines),
+          "its numbers do not run on from 0 or 1, so each line is a name, and the first is class 0"};
 }
 
 }  // namespace onnxplan::tools

@@ -24,10 +24,15 @@ auto decode_file(const std::string& path, const auto& decode) {
   return while_reading(path, [&] { return decode(contents_of(file)); });
 }
 
-// Writes the parts one after another, whole or not at all.
+// Whether the path is "-", or leads to the pipe or file that stdout goes to.
+bool is_stdout(const std::string& path);
+
+// Writes the parts one after another: whole or not at all, unless they go to stdout.
 void write_file(const std::string& path, std::initializer_list<std::string_view> parts);
 
-// Whether a name ends in a dot and one of these, which are in lower case, in any letter case.
+// What follows the last dot of a file's name, in lower case.
+std::string extension_of(std::string_view name);
+// Whether that is one of these.
 bool has_extension(std::string_view name, std::initializer_list<std::string_view> extensions);
 
 }  // namespace onnxplan::tools

@@ -4,6 +4,12 @@
 #include <cmath>
 
 namespace onnxplan::tools {
+namespace {
+
+// How far f16 or 8 bits can take a probability past 0 or 1.
+constexpr double kRounding = 0.01;
+
+}  // namespace
 
 std::optional<Dim> class_count(const TensorType& type) {
   if (!type.shape || type.rank() == 0 || !(is_float(type.element) || is_byte(type.element)))
@@ -27,7 +33,7 @@ std::vector<Guess> best_guesses(const Tensor& scores, size_t row, size_t count) 
   for (size_t index = 0; index < numbers.size(); ++index) {
     if (std::isnan(numbers[index])) continue;
     guesses.push_back({index, numbers[index], numbers[index]});
-    are_probabilities &= numbers[index] >= 0 && numbers[index] <= 1;
+    are_probabilities &= numbers[index] >= -kRounding && numbers[index] <= 1 + kRounding;
   }
   const auto best_end = guesses.begin() + static_cast<ptrdiff_t>(std::min(count, guesses.size()));
   std::partial_sort(guesses.begin(), best_end, guesses.end(), [](const Guess& a, const Guess& b) {

@@ -1,9 +1,8 @@
-#include "tools/pictures/netpbm.h"
-
 #include <algorithm>
 #include <charconv>
 
 #include "runtime/base/error.h"
+#include "tools/pictures/decoders.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -36,10 +35,6 @@ uint32_t take_bytes(std::string_view& rest, size_t count) {
 
 }  // namespace
 
-bool is_netpbm(std::string_view file) {
-  return file.starts_with("P2") || file.starts_with("P3") || file.starts_with("P5") || file.starts_with("P6");
-}
-
 Picture decode_netpbm(std::string_view file) {
   const bool is_plain = file[1] == '2' || file[1] == '3';
   const bool is_grey = file[1] == '2' || file[1] == '5';
@@ -48,14 +43,18 @@ Picture decode_netpbm(std::string_view file) {
   const uint32_t height = take_number(rest);
   const uint32_t white = take_number(rest);
   require(white >= 1 && white <= UINT16_MAX, "the level of white is {}, expected 1 to 65535", white);
-  take_bytes(rest, 1);  // The one space that ends the header.
-
   check_picture_size(height, width);
+  // One space ends the header. A header that was written as text on Windows has two, as the length then
+  // shows.
+  const size_t bytes = size_t{width} * height * (is_grey ? 1 : 3) * (white > UINT8_MAX ? 2 : 1);
+  take_bytes(rest, rest.starts_with("\r\n") && rest.size() >= bytes + 2 ? 2 : 1);
+
   require(rest.size() / width >= height, "the picture is cut short");
   Picture picture(height, width, is_grey ? 1 : 3, static_cast<uint16_t>(white));
   for (uint16_t& level : picture.levels) {
     const uint32_t stored = is_plain ? take_number(rest) : take_bytes(rest, white > UINT8_MAX ? 2 : 1);
-    level = static_cast<uint16_t>(std::min(stored, white));
+    require(stored <= white, "the picture is damaged: it has a level of {}, and white is {}", stored, white);
+    level = static_cast<uint16_t>(stored);
   }
   return picture;
 }

@@ -24,12 +24,7 @@ struct Picture {
 // Fails if a picture of this size would be empty or past the limit.
 void check_picture_size(int64_t height, int64_t width);
 
-// Whether the bytes start as a PNG, JPEG, BMP, PPM or PGM file does.
-bool is_picture(std::string_view bytes);
-// Alpha is dropped, and a photo comes out upright. The size is checked before anything is decoded.
-Picture decode_picture(std::string_view bytes);
-
-// Whether a file's name ends as those formats' do, in any letter case.
-bool has_picture_extension(std::string_view path);
+// For decoders: blends a picture whose last channel is alpha with a white ground, and drops that channel.
+void lay_on_white(Picture& picture);
 
 }  // namespace onnxplan::tools

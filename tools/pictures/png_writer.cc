@@ -1,8 +1,6 @@
 #include "tools/pictures/png_writer.h"
 
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STBI_WRITE_NO_STDIO
-#include <stb/stb_image_write.h>
+#include <png.h>
 
 #include "tools/files/whole_file.h"
 #include "tools/pictures/picture.h"
@@ -11,16 +9,16 @@ namespace onnxplan::tools {
 
 void write_png(std::span<const uint8_t> levels, int64_t height, int64_t width, const std::string& path) {
   check_picture_size(height, width);
-  const auto append = [](void* file, void* bytes, int count) {
-    static_cast<std::string*>(file)->append(static_cast<const char*>(bytes), static_cast<size_t>(count));
-  };
-  std::string file;
-  const auto channels = static_cast<int>(std::ssize(levels) / (height * width));
-  if (stbi_write_png_to_func(append, &file, static_cast<int>(width), static_cast<int>(height), channels,
-                             levels.data(), 0) == 0) {
-    throw std::bad_alloc();
-  }
-  write_file(path, {file});
+  const bool is_grey = std::ssize(levels) == height * width;
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(width),
+                  .height = static_cast<png_uint_32>(height),
+                  .format = is_grey ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string file(size, '\0');
+  if (png_image_write_to_memory(&image, file.data(), &size, 0, levels.data(), 0, nullptr) == 0)
+    invalid("cannot write {}: {}", path, std::string_view(image.message));
+  write_file(path, {{file.data(), size}});
 }
 
 }  // namespace onnxplan::tools

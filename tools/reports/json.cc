@@ -143,16 +143,19 @@ std::string to_json_text(const InfoReport& report) {
                    {"depth", step.depth},
                    {"body", step.depth > 0 ? Json(step.body) : Json()}});
   };
-  return dump(merged(encode_placement(report.placement),
-                     {{"inputs", list_of(report.inputs, encode_port)},
-                      {"outputs", list_of(report.outputs, encode_port)},
-                      {"states", list_of(report.states, encode_state)},
-                      {"recipe", report.recipe ? encode_recipe(*report.recipe) : Json()},
-                      {"labels", list_of(report.labels, std::identity())},
-                      {"weight_bytes", report.weight_bytes},
-                      {"arena_bytes", report.arena_bytes ? Json(*report.arena_bytes) : Json()},
-                      {"arena_inputs", report.arena_inputs.empty() ? Json() : Json(report.arena_inputs)},
-                      {"steps", list_of(report.steps, encode_step)}}));
+  return dump(
+      merged(encode_placement(report.placement),
+             {{"inputs", list_of(report.inputs, encode_port)},
+              {"outputs", list_of(report.outputs, encode_port)},
+              {"states", list_of(report.states, encode_state)},
+              {"recipe", report.recipe ? encode_recipe(*report.recipe) : Json()},
+              {"labels", list_of(report.labels, std::identity())},
+              {"sample_rate", report.sample_rate ? Json(*report.sample_rate) : Json()},
+              {"output_sample_rate", report.output_sample_rate ? Json(*report.output_sample_rate) : Json()},
+              {"weight_bytes", report.weight_bytes},
+              {"arena_bytes", report.arena_bytes ? Json(*report.arena_bytes) : Json()},
+              {"arena_inputs", report.arena_inputs.empty() ? Json() : Json(report.arena_inputs)},
+              {"steps", list_of(report.steps, encode_step)}}));
 }
 
 std::string to_json_text(const BenchReport& report) {

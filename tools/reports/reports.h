@@ -81,6 +81,8 @@ struct InfoReport {
   std::vector<State> states;
   std::optional<PictureRecipe> recipe;
   std::span<const std::string> labels;
+  std::optional<int64_t> sample_rate;
+  std::optional<int64_t> output_sample_rate;
   std::vector<Step> steps;
   size_t weight_bytes = 0;
   std::optional<size_t> arena_bytes;

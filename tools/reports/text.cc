@@ -65,6 +65,9 @@ std::string describe_annotations(const InfoReport& report) {
     lines += text("  labels   {}, from '{}' to '{}'\n", report.labels.size(), escaped(report.labels.front()),
                   escaped(report.labels.back()));
   }
+  if (report.sample_rate) lines += text("  sound    {} Hz\n", *report.sample_rate);
+  if (report.output_sample_rate)
+    lines += text("  sound    {} Hz in its output\n", *report.output_sample_rate);
   return lines.empty() ? "" : text("Stored with them\n{}\n", lines);
 }
 

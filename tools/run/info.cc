@@ -71,6 +71,8 @@ InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
     report.states.push_back({report.outputs[tie.output].name, report.inputs[tie.input].name});
   report.recipe = annotations_of(program).recipe;
   report.labels = annotations_of(program).labels;
+  report.sample_rate = annotations_of(program).sample_rate;
+  report.output_sample_rate = annotations_of(program).output_sample_rate;
   measure_arena(program, arguments, executor, report);
   if (executor.gpu_times()) place_later_steps(program, arguments, executor);
   list_steps(executor.program(), executor, 0, 0, report);

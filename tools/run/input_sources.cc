@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/os/folders.h"
+#include "tools/run/sample_rate.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -38,10 +39,16 @@ Sources assign_sources(const Program& program, const std::vector<std::string>& a
       invalid("'{}' is no file, and names no input: {}", argument, list_inputs(program));
     }
   }
+  size_t needed = 0;
+  for (size_t index = 0; index < sources.size(); ++index)
+    needed += !sources[index] && needs_source(program, index);
+  const auto takes_one = [&](size_t index) {
+    if (is_state(program, index)) return arguments.size() >= sources.size();
+    return needs_source(program, index) || unnamed.size() > needed;
+  };
   auto next = unnamed.begin();
   for (size_t index = 0; index < sources.size() && next != unnamed.end(); ++index) {
-    if (!sources[index] && (arguments.size() >= sources.size() || !is_state(program, index)))
-      sources[index] = *next++;
+    if (!sources[index] && takes_one(index)) sources[index] = *next++;
   }
   require(next == unnamed.end(), "too many inputs, {} in all: {}", arguments.size(), list_inputs(program));
   return sources;
@@ -49,6 +56,10 @@ Sources assign_sources(const Program& program, const std::vector<std::string>& a
 
 bool is_state(const Program& program, size_t input) {
   return std::ranges::count(program.states, input, &StateTie::input) > 0;
+}
+
+bool needs_source(const Program& program, size_t input) {
+  return !is_state(program, input) && !gets_stored_rate(program, input);
 }
 
 std::string list_inputs(const Program& program) {

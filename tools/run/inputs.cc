@@ -9,43 +9,18 @@
 #include "tools/console/console.h"
 #include "tools/data_sets/data_item.h"
 #include "tools/files/whole_file.h"
+#include "tools/run/input_format.h"
 #include "tools/run/input_sources.h"
 #include "tools/run/random_data.h"
+#include "tools/run/sample_rate.h"
 
 namespace onnxplan::tools {
 namespace {
 
-enum class Format : uint8_t { kNpy, kPicture, kWav, kRaw };
-
-// Files that would pass for raw bytes wherever the input is dynamic.
-bool is_foreign(std::string_view path) {
-  return has_extension(path, {"gif", "webp", "heic", "heif", "avif", "tif", "tiff", "pbm", "svg", "pdf"}) ||
-         has_extension(path, {"mp3", "mp4", "m4a", "aac", "flac", "ogg", "opus", "aiff", "mov", "webm"}) ||
-         has_extension(path,
-                       {"txt", "csv", "tsv", "json", "pb", "pt", "pth", "pkl", "h5", "mat", "zip", "gz"}) ||
-         has_extension(path, {"onnx", "plan"});
-}
-
-// Raw bytes may start with anything, and a damaged file with nothing, so the name counts too.
-Format format_of(const std::string& path, std::string_view bytes, const TensorType& type) {
-  if (has_extension(path, {"raw"})) return Format::kRaw;
-  if (is_npy(bytes)) return Format::kNpy;
-  if (is_wav(bytes)) return Format::kWav;
-  if (has_extension(path, {"npy", "npz"})) return is_picture(bytes) ? Format::kPicture : Format::kNpy;
-  if (has_picture_extension(path)) return Format::kPicture;
-  const bool has_raw_size = type.is_static() && bytes.size() == byte_size(type.element, type.extents());
-  if (is_picture(bytes) && !has_raw_size && !has_extension(path, {"bin"})) return Format::kPicture;
-  if (has_extension(path, {"wav"})) return Format::kWav;
-  if (is_foreign(path)) {
-    unsupported("cannot read {}: an input is a .npy, PNG, JPEG, BMP, PPM or WAV file, or raw bytes", path);
-  }
-  return Format::kRaw;
-}
-
 class InputReader {
  public:
-  InputReader(const Program& program, const InputArguments& arguments)
-      : program_(program), arguments_(arguments) {
+  InputReader(const Program& program, const InputArguments& arguments, const Limits& limits)
+      : program_(program), arguments_(arguments), limits_(limits) {
     data_.arrays.resize(program.inputs.size());
     for (const auto& entry : arguments.shapes) {
       const auto is_named = [&](ValueId id) { return program.value(id).name == entry.first; };
@@ -54,29 +29,34 @@ class InputReader {
     }
   }
 
-  void make_up(const Limits& limits) {
+  void make_up() {
     std::mt19937 random;
     for (size_t index = 0; index < data_.arrays.size(); ++index) {
       const PlanValue input = input_at(index);
       if (is_state(program_, index) && !arguments_.shapes.contains(std::string(input.name))) continue;
-      data_.arrays[index] = random_array(input, limits, random);
+      data_.arrays[index] =
+          gets_stored_rate(program_, index) ? stored_rate(index) : random_array(input, limits_, random);
       data_.is_random = true;
     }
   }
 
   void read(const Sources& sources, std::optional<size_t> open = {}) {
     for (size_t index = 0; index < sources.size(); ++index) {
-      require(sources[index] || index == open || is_state(program_, index), "input '{}' is missing: {}",
+      require(sources[index] || index == open || !needs_source(program_, index), "input '{}' is missing: {}",
               input_at(index).name, list_inputs(program_));
     }
+    // Recordings are brought to the rate that this input gets.
+    const std::optional<size_t> rate = rate_input(program_);
+    if (rate && rate != open)
+      data_.arrays[*rate] = sources[*rate] ? read(*rate, *sources[*rate]) : stored_rate(*rate);
     for (size_t index = 0; index < sources.size(); ++index) {
-      if (sources[index]) data_.arrays[index] = read(index, *sources[index]);
+      if (sources[index] && index != rate) data_.arrays[index] = read(index, *sources[index]);
     }
   }
 
   InputData finish() {
     require(data_.stream || (!arguments_.chunk && arguments_.context == 0),
-            "--chunk and --context divide a WAV file, and no -i gives one");
+            "--chunk and --context divide a recording, and no -i gives one");
     return std::move(data_);
   }
 
@@ -101,21 +81,27 @@ class InputReader {
     if (!os::exists(source) && is_literal(source))
       return for_input([&] { return decode_literal(source, input.type); });
 
-    const auto file = std::make_shared<const os::MappedFile>(source);
-    const std::string_view bytes = contents_of(*file);
-    const Format format = format_of(source, bytes, input.type);
-    if (format == Format::kNpy)
-      return from_npy(input, source, while_reading(source, [&] { return decode_npy(bytes); }));
-    if (format == Format::kRaw) {
+    const os::MappedFile file(source);
+    const std::string_view bytes = contents_of(file);
+    const std::optional<Format> format = input_format(source, bytes, input.type);
+    if (!format) {
       Array array = for_input([&] { return decode_raw(bytes, input.type); });
       print_note(text("input '{}': read {} as raw {}", input.name, source, array.type()));
       return array;
     }
-    if (format == Format::kWav) {
-      const Recording recording = while_reading(source, [&] { return decode_wav(bytes); });
-      return for_input([&] { return from_sound({index, file, SoundInput(input.type, recording)}, source); });
-    }
-    return picture_as_input(bytes, source, input.name, input.type, recipe_for(program_, input.type));
+    if (format->is_picture())
+      return picture_as_input(bytes, source, input.name, input.type, recipe_for(program_, input.type));
+    if (format->kind == Format::Kind::kNpy)
+      return from_npy(input, source, while_reading(source, [&] { return decode_npy(bytes); }));
+    const std::optional<int64_t> rate = model_rate(program_, data_.arrays);
+    return for_input([&] { return from_sound({index, source, open_sound(source, input.type, rate)}); });
+  }
+
+  Array stored_rate(size_t index) const {
+    const PlanValue input = input_at(index);
+    return with_context(
+        [&] { return text("the plan's sample rate for input '{}'", input.name); },
+        [&] { return decode_literal(text("{}", *annotations_of(program_).sample_rate), input.type); });
   }
 
   static Array from_npy(const PlanValue& input, const std::string& path, Array stored) {
@@ -126,21 +112,33 @@ class InputReader {
     return array;
   }
 
+  // Where the model's rate is not known, further recordings at least get the first one's.
+  std::shared_ptr<SoundInput> open_sound(const std::string& path, const TensorType& type,
+                                         std::optional<int64_t> rate) {
+    auto sound = std::make_shared<SoundInput>(path, type, rate ? rate : data_.sound_rate);
+    print_note(sound->describe());
+    if (!rate && !data_.sound_rate) {
+      print_warning(
+          text("the plan has no sample rate, so the answer is right only if the model's is {} Hz; "
+               "onnxc --sample-rate N stores it",
+               sound->rate()));
+    }
+    data_.sound_rate = sound->rate();
+    return sound;
+  }
+
   // A plan with states and a fixed length is made for streaming, and needs no flag to say so.
-  Array from_sound(SoundStream stream, const std::string& path) {
-    const SoundInput& sound = stream.sound;
-    const Recording& recording = sound.recording();
-    print_note(text("{} has {} samples at {} Hz{}", path, recording.frames, recording.rate,
-                    sound.mixes() ? text("; its {} channels are mixed", recording.channels) : ""));
+  Array from_sound(SoundStream stream) {
+    SoundInput& sound = *stream.sound;
     const std::optional<int64_t> fixed = sound.fixed_length();
     const bool streams = arguments_.chunk || arguments_.context > 0 || (fixed && !program_.states.empty());
     if (!streams) {
-      require(fixed.value_or(recording.frames) == recording.frames,
-              "it takes {} samples, and the file has {}; --chunk {} streams them", fixed.value_or(0),
-              recording.frames, fixed.value_or(0));
+      Array array = sound.read_whole(limits_);
+      const int64_t frames = sound.frames_in(array);
+      require(fixed.value_or(frames) == frames,
+              "it takes {} samples, and the file has {}; --chunk {} streams them", fixed.value_or(0), frames,
+              fixed.value_or(0));
       if (!program_.states.empty()) print_note("with no --chunk N, the whole recording is one run");
-      Array array = sound.make_array(recording.frames);
-      sound.fill(array, 0);
       return array;
     }
     require(!data_.stream, "only one recording can be streamed");
@@ -150,14 +148,15 @@ class InputReader {
     const int64_t length = stream.context + std::max<int64_t>(stream.chunk, 1);
     require(fixed.value_or(length) == length, "it takes {} samples, but the context and the chunk make {}",
             fixed.value_or(0), length);
-    Array array = sound.make_array(length);
-    sound.fill(array, -stream.context);
+    Array array = sound.silent_window(length, limits_);
+    stream.first_frames = sound.advance(array, stream.chunk);
     data_.stream = std::move(stream);
     return array;
   }
 
   const Program& program_;
   const InputArguments& arguments_;
+  Limits limits_;
   InputData data_;
 };
 
@@ -179,18 +178,17 @@ std::string InputData::describe(const Program& program) const {
 }
 
 InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits) {
-  InputReader reader(program, arguments);
-  arguments.sources.empty() ? reader.make_up(limits)
-                            : reader.read(assign_sources(program, arguments.sources));
+  InputReader reader(program, arguments, limits);
+  arguments.sources.empty() ? reader.make_up() : reader.read(assign_sources(program, arguments.sources));
   return reader.finish();
 }
 
 InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open) {
   const Sources sources = assign_sources(program, arguments.sources);
   open = 0;
-  while (open < sources.size() && (sources[open] || is_state(program, open))) ++open;
+  while (open < sources.size() && (sources[open] || !needs_source(program, open))) ++open;
   require(open < sources.size(), "no input is left for the list's pictures: {}", list_inputs(program));
-  InputReader reader(program, arguments);
+  InputReader reader(program, arguments, Limits());
   reader.read(sources, open);
   return reader.finish();
 }

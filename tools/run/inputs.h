@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/os/mapped_file.h"
 #include "runtime/plan/annotations.h"
 #include "tools/arguments/run_arguments.h"
 #include "tools/sound/sound_input.h"
@@ -10,16 +9,18 @@ namespace onnxplan::tools {
 // A recording that goes through a plan chunk by chunk.
 struct SoundStream {
   size_t input = 0;
-  std::shared_ptr<const os::MappedFile> file;
-  SoundInput sound;
+  std::string path;
+  std::shared_ptr<SoundInput> sound;
   int64_t chunk = 0;
   int64_t context = 0;
+  int64_t first_frames = 0;  // Those of the first chunk that are no padding.
 };
 
 struct InputData {
   // One for each input. A state may have none, and a stream's has its first chunk.
   std::vector<std::optional<Array>> arrays;
   std::optional<SoundStream> stream;
+  std::optional<int64_t> sound_rate;  // That of any recordings, as the inputs get them.
   bool is_random = false;
 
   // The executor borrows the arrays.
@@ -31,7 +32,7 @@ struct InputData {
 // Reads what -i gives. With no -i at all, the inputs are seeded random data.
 InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits);
 
-// Likewise, but leaves `open` alone: the first input that is neither given nor a state. Nothing is random.
+// Likewise, but leaves `open` alone: the first input that is not given and needs to be. Nothing is random.
 InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open);
 
 // The plan's, or the default. Few colour models were trained with that, so it comes with a note for those.

@@ -1,13 +1,16 @@
 #include "tools/run/outputs.h"
 
 #include <cmath>
+#include <filesystem>
 
 #include "runtime/os/folders.h"
 #include "tools/arrays/npy.h"
 #include "tools/console/console.h"
+#include "tools/files/formats.h"
+#include "tools/files/read_files.h"
 #include "tools/files/whole_file.h"
-#include "tools/run/inputs.h"
 #include "tools/run/output_pictures.h"
+#include "tools/run/output_sound.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -58,6 +61,12 @@ std::vector<size_t> picture_outputs(const Program& program, const std::vector<Te
   return found;
 }
 
+bool is_array_file(const std::string& path) { return has_npy_extension(path) || is_stdout(path); }
+
+std::string path_in(const std::string& folder, size_t output, std::string_view extension) {
+  return text("{}/output_{}.{}", folder, output, extension);
+}
+
 }  // namespace
 
 std::vector<Tensor> outputs_of(const Program& program, const Executor& executor) {
@@ -78,8 +87,38 @@ OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor
   return report;
 }
 
-void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
+void check_destination(const Program& program, const InputData& inputs, const OutputArguments& arguments) {
+  const std::string& path = arguments.path;
+  check_not_read(path);
+  if (has_extension(path, {"png"})) return;
+  if (has_wav_extension(path)) {
+    output_rate(program, inputs);
+  } else if (is_array_file(path)) {
+    require(program.outputs.size() == 1,
+            "{} holds one array, but the plan has {} outputs; -o DIR writes them all", path,
+            program.outputs.size());
+  } else {
+    const std::optional<Format> format = format_by_name(path);
+    std::error_code missing;
+    require(
+        !format || std::filesystem::is_directory(path, missing),
+        "-o {} is named like {}, but it writes a .npy, .png or .wav file, or a folder; for a folder, end the "
+        "name with /",
+        path, format ? format->name : "");
+    for (size_t index = 0; index < program.outputs.size(); ++index) {
+      check_not_read(path_in(path, index, "npy"));
+      if (arguments.as_pictures || arguments.levels) check_not_read(path_in(path, index, "png"));
+    }
+  }
+}
+
+void write_outputs(const Program& program, const InputData& inputs, const std::vector<Tensor>& outputs,
                    const OutputArguments& arguments) {
+  if (has_wav_extension(arguments.path)) {
+    SoundOutput sound(program, inputs);
+    sound.add_run(outputs);
+    return sound.write(arguments.path);
+  }
   const bool bgr = annotations_of(program).recipe.value_or(PictureRecipe()).bgr;
   if (has_extension(arguments.path, {"png"})) {
     const size_t index = picture_outputs(program, outputs).front();
@@ -88,19 +127,13 @@ void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
                       program.output_names[index]));
     return write_pictures(outputs[index], arguments.path, arguments.levels, bgr);
   }
-  if (has_npy_extension(arguments.path)) {
-    require(outputs.size() == 1, "{} holds one array, but the plan has {} outputs; -o DIR writes them all",
-            arguments.path, outputs.size());
-    return write_npy(outputs.front(), arguments.path);
-  }
+  if (is_array_file(arguments.path)) return write_npy(outputs.front(), arguments.path);
   os::make_folder(arguments.path);
-  const auto path_of = [&](size_t index, std::string_view extension) {
-    return text("{}/output_{}.{}", arguments.path, index, extension);
-  };
-  for (size_t index = 0; index < outputs.size(); ++index) write_npy(outputs[index], path_of(index, "npy"));
+  for (size_t index = 0; index < outputs.size(); ++index)
+    write_npy(outputs[index], path_in(arguments.path, index, "npy"));
   if (!arguments.as_pictures && !arguments.levels) return;
   for (const size_t index : picture_outputs(program, outputs))
-    write_pictures(outputs[index], path_of(index, "png"), arguments.levels, bgr);
+    write_pictures(outputs[index], path_in(arguments.path, index, "png"), arguments.levels, bgr);
 }
 
 }  // namespace onnxplan::tools

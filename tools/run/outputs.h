@@ -2,6 +2,7 @@
 
 #include "tools/arguments/run_arguments.h"
 #include "tools/reports/reports.h"
+#include "tools/run/inputs.h"
 
 // Each of these takes one tensor for each of the program's outputs.
 namespace onnxplan::tools {
@@ -12,8 +13,11 @@ std::vector<Tensor> outputs_of(const Program& program, const Executor& executor)
 // An output with a score for each of the plan's labels also gets its best five.
 OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor>& outputs);
 
+// Fails now, before any run or file, where write_outputs() is sure to.
+void check_destination(const Program& program, const InputData& inputs, const OutputArguments& arguments);
+
 // Writes output_0.npy, output_1.npy... into a folder, which it makes if need be, or one output as a file.
-void write_outputs(const Program& program, const std::vector<Tensor>& outputs,
+void write_outputs(const Program& program, const InputData& inputs, const std::vector<Tensor>& outputs,
                    const OutputArguments& arguments);
 
 }  // namespace onnxplan::tools

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "tools/console/progress.h"
+#include "tools/files/whole_file.h"
+#include "tools/run/output_sound.h"
 #include "tools/run/outputs.h"
 
 namespace onnxplan::tools {
@@ -40,31 +42,38 @@ class Stack {
 StreamReport run_stream(const Program& program, Executor& executor, const InputData& inputs,
                         const OutputArguments& files, bool summarizes) {
   const SoundStream& stream = *inputs.stream;
-  const Recording& recording = stream.sound.recording();
-  StreamReport report{.rate = recording.rate, .chunk = stream.chunk, .context = stream.context};
+  SoundInput& sound = *stream.sound;
+  StreamReport report{.rate = sound.rate(), .chunk = stream.chunk, .context = stream.context};
+  std::optional<SoundOutput> wav;
+  if (has_wav_extension(files.path)) wav.emplace(program, inputs);
+  const bool writes_arrays = !files.path.empty() && !wav;
   std::vector<Stack> stacks(program.outputs.size());
   std::vector<Tensor> outputs;
-  ProgressBar progress("streaming", static_cast<size_t>((recording.frames - 1) / stream.chunk + 1));
-  for (int64_t first = 0; first < recording.frames; first += stream.chunk, progress.advance()) {
-    stream.sound.fill(*inputs.arrays[stream.input], first - stream.context);
+  ProgressBar progress("streaming", static_cast<size_t>((sound.expected_frames() - 1) / stream.chunk + 1));
+  const auto advance = [&] { return sound.advance(*inputs.arrays[stream.input], stream.chunk); };
+  for (int64_t recorded = stream.first_frames; recorded > 0; recorded = while_reading(stream.path, advance)) {
     executor.run();
     outputs = outputs_of(program, executor);
+    if (wav) wav->add_chunk(outputs, recorded);
     OutputsReport summary = summarizes ? summarize_outputs(program, outputs) : OutputsReport();
     for (size_t index = outputs.size(); index-- > 0;) {
       if (is_state_output(program, index)) {
         if (summarizes) summary.outputs.erase(summary.outputs.begin() + static_cast<ptrdiff_t>(index));
-      } else if (!files.path.empty()) {
+      } else if (writes_arrays) {
         with_context([&] { return text("output '{}'", program.output_names[index]); },
                      [&] { stacks[index].add(outputs[index]); });
       }
     }
     if (summarizes) report.chunks.push_back(std::move(summary));
+    progress.advance();
   }
-  if (files.path.empty()) return report;
+  ProgressBar::clear_line();
+  if (wav) wav->write(files.path);
+  if (!writes_arrays) return report;
   for (size_t index = 0; index < outputs.size(); ++index) {
     if (!is_state_output(program, index)) outputs[index] = stacks[index].whole();
   }
-  write_outputs(program, outputs, files);
+  write_outputs(program, inputs, outputs, files);
   return report;
 }
 

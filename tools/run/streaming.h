@@ -6,7 +6,8 @@
 namespace onnxplan::tools {
 
 // Runs the inputs' stream to its end, padding the last chunk with silence. Files get each output's chunks
-// along a new first axis, but only the last value of a state. The report is left empty unless `summarizes`.
+// along a new first axis, but only the last value of a state, and a WAV file gets the sound joined up.
+// The report is left empty unless `summarizes`.
 StreamReport run_stream(const Program& program, Executor& executor, const InputData& inputs,
                         const OutputArguments& files, bool summarizes);
 

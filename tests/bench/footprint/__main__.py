@@ -143,7 +143,7 @@ def library(setting: Setting) -> Table:
     yield "stripped AArch64 library", "KB"
     for name in ("", "mobilenet_v2", "mobilenet_v2-qdq"):
         plans = setting.commands.compile(case_of(name).model) if name else ""
-        options = ["-Dcompiler=false", f"-Dplans={plans}"]
+        options = ["-Dcompiler=false", "-Dcommands=false", f"-Dplans={plans}"]
         fresh = ["--reconfigure"] if folder.exists() else ["--cross-file", str(ROOT / "cross/aarch64.ini")]
         call("meson", "setup", *fresh, *options, folder, ROOT)
         call("meson", "compile", "-C", folder, "onnxplan:shared_library")
