@@ -37,7 +37,6 @@ files_sources = files(
   'arrays/plain_data.cc',
   'data_sets/class_names.cc',
   'data_sets/data_item.cc',
-  'data_sets/labels.cc',
   'data_sets/list_file.cc',
   'data_sets/validation_list.cc',
   'files/formats.cc',
@@ -116,6 +115,8 @@ onnxrun = executable(
 meson.override_find_program('onnxrun', onnxrun)
 
 if reads_onnx
+  # It is slow to compile, and a build for a board has no use for it.
+  labels_library = static_library('onnxplan_labels', 'data_sets/labels.cc', dependencies: files_dep)
   # Rewrites scatter a long graph over glibc's heap, which makes compiling it half as slow again. Sanitizers bring
   # their own allocator.
   mimalloc = get_option('mimalloc').disable_auto_if(get_option('b_sanitize') != 'none')
@@ -135,7 +136,7 @@ if reads_onnx
     cpp_args: delays_release ? '-DONNXPLAN_MIMALLOC_DELAYS' : [],
     dependencies: [allocator_dep, import_dep, files_dep],
     cpp_pch: '..' / standard_headers,
-    link_with: [plumbing_library, measure_library],
+    link_with: [labels_library, plumbing_library, measure_library],
     link_args: command_link_args,
     install: true,
   )

@@ -139,6 +139,7 @@ def test_channels_are_mixed_unless_the_input_has_room(commands, wav):
         (b"<html>", ["n"], "not a WAV, AIFF, FLAC, Ogg or MP3 file, but HTML"),
         (riff(1, 16, b"abcd"), [1, 5], "takes 5 samples, and the file has 2; --chunk 5"),
         (riff(1, 16, b"abcd"), [1, 80, "n"], "no place for sound"),
+        (riff(1, 16, bytes(160)), [1, "n", 80], "frames of features"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -32,6 +32,11 @@ void SoundInput::find_axes() {
   const auto is_short = [&](Dim size) { return size == 1 || size == channels; };
   while (time_axis_ > 0 && is_short(shape[time_axis_])) --time_axis_;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
+    // A spectrogram's model has this shape, and would take a few samples for a frame's features.
+    require(
+        axis == 0 || axis >= time_axis_ || shape[axis].is_number() || !shape[time_axis_].is_number(),
+        "{} seems to take frames of features, and not samples; if it does take samples, --shape pins axis {}",
+        type_, axis);
     if (axis == time_axis_ || shape[axis].number_or(1) == 1) continue;
     require(!channel_axis_ && shape[axis] == channels, "{} has no place for sound with {} channel{}", type_,
             channels, channels == 1 ? "" : "s");
