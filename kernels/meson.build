@@ -6,6 +6,7 @@ vector_sources = files(
   'gemm/narrow.cc',
   'gemm/tile.cc',
   'gemm/winograd.cc',
+  'gemm/winograd_contrast.cc',
   'gemm/winograd_products.cc',
   'recurrent/cell.cc',
   'rows/binary.cc',

@@ -1,6 +1,7 @@
 #include "kernels/gemm/winograd.h"
 
 #include "kernels/entry_points.h"
+#include "kernels/gemm/winograd_contrast.h"
 #include "kernels/gemm/winograd_products.h"
 #include "kernels/gemm/winograd_transforms.h"
 #include "kernels/simd/activation.h"
@@ -61,16 +62,17 @@ size_t output_pixel(const Winograd& job, const Patch& patch, size_t down) {
   return (patch.image * job.height.output + patch.y + down) * job.width.output + patch.x;
 }
 
-// Returns 0 if every input is finite, and otherwise NaN.
+// Returns false if the tile must be summed directly.
 template <size_t Rows>
-[[gnu::noinline]] float transform_input_tile(const Winograd& job, const Patch& patch,
-                                             const WinogradLayout layout, float* to) {
+[[gnu::noinline]] bool transform_input_tile(const Winograd& job, const Patch& patch,
+                                            const WinogradLayout layout, float* to) {
   const float* pixels[Rows][kSide];
   for (size_t i = 0; i < Rows; ++i) {
     ONNXPLAN_UNROLL
     for (size_t j = 0; j < kSide; ++j) pixels[i][j] = input_pixel(job, patch, i, j);
   }
-  Vector fault{};
+  Vector even_squares{};
+  Vector odd_squares{};
   for_each_vector(job.inputs, [&](size_t channel, auto lanes) ONNXPLAN_INLINE {
     Vector across[Rows][kSide];
     Vector line[kSide];
@@ -79,7 +81,8 @@ template <size_t Rows>
       for (size_t j = 0; j < kSide; ++j) line[j] = load(pixels[i][j] + channel, lanes);
       transform_input(line, across[i]);
       // The first point has the even inputs in it, and the last the odd ones.
-      fault = mul_add(across[i][0] + across[i][kSide - 1], 0.0F, fault);
+      even_squares = mul_add(across[i][0], across[i][0], even_squares);
+      odd_squares = mul_add(across[i][kSide - 1], across[i][kSide - 1], odd_squares);
     }
     float* first = to + layout.channel_offset(channel);
     for (size_t j = 0; j < kSide; ++j) {
@@ -95,7 +98,7 @@ template <size_t Rows>
       }
     }
   });
-  return across_lanes(fault, [](Vector a, Vector b) { return a + b; })[0];
+  return has_low_contrast(job, pixels, {patch.height, patch.width}, even_squares + odd_squares);
 }
 
 template <size_t Rows, size_t Outputs>
@@ -195,7 +198,7 @@ void winograd(const Winograd& job) {
   Patches inputs = first;
   for (size_t tile = 0; tile < job.tiles; ++tile) {
     const Patch patch = inputs.take();
-    faults[tile] = form.transform_input(job, patch, layout, job.scratch + layout.input_of(tile));
+    faults[tile] = form.transform_input(job, patch, layout, job.scratch + layout.input_of(tile)) ? 0 : 1;
     if (faults[tile] != 0) sum_directly(job, patch);
   }
   for (size_t column = 0; column < job.columns; column += kTileColumns) {

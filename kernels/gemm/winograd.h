@@ -11,7 +11,8 @@ namespace onnxplan::kernels {
 // taps, or two outputs of five. The window is 3x3, 5x5, 1x3 or 1x5.
 //
 // Weights are transformed as they are used, from the same panels, so it costs no memory and no start-up time.
-// A tile that reads a NaN or an infinity is summed the direct way, since the transforms would spread it.
+// The transforms spread rounding, NaN and infinity over a tile. One that has such an input, or whose windows
+// differ widely in magnitude, is summed the direct way.
 struct Winograd {
   // Of one tile, along an axis with this many taps.
   static constexpr size_t points(size_t taps) { return taps == 1 ? 1 : 6; }
