@@ -28,8 +28,8 @@ void scale_and_shift(Extent extent, Source in, const Operand& scale, const Opera
 void softmax_rows(Extent extent, Source in, Destination out);
 void softmax_columns(Extent extent, Source in, Destination out);
 
-void sum_rows(Extent extent, Source in, float scale, float* out);
-void sum_columns(Extent extent, Source in, float scale, float* out);
+void sum_rows(Extent extent, Source in, float divisor, float* out);
+void sum_columns(Extent extent, Source in, float divisor, float* out);
 void reduce_rows(Reduction reduction, Extent extent, Source in, float* out);
 void reduce_columns(Reduction reduction, Extent extent, Source in, float* out);
 void search_rows(Extreme wanted, Extent extent, Source in, int64_t* out);

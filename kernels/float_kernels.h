@@ -55,9 +55,9 @@ struct FloatKernels {
   void (*softmax_rows)(Extent extent, Source in, Destination out);
   void (*softmax_columns)(Extent extent, Source in, Destination out);
 
-  // The sum of each row, or of each column, times `scale`.
-  void (*sum_rows)(Extent extent, Source in, float scale, float* out);
-  void (*sum_columns)(Extent extent, Source in, float scale, float* out);
+  // The sum of each row, or of each column, over `divisor`.
+  void (*sum_rows)(Extent extent, Source in, float divisor, float* out);
+  void (*sum_columns)(Extent extent, Source in, float divisor, float* out);
 
   // Likewise one result, or one index, for each row or column. A search takes up to 2^30 numbers.
   void (*reduce_rows)(Reduction reduction, Extent extent, Source in, float* out);

@@ -44,6 +44,21 @@ int round_steps(float steps, float slope, int least, int most) {
 }
 float multiplier(float real, float scale) { return clip(divide(real, scale), -FLT_MAX, FLT_MAX); }
 
+float4 each_larger(float4 a, float4 b) {
+  a.x = larger(a.x, b.x);
+  a.y = larger(a.y, b.y);
+  a.z = larger(a.z, b.z);
+  a.w = larger(a.w, b.w);
+  return a;
+}
+float4 each_divide(float4 a, float b) {
+  a.x = divide(a.x, b);
+  a.y = divide(a.y, b);
+  a.z = divide(a.z, b);
+  a.w = divide(a.w, b);
+  return a;
+}
+
 float4 add_floats(float4 sum, float4 a, float4 b0, float4 b1, float4 b2, float4 b3) {
   sum = a.x * b0 + sum;
   sum = a.y * b1 + sum;

@@ -89,7 +89,7 @@ constexpr std::string_view kNormalize = R"(
 #if CENTRES
   for (int i = lane; i < LENGTH; i += LANES) mean += load_source(AT(i));
   SHARE(mean, ADD)
-  mean /= CAST(float, LENGTH);
+  mean = divide(mean, CAST(float, LENGTH));
 #endif
   float squares = 0.0f;
   for (int i = lane; i < LENGTH; i += LANES) {

@@ -43,7 +43,7 @@ void normalize_row(const RowNorm job, size_t row, float mean, float factor) {
 }  // namespace
 
 void row_moments(Extent extent, Source in, float* means, float* variances) {
-  sum_rows(extent, in, 1 / static_cast<float>(extent.columns), means);
+  sum_rows(extent, in, static_cast<float>(extent.columns), means);
   for (size_t row = 0; row < extent.rows; ++row) {
     variances[row] = variance_of(extent.columns, in.data + row * in.pitch, means[row]);
   }
@@ -51,7 +51,7 @@ void row_moments(Extent extent, Source in, float* means, float* variances) {
 
 void column_moments(Extent extent, Source in, float* means, float* variances) {
   const float share = 1 / static_cast<float>(extent.rows);
-  sum_columns(extent, in, share, means);
+  sum_columns(extent, in, static_cast<float>(extent.rows), means);
   for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
     const Vector mean = load(means + column, lanes);
     const auto distance = [&](size_t row) { return load(in.data + row * in.pitch + column, lanes) - mean; };
@@ -74,7 +74,7 @@ void normalize_rows(const RowNorm& job) {
     const Source in{job.in.data + first * job.in.pitch, job.in.pitch};
     float means[kRows] = {};
     float factors[kRows];
-    if (!job.rms) sum_rows({rows, columns}, in, 1 / static_cast<float>(columns), means);
+    if (!job.rms) sum_rows({rows, columns}, in, static_cast<float>(columns), means);
     for (size_t row = 0; row < rows; ++row) {
       factors[row] =
           1 / __builtin_sqrtf(variance_of(columns, in.data + row * in.pitch, means[row]) + job.epsilon);

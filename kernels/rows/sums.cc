@@ -20,7 +20,7 @@ ONNXPLAN_INLINE inline Vector sum_of(size_t count, auto term) {
 
 }  // namespace
 
-void sum_rows(Extent extent, Source in, float scale, float* out) {
+void sum_rows(Extent extent, Source in, float divisor, float* out) {
   constexpr size_t kBatch = 256;
   const size_t vectors = extent.columns / kLanes;
   const size_t rest = extent.columns % kLanes;
@@ -31,21 +31,22 @@ void sum_rows(Extent extent, Source in, float scale, float* out) {
       sum += sum_of(smaller(kBatch, vectors - first),
                     [&](size_t v) { return load(from + (first + v) * kLanes); });
     }
-    out[row] = across_lanes(sum, [](Vector a, Vector b) { return a + b; })[0] * scale;
+    out[row] = across_lanes(sum, [](Vector a, Vector b) { return a + b; })[0] / divisor;
   }
 }
 
-void sum_columns(Extent extent, Source in, float scale, float* out) {
+void sum_columns(Extent extent, Source in, float divisor, float* out) {
   // Few enough rows that their cache lines last from one vector of columns to the next.
   constexpr size_t kBatch = 32;
   for_each_vector(extent.columns, [&](size_t column, auto lanes) { store(out + column, Vector{}, lanes); });
   for (size_t first = 0; first < extent.rows; first += kBatch) {
     const size_t rows = smaller(kBatch, extent.rows - first);
-    const float factor = first + rows == extent.rows ? scale : 1;
+    const bool divides = first + rows == extent.rows && divisor != 1;
     for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
       const float* from = in.data + first * in.pitch + column;
       const Vector sum = sum_of(rows, [&](size_t row) { return load(from + row * in.pitch, lanes); });
-      store(out + column, (load(out + column, lanes) + sum) * factor, lanes);
+      const Vector total = load(out + column, lanes) + sum;
+      store(out + column, divides ? total / divisor : total, lanes);
     });
   }
 }

@@ -108,8 +108,8 @@ TEST_CASE("sums of rows and of columns are exact") {
     }
     const FencedMatrix row_sums(1, extent.rows);
     const FencedMatrix column_sums(1, extent.columns);
-    kernels.sum_rows(extent, in.source(), 0.25F, row_sums.data());
-    kernels.sum_columns(extent, in.source(), 0.25F, column_sums.data());
+    kernels.sum_rows(extent, in.source(), 4, row_sums.data());
+    kernels.sum_columns(extent, in.source(), 4, column_sums.data());
     CHECK(row_sums.values() == of_rows);
     CHECK(column_sums.values() == of_columns);
   });

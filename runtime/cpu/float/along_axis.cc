@@ -36,7 +36,7 @@ class SumCall final : public FloatCall {
   SumCall(const PreparedStep& step, const Lines& lines, bool is_mean, CpuContext& cpu)
       : FloatCall(step, "sum", cpu),
         lines_(lines),
-        scale_(is_mean ? 1 / static_cast<float>(lines.length) : 1) {}
+        divisor_(is_mean ? static_cast<float>(lines.length) : 1) {}
 
   void run(Scratch& scratch) override {
     const PreparedValue* in = step().input(0);
@@ -45,9 +45,9 @@ class SumCall final : public FloatCall {
     for_each_block(machine_.pool, lines_.grid, kElementCost / 2, [&](const Block& block) {
       const Source source = lines_.locate(source_of(in), *in, block);
       if (lines_.are_rows) {
-        machine_.kernels.sum_rows(block.extent(), source, scale_, out + block.rows.first);
+        machine_.kernels.sum_rows(block.extent(), source, divisor_, out + block.rows.first);
       } else {
-        machine_.kernels.sum_columns(block.extent(), source, scale_,
+        machine_.kernels.sum_columns(block.extent(), source, divisor_,
                                      out + block.matrix * lines_.grid.extent.columns + block.columns.first);
       }
     });
@@ -78,12 +78,12 @@ class SumCall final : public FloatCall {
     });
     for (size_t matrix = 0; matrix < matrices; ++matrix) {
       machine_.kernels.sum_columns({stretches, columns}, {from(sums, matrix * stretches).data, columns},
-                                   scale_, out + matrix * columns);
+                                   divisor_, out + matrix * columns);
     }
   }
 
   Lines lines_;
-  float scale_;
+  float divisor_;
 };
 
 }  // namespace

@@ -89,7 +89,7 @@ class PoolCall final : public FloatCall {
 
 }  // namespace
 
-std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool count_include_pad) {
+std::vector<float> averaging_divisors(const ops::WindowGeometry& geometry, bool count_include_pad) {
   std::vector<float> counts{1};
   for (const ops::WindowAxis& axis : geometry) {
     std::vector<float> wider;
@@ -100,7 +100,6 @@ std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool co
     }
     counts = std::move(wider);
   }
-  for (float& count : counts) count = 1 / count;
   return counts;
 }
 
@@ -123,7 +122,7 @@ std::optional<Pooling> Pooling::of(const PreparedStep& step) {
   pooling.channels = static_cast<size_t>(x[ops::channel_axis(op->layout, x.size())]);
   pooling.layout = op->layout;
   if (op->kind == ops::Pool::Kind::kAverage)
-    pooling.scales_ = averaging_scales(geometry, op->count_include_pad);
+    pooling.divisors_ = averaging_divisors(geometry, op->count_include_pad);
   return pooling;
 }
 
@@ -137,7 +136,7 @@ double Pooling::operations() const {
 void Pooling::run_line(const kernels::FloatKernels& kernels, size_t line, Source in, size_t first_input_line,
                        float* scratch, Destination out) const {
   const auto& [depth, height, width] = window;
-  const bool is_max = scales_.empty();
+  const bool is_max = divisors_.empty();
   const auto function = is_max ? kernels::BinaryFunction::kMax : kernels::BinaryFunction::kAdd;
   const float padding = is_max ? -std::numeric_limits<float>::infinity() : 0;
 
@@ -161,8 +160,8 @@ void Pooling::run_line(const kernels::FloatKernels& kernels, size_t line, Source
     across.add({scratch + tap * width.dilation * channels, width.stride * channels});
   across.finish();
   if (!is_max) {
-    const float* scales = &scales_[line * width.output % scales_.size()];
-    kernels.binary(kernels::BinaryFunction::kMul, extent, {out.data, out.pitch}, {scales, 1, true}, out);
+    const float* divisors = &divisors_[line * width.output % divisors_.size()];
+    kernels.binary(kernels::BinaryFunction::kDiv, extent, {out.data, out.pitch}, {divisors, 1, true}, out);
   }
 }
 

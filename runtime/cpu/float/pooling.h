@@ -7,8 +7,8 @@
 
 namespace onnxplan::cpu {
 
-// One over the divisor, for each output pixel of an image.
-std::vector<float> averaging_scales(const ops::WindowGeometry& geometry, bool count_include_pad);
+// How many taps count, for each output pixel of an image.
+std::vector<float> averaging_divisors(const ops::WindowGeometry& geometry, bool count_include_pad);
 
 // Max or average pooling, a line of output at a time. The input lines under it are first joined into one, and
 // then that line's pixels: a window costs its height plus its width, and not their product.
@@ -29,7 +29,7 @@ class Pooling {
   ops::Layout layout = ops::Layout::kChannelsLast;
 
  private:
-  std::vector<float> scales_;  // For an average.
+  std::vector<float> divisors_;  // For an average.
 };
 
 }  // namespace onnxplan::cpu

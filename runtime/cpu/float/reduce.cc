@@ -67,12 +67,16 @@ std::vector<Pass> passes_over(const Extents& x, const PerAxis<bool>& reduced) {
   return passes;
 }
 
+size_t divisor_of(const PreparedStep& step, ops::Reduce::Kind kind) {
+  return kind == ops::Reduce::Kind::kMean ? step.input(0)->size() / step.output()->size() : 1;
+}
+
 class ReduceCall final : public FloatCall {
  public:
   ReduceCall(const PreparedStep& step, ops::Reduce::Kind kind, const PerAxis<bool>& reduced, CpuContext& cpu)
       : FloatCall(step, "reduce", cpu),
         recipe_(recipe_for(kind)),
-        is_mean_(kind == ops::Reduce::Kind::kMean),
+        divisor_(static_cast<float>(divisor_of(step, kind))),
         passes_(passes_over(step.input(0)->extents, reduced)) {}
 
   void run(Scratch& scratch) override {
@@ -93,7 +97,7 @@ class ReduceCall final : public FloatCall {
     const kernels::FloatKernels& kernels = machine_.kernels;
     const auto sum = pass.along_rows ? kernels.sum_rows : kernels.sum_columns;
     const auto reduce = pass.along_rows ? kernels.reduce_rows : kernels.reduce_columns;
-    const float scale = is_mean_ ? 1 / static_cast<float>(pass.length) : 1;
+    const float divisor = &pass == &passes_.back() ? divisor_ : 1;
     const Extent matrix = pass.grid.extent;
     for_each_block(machine_.pool, pass.grid, kElementCost / 2, [&](const Block& block) {
       const Source source = from(from(Source{in, matrix.columns}, block.matrix * matrix.rows), block);
@@ -102,13 +106,13 @@ class ReduceCall final : public FloatCall {
       if (reduction) {
         reduce(*reduction, block.extent(), source, results);
       } else {
-        sum(block.extent(), source, scale, results);
+        sum(block.extent(), source, divisor, results);
       }
     });
   }
 
   Recipe recipe_;
-  bool is_mean_;
+  float divisor_;
   std::vector<Pass> passes_;
 };
 

@@ -14,9 +14,11 @@ constexpr Half kMinusInfinity = 0xfc00;
 
 class PoolCall final : public HalfCall {
  public:
-  PoolCall(const PreparedStep& step, const kernels::Window& window, std::vector<float> scales,
+  PoolCall(const PreparedStep& step, const kernels::Window& window, std::vector<float> divisors,
            CpuContext& cpu)
-      : HalfCall(step, "pool", cpu), window_(window), scales_(std::move(scales)) {}
+      : HalfCall(step, "pool", cpu), window_(window), scales_(std::move(divisors)) {
+    for (float& scale : scales_) scale = 1 / scale;
+  }
 
   void run(Scratch& scratch) override {
     const PreparedValue* x = step().input(0);
@@ -74,7 +76,7 @@ CallPtr lower_half_pool(const PreparedStep& step, CpuContext& cpu) {
   if (!window || is_mostly_padding(geometry)) return nullptr;
   return std::make_unique<PoolCall>(
       step, *window,
-      op->kind == Kind::kAverage ? averaging_scales(geometry, op->count_include_pad) : std::vector<float>(),
+      op->kind == Kind::kAverage ? averaging_divisors(geometry, op->count_include_pad) : std::vector<float>(),
       cpu);
 }
 

@@ -18,7 +18,7 @@ struct Reduction {
 Reduction reduction_of(ops::Reduce::Kind kind) {
   using enum ops::Reduce::Kind;
   switch (kind) {
-    case kMean: return {.summary = "total / CAST(float, LENGTH)"};
+    case kMean: return {.summary = "divide(total, CAST(float, LENGTH))"};
     case kMax: return {.nothing = "-INFINITY", .combine = "larger(a, b)"};
     case kMin: return {.nothing = "INFINITY", .combine = "smaller(a, b)"};
     case kProd: return {.nothing = "1.0f", .combine = "((a) * (b))"};

@@ -99,11 +99,18 @@ void write_depthwise(Steps steps, Launches& launches) {
   kernel.define("TAKE(sum, pixel, weight)", "pixel * weight + sum");
 }
 
-void define_maximum(Kernel& kernel, ElementType element) {
+// A scalar function of two arguments, on each of a vector's lanes.
+std::string by_lane(std::string_view function, std::string_view a, std::string_view b, int64_t width) {
+  if (width == 1) return text("{}({}, {})", function, a, b);
+  return text("each_{}({}, {})", function, a, b);
+}
+
+void define_maximum(Kernel& kernel, ElementType element, int64_t width) {
   define_plain_summary(kernel);
   kernel.define("NOTHING", is_float(element) ? "ALL(-INFINITY)" : text("ALL({})", lowest_byte(element)));
   kernel.define("PADDING", "NOTHING");
-  kernel.define("TAKE(sum, pixel, weight)", is_float(element) ? "fmax(sum, pixel)" : "max(sum, pixel)");
+  kernel.define("TAKE(sum, pixel, weight)",
+                is_float(element) ? by_lane("larger", "sum", "pixel", width) : "max(sum, pixel)");
 }
 
 void define_average(Kernel& kernel, const PreparedStep& step, const ops::Pool& op, int64_t width) {
@@ -122,7 +129,7 @@ void define_average(Kernel& kernel, const PreparedStep& step, const ops::Pool& o
     kernel.define("NOTHING", "ALL(0.0f)");
     kernel.define("PADDING", "NOTHING");
     kernel.define("TAKE(sum, pixel, weight)", "sum + pixel");
-    return kernel.define("SUMMARY(sum, top, left)", "sum / COUNT(top, left)");
+    return kernel.define("SUMMARY(sum, top, left)", by_lane("divide", "sum", "COUNT(top, left)", width));
   }
   const Quantization& quantization = step.input(0)->quantization();
   kernel.define("NOTHING", "ALL(0)");
@@ -146,7 +153,7 @@ void write_pool(Steps steps, Launches& launches) {
       integer != nullptr ? rounded(kernel, integer->output, Lane::kSum) : std::string(Lane::kSum);
   const int64_t width = write_window(launches, lane, steps, op.geometry(x.extents), op.layout, result);
   kernel.define("WEIGHT(tap, channel)", "NOTHING");
-  return is_max ? define_maximum(kernel, x.element) : define_average(kernel, step, op, width);
+  return is_max ? define_maximum(kernel, x.element, width) : define_average(kernel, step, op, width);
 }
 
 Recipe window_recipe(Steps upcoming, std::string_view method, decltype(Recipe::write) write,

@@ -45,10 +45,11 @@ Footprint footprint(const WindowGeometry& axes, const Index& output, std::span<i
   return result;
 }
 
-// The first of equals. The footprint must not be empty.
+// The first of equals, and NaN is the largest. The footprint must not be empty.
 int64_t largest_pixel(const WideImage& x, int64_t channel, const Footprint& window) {
-  return *std::max_element(window.pixels.begin(), window.pixels.end(),
-                           [&](int64_t a, int64_t b) { return x.at(channel, a) < x.at(channel, b); });
+  return *std::max_element(window.pixels.begin(), window.pixels.end(), [&](int64_t a, int64_t b) {
+    return !std::isnan(x.at(channel, a)) && !(x.at(channel, a) >= x.at(channel, b));
+  });
 }
 
 double summarize(const Pool& op, const WideImage& x, int64_t channel, const Footprint& window) {
@@ -102,7 +103,10 @@ void Pool::infer(Operands in, Results out) const {
 
   ImageAxes image(in[0].dims(), layout);
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
-    image.spatial[axis] = window.positions(axis, image.spatial[axis], kernel[axis], ceil_mode);
+    const Dim input = image.spatial[axis];
+    image.spatial[axis] = window.positions(axis, input, kernel[axis], ceil_mode);
+    require(image.spatial[axis] != 0 || element_count(in[0].dims()) == 0,
+            "a window of {} does not fit an input of {}", window.reach(axis, kernel[axis]), input);
   }
   for (TensorType& result : out) result.shape = image.in_order(layout);
 }
