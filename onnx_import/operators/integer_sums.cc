@@ -12,8 +12,6 @@ namespace {
 using enum ElementType;
 using enum kernels::BinaryFunction;
 
-constexpr ops::IntegerOutput kSums{kI32};
-
 // Checks the types, and spells out a zero point of 0.
 Factor completed(Builder& build, Factor factor) {
   const ElementType element = factor.bytes->element();
@@ -95,29 +93,31 @@ size_t spatial_rank(const Value* weights) {
   return weights->type.rank() - 2;
 }
 
-Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights) {
+Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights, ElementType to,
+                        Value* bias) {
   x = completed(build, x);
   x.zero_point = build.reshape(x.zero_point, {});
   weights = completed(build, weights);
   const size_t trailing = spatial_rank(weights.bytes) + 1;
   if (Value* typed = typed_weights(build, weights)) {
-    return build.add(ops::IntegerConv{conv, kSums}, {x.bytes, typed, nullptr, x.zero_point});
+    return build.add(ops::IntegerConv{conv, {to}}, {x.bytes, typed, bias, x.zero_point});
   }
-  return build.cast(build.add(conv, {centered(build, x, 0), centered(build, weights, trailing)}), kI32);
+  if (bias) bias = build.cast(bias, kF64);
+  return build.cast(build.add(conv, {centered(build, x, 0), centered(build, weights, trailing), bias}), to);
 }
 
-Value* product_sums(Builder& build, Factor a, Factor b) {
+Value* product_sums(Builder& build, Factor a, Factor b, ElementType to) {
   a = completed(build, a);
   b = completed(build, b);
   if (has_one_zero_point(a) && b.bytes->type.has_rank(2) && compiler::evaluated(build, b.bytes)) {
     if (Value* typed = typed_weights(build, {build.transpose(b.bytes, {1, 0}), b.zero_point})) {
-      return build.add(ops::IntegerLinear{.output = kSums}, {a.bytes, typed, nullptr, a.zero_point});
+      return build.add(ops::IntegerLinear{.output = {to}}, {a.bytes, typed, nullptr, a.zero_point});
     }
   }
   if (has_one_zero_point(a) && has_one_zero_point(b)) {
-    return build.add(ops::IntegerMatMul{.output = kSums}, {a.bytes, b.bytes, a.zero_point, b.zero_point});
+    return build.add(ops::IntegerMatMul{.output = {to}}, {a.bytes, b.bytes, a.zero_point, b.zero_point});
   }
-  return build.cast(build.add(ops::MatMul{}, {centered(build, a, 1), centered(build, b, 0)}), kI32);
+  return build.cast(build.add(ops::MatMul{}, {centered(build, a, 1), centered(build, b, 0)}), to);
 }
 
 Value* spread(Builder& build, Value* parameter, size_t trailing) {

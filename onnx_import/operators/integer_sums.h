@@ -3,7 +3,7 @@
 #include "onnx_import/onnx_node.h"
 #include "runtime/ops/windows/conv.h"
 
-// The exact i32 sums of products of bytes, each less its zero point. They are integer steps wherever those
+// The exact sums of products of bytes, each less its zero point. They are integer steps wherever those
 // can take the zero points, and are otherwise worked out in f64.
 namespace onnxplan::importer {
 
@@ -15,8 +15,10 @@ struct Factor {
 ops::Conv read_convolution(OnnxNode& node);
 size_t spatial_rank(const Value* weights);
 
-Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights);
-Value* product_sums(Builder& build, Factor a, Factor b);
+// `to` is i32, or f32, which no sum overflows. The bias is i32.
+Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights,
+                        ElementType to = ElementType::kI32, Value* bias = nullptr);
+Value* product_sums(Builder& build, Factor a, Factor b, ElementType to = ElementType::kI32);
 
 // Makes a list with an entry for each row or channel broadcast over the `trailing` axes that follow those.
 Value* spread(Builder& build, Value* parameter, size_t trailing);

@@ -55,7 +55,7 @@ Lowered requantized(OnnxNode& node, Value* sums, Value* x_scale, Value* weights_
   Builder& build = node.build;
   Value* unit = build.binary(kMul, x_scale, weights_scale);
   Value* multiplier = build.binary(kDiv, unit, build.reshape(scale_at(node, 6), {}));
-  Value* steps = build.binary(kMul, build.cast(sums, kF32), multiplier);
+  Value* steps = build.binary(kMul, sums, multiplier);
   return {build.add(ops::Quantize{.to = node.input(7)->element()},
                     {steps, build.scalar(kF32, 1), build.reshape(node.input(7), {})})};
 }
@@ -72,8 +72,8 @@ Lowered qlinear_conv(OnnxNode& node) {
       bias = build.add(ops::Dequantize{.axis = 0}, {bias, build.binary(kMul, x_scale, scale_at(node, 4))});
     return quantized(node, build.add(conv, {dequantized(node, 0), dequantized(node, 3), bias}), 6);
   }
-  Value* sums = convolution_sums(build, conv, {node.input(0), node.input(2)}, {node.input(3), node.input(5)});
-  if (bias) sums = build.binary(kAdd, sums, spread(build, bias, axes));
+  Value* sums = convolution_sums(build, conv, {node.input(0), node.input(2)}, {node.input(3), node.input(5)},
+                                 kF32, bias);
   return requantized(node, sums, x_scale, spread(build, scale_at(node, 4), axes));
 }
 
@@ -82,7 +82,7 @@ Lowered qlinear_matmul(OnnxNode& node) {
   if (will_be_fused(node, node.input(3)->type.has_rank(2) && node.input(4)->type.has_rank(1))) {
     return quantized(node, build.add(ops::MatMul{}, {dequantized(node, 0), dequantized(node, 3, -1)}), 6);
   }
-  Value* sums = product_sums(build, {node.input(0), node.input(2)}, {node.input(3), node.input(5)});
+  Value* sums = product_sums(build, {node.input(0), node.input(2)}, {node.input(3), node.input(5)}, kF32);
   return requantized(node, sums, spread(build, scale_at(node, 1), 1), spread(build, scale_at(node, 4), 0));
 }
 
@@ -132,6 +132,26 @@ Lowered qlinear_where(OnnxNode& node) {
       node, node.build.add(ops::Where{}, {node.input(0), dequantized(node, 1), dequantized(node, 4)}), 7);
 }
 
+// Unlike AveragePool, this operator counts the overhang of ceil_mode with the pads. More padding at the end
+// gives the same windows, as long as none starts in it.
+ops::Pool with_overhang_as_padding(ops::Pool pool) {
+  if (!pool.ceil_mode || !pool.count_include_pad || pool.window.pads_to_same()) return pool;
+  const size_t axes = pool.kernel.size();
+  ops::check_window_list("kernel_shape", pool.kernel, axes, 1);
+  pool.window.check(axes);
+  std::vector<int64_t> pads(2 * axes);
+  for (size_t axis = 0; axis < axes; ++axis) {
+    pads[axis] = pool.window.pad_before(axis);
+    pads[axes + axis] = std::min(pool.window.pad_after(axis) + pool.window.stride(axis),
+                                 pool.window.reach(axis, pool.kernel[axis]).number()) -
+                        1;
+  }
+  pool.window.pads = std::move(pads);
+  pool.window.auto_pad = ops::Window::AutoPad::kNotSet;
+  pool.ceil_mode = false;
+  return pool;
+}
+
 Lowered qlinear_average_pool(OnnxNode& node) {
   const bool channels_last = node.flag("channels_last", false);
   const ops::Pool pool{.kind = ops::Pool::Kind::kAverage,
@@ -140,7 +160,7 @@ Lowered qlinear_average_pool(OnnxNode& node) {
                        .ceil_mode = node.flag("ceil_mode", false),
                        .count_include_pad = node.flag("count_include_pad", false),
                        .layout = channels_last ? ops::Layout::kChannelsLast : ops::Layout::kChannelsFirst};
-  return quantized(node, node.build.add(pool, {dequantized(node, 0)}), 3);
+  return quantized(node, node.build.add(with_overhang_as_padding(pool), {dequantized(node, 0)}), 3);
 }
 
 Lowered qlinear_global_average_pool(OnnxNode& node) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/gpu/lowerings/lowerings.h"
 
 namespace onnxplan::gpu {
@@ -33,7 +34,7 @@ bool fits(const PreparedStep& step, const DeviceInfo& device) {
   };
   return std::all_of(step.inputs.begin(), step.inputs.end(), fits_value) &&
          std::all_of(step.outputs.begin(), step.outputs.end(), fits_value) && !is_too_wide(step.output()) &&
-         !is_too_wide(step.input(0));
+         !is_too_wide(step.input(0)) && cpu::sums_fit_32_bits(step);
 }
 
 // Each buffer in the arena takes a block, and all the others can share one.

@@ -106,6 +106,12 @@ def gemm(g):
 
 
 POOL = {"kernel_shape": [3, 2], "pads": [1, 0, 1, 1]}
+OVERHANGING = [
+    {"kernel_shape": [3, 2], "strides": [2, 2], "count_include_pad": 1},
+    {"kernel_shape": [3, 4], "strides": [2, 3], "pads": [1, 1, 1, 2], "count_include_pad": 1},
+    {"kernel_shape": [2, 2], "strides": [3, 2], "pads": [1, 1, 1, 1], "count_include_pad": 1},
+    {"kernel_shape": [3, 4], "strides": [2, 3], "pads": [1, 1, 1, 2], "count_include_pad": 0},
+]
 
 
 @LEVELS
@@ -118,6 +124,10 @@ POOL = {"kernel_shape": [3, 2], "pads": [1, 0, 1, 1]}
         (gemm, "IntegerLinear"),
         (unary("QLinearAveragePool", 1, 6, 7, 9, **POOL), "IntegerAveragePool"),
         (unary("QLinearAveragePool", 1, 7, 9, 6, channels_last=1, **POOL), "IntegerAveragePool"),
+        *(
+            (unary("QLinearAveragePool", 2, 6, 8, 9, ceil_mode=1, **window), "IntegerAveragePool")
+            for window in OVERHANGING
+        ),
         (unary("QLinearGlobalAveragePool", 2, 70, 3, 3), "IntegerMean"),
         (unary("QLinearGlobalAveragePool", 2, 3, 3, 70, channels_last=1), "IntegerMean"),
         (unary("QLinearLeakyRelu", 999, alpha=0.2), "Lookup"),

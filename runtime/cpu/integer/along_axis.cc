@@ -2,6 +2,8 @@
 
 #include "runtime/cpu/integer/integer_call.h"
 #include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/integer/sum_range.h"
+#include "runtime/cpu/integer/wide_sums.h"
 #include "runtime/cpu/lines.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 
@@ -158,6 +160,7 @@ CallPtr lower_byte_mean(const PreparedStep& step, CpuContext& cpu) {
   const auto* op = step.op<ops::IntegerMean>();
   if (op == nullptr || !has_bytes(*step.input(0))) return nullptr;
   const std::optional<Lines> lines = Lines::reduced_by(op->form, step);
+  if (lines && !sums_fit_32_bits(step)) return lower_wide_mean(step, *lines, cpu);
   return lines ? std::make_unique<MeanCall>(step, *op, *lines, cpu) : nullptr;
 }
 

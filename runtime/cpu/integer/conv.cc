@@ -2,6 +2,8 @@
 
 #include "runtime/cpu/integer/byte_layer.h"
 #include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/integer/sum_range.h"
+#include "runtime/cpu/integer/wide_sums.h"
 #include "runtime/cpu/integer/windowed_product.h"
 
 namespace onnxplan::cpu {
@@ -42,6 +44,7 @@ class ProductCall final : public ByteLayerCall {
 CallPtr lower_byte_layer(const PreparedStep& step, CpuContext& cpu) {
   const std::optional<ByteLayer> layer = ByteLayer::of(step);
   if (!layer) return nullptr;
+  if (!sums_fit_32_bits(step)) return lower_wide_product(*layer, cpu);
   if (layer->is_transposed) return lower_byte_transposed(*layer, cpu);
   if (CallPtr call = lower_byte_depthwise(*layer, cpu)) return call;
   if (CallPtr call = lower_byte_winograd(*layer, cpu)) return call;

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/cpu/integer/windowed_product.h"
 #include "runtime/ops/integer/layers.h"
 #include "runtime/tensor/strides.h"
@@ -103,7 +104,7 @@ CallPtr lower_byte_matmul(const PreparedStep& step, CpuContext& cpu) {
     return nullptr;
   // A scale of zero or NaN could make a product NaN, which the kernels do not round.
   if (!(op->form.scale != 0 && op->form.scale == op->form.scale)) return nullptr;
-  return std::make_unique<MatMulCall>(step, *op, cpu);
+  return sums_fit_32_bits(step) ? std::make_unique<MatMulCall>(step, *op, cpu) : nullptr;
 }
 
 }  // namespace onnxplan::cpu

@@ -11,8 +11,10 @@ runtime_sources += files(
   'matmul.cc',
   'pooling.cc',
   'resize.cc',
+  'sum_range.cc',
   'transpose.cc',
   'unary.cc',
+  'wide_sums.cc',
   'windowed_product.cc',
   'winograd.cc',
 )

@@ -1,6 +1,7 @@
 #include "runtime/cpu/integer/byte_images.h"
 #include "runtime/cpu/integer/lowerings.h"
 #include "runtime/cpu/integer/row_tables.h"
+#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 
 namespace onnxplan::cpu {
@@ -76,7 +77,7 @@ CallPtr lower_byte_pool(const PreparedStep& step, CpuContext& cpu) {
   if (form == nullptr || step.outputs.size() != 1 || !has_bytes(*step.input(0))) return nullptr;
   const ops::WindowGeometry geometry = form->geometry(step.input(0)->extents);
   const std::optional<kernels::Window> window = window_for(geometry);
-  if (!window || is_mostly_padding(geometry)) return nullptr;
+  if (!window || is_mostly_padding(geometry) || !sums_fit_32_bits(step)) return nullptr;
   return std::make_unique<PoolCall>(step, *form, *window, cpu);
 }
 

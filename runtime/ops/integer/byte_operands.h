@@ -21,8 +21,7 @@ MutableTensor take_doubles(const Extents& extents, Scratch& scratch);
 MutableTensor centered(const Tensor& x, int32_t zero_point, Scratch& scratch);
 MutableTensor centered(const Tensor& x, Scratch& scratch);
 
-// An exact sum as 32 bits hold it.
-inline int32_t wrapped(double sum) { return static_cast<int32_t>(static_cast<int64_t>(sum)); }
+inline int64_t whole(double sum) { return static_cast<int64_t>(sum); }
 
 // Stores a u8, or an i8 by its bits.
 inline void store_byte(const MutableTensor& y, size_t index, int32_t value) {

@@ -48,7 +48,7 @@ void Requantize::run(Inputs in, Outputs out, Scratch& scratch) const {
   const float multiplier = output.multiplier(in[0].quantization->scale());
   size_t index = 0;
   for (const double steps : centered(in[0], scratch).view<double>()) {
-    store_byte(out[0], index++, output.requantize(wrapped(steps), multiplier));
+    store_byte(out[0], index++, output.requantize(whole(steps), multiplier));
   }
 }
 
@@ -115,8 +115,8 @@ void IntegerBinary::run(Inputs in, Outputs out, Scratch& scratch) const {
   const Strides rhs_strides = broadcast_strides(in[1].extents, out[0].extents);
   size_t position = 0;
   for_each_index(out[0].extents, [&](const Index& index) {
-    const int32_t a = wrapped(lhs[offset_of(index, lhs_strides)]);
-    const int32_t b = wrapped(rhs[offset_of(index, rhs_strides)]);
+    const auto a = static_cast<int32_t>(lhs[offset_of(index, lhs_strides)]);
+    const auto b = static_cast<int32_t>(rhs[offset_of(index, rhs_strides)]);
     const int32_t sum = function == BinaryFunction::kMul ? a * b : a * weights.a + b * weights.b;
     store_byte(out[0], position++, output.requantize(sum, weights.multiplier));
   });

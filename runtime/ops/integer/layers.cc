@@ -41,9 +41,9 @@ int32_t zero_point_of(const Tensor& x, const Tensor* replacement) {
   return replacement ? replacement->get<int32_t>(0) : x.quantization->zero_point();
 }
 
-void store_sum(const IntegerOutput& output, int32_t sum, float unit, const MutableTensor& y, size_t index) {
+void store_sum(const IntegerOutput& output, int64_t sum, float unit, const MutableTensor& y, size_t index) {
   if (is_byte(output.element)) return store_byte(y, index, output.requantize(sum, output.multiplier(unit)));
-  if (output.element == kI32) return y.set(index, sum);
+  if (output.element == kI32) return y.set(index, static_cast<int32_t>(sum));
   y.set(index, static_cast<float>(sum) * unit);
 }
 
@@ -69,7 +69,7 @@ void run_layer(const auto& op, int32_t origin, int32_t zero_point, size_t channe
     const float unit = x_scale * in[kWeights].quantization->at(channel).scale;
     for (int64_t at = 0; at < outer * inner; ++at) {
       const size_t index = (at / inner * channels + channel) * inner + at % inner;
-      store_sum(op.output, wrapped(start + products[index]), unit, y, index);
+      store_sum(op.output, whole(start + products[index]), unit, y, index);
       if (bias && bias->element == kF32) y.set(index, y.get<float>(index) + bias->get<float>(channel));
     }
   }
@@ -140,7 +140,7 @@ void IntegerMatMul::run(Inputs in, Outputs out, Scratch& scratch) const {
   MatMul{form.lhs_transposed, form.rhs_transposed}.run(Inputs(factors), {&sums, 1}, scratch);
   const float unit = in[kLhs].quantization->scale() * in[kRhs].quantization->scale() * form.scale;
   size_t index = 0;
-  for (const double sum : sums.view<double>()) store_sum(output, wrapped(sum), unit, out[0], index++);
+  for (const double sum : sums.view<double>()) store_sum(output, whole(sum), unit, out[0], index++);
 }
 
 }  // namespace onnxplan::ops

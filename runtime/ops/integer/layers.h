@@ -6,13 +6,13 @@
 
 // The integer products. For output channel c:
 //
-//   sum  = bias[c] + the sum of (x - zx) * (w - zw[c]), in 32 bits that wrap
+//   sum  = bias[c] + the sum of (x - zx) * (w - zw[c]), exactly
 //   unit = sx * sw[c]
 //
 // and by the output's element type:
 //
 //   u8, i8   output.requantize(sum, output.multiplier(unit))
-//   i32      sum
+//   i32      the low 32 bits of sum, as ONNX's MatMulInteger has it
 //   f32      float(sum) * unit, and then + bias[c] if the bias is f32
 //
 // Weights are u8 or i8, [outputs, inputs / groups, kernel...], quantized per tensor or per channel. The

@@ -11,7 +11,7 @@ namespace {
 
 int32_t average(const IntegerOutput& output, double sum, float x_scale, double count) {
   const auto divisor = static_cast<float>(std::max(count, 1.0));
-  return output.requantize(wrapped(sum), output.multiplier(x_scale / divisor));
+  return output.requantize(whole(sum), output.multiplier(x_scale / divisor));
 }
 
 // Returns the values with one axis resized. Weights are whole multiples of 1 / kWhole, which keeps it exact.
@@ -165,7 +165,7 @@ void IntegerSoftmax::run(Inputs in, Outputs out, Scratch& scratch) const {
     };
     double largest = x[index_of(0)];
     for (int64_t at = 1; at < split.length; ++at) largest = std::max(largest, x[index_of(at)]);
-    const auto power = [&](int64_t at) { return table[wrapped(largest - x[index_of(at)])]; };
+    const auto power = [&](int64_t at) { return table[whole(largest - x[index_of(at)])]; };
     int64_t total = 0;
     for (int64_t at = 0; at < split.length; ++at) total += power(at);
     const float multiplier = output.multiplier(1 / static_cast<float>(total));

@@ -35,7 +35,7 @@ struct IntegerOutput {
   // negative_slope. NaN gives lowest().
   int32_t round(float steps) const;
   // The one requantization.
-  int32_t requantize(int32_t sum, float multiplier) const {
+  int32_t requantize(int64_t sum, float multiplier) const {
     return round(static_cast<float>(sum) * multiplier);
   }
 };

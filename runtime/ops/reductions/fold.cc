@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 namespace onnxplan::ops {
@@ -15,6 +16,16 @@ template <class T>
 T fold(std::span<const T> values, T total, auto combine) {
   for (const T value : values) total = combine(total, value);
   return total;
+}
+
+using Wide = __int128_t;
+
+// Exact wherever an integer type could hold it.
+Wide bounded_product(Wide a, Wide b) {
+  constexpr double kPastEveryType = 0x1p65;
+  const double estimate = static_cast<double>(a) * static_cast<double>(b);
+  return std::abs(estimate) < kPastEveryType ? a * b
+                                             : static_cast<Wide>(std::copysign(kPastEveryType, estimate));
 }
 
 }  // namespace
@@ -46,21 +57,30 @@ double reduce_reals(Kind kind, std::span<const double> values) {
 uint64_t reduce_integers(Kind kind, std::span<const uint64_t> values, bool is_signed) {
   const uint64_t sign = is_signed ? uint64_t{1} << 63 : 0;
   const auto less = [sign](uint64_t a, uint64_t b) { return (a ^ sign) < (b ^ sign); };
-  const auto sum_of = [&](auto term) {
-    return fold(values, uint64_t{0}, [&](uint64_t sum, uint64_t x) { return sum + term(x); });
-  };
   switch (kind) {
     case Kind::kMax: return *std::max_element(values.begin(), values.end(), less);
     case Kind::kMin: return *std::min_element(values.begin(), values.end(), less);
-    case Kind::kProd:
-      return fold(values, uint64_t{1}, [](uint64_t product, uint64_t x) { return product * x; });
-    case Kind::kL1: return sum_of([sign](uint64_t x) { return x & sign ? -x : x; });
-    case Kind::kSumSquare: return sum_of([](uint64_t x) { return x * x; });
-    default: break;
+    case Kind::kProd: return fold(values, uint64_t{1}, std::multiplies<>());
+    default: return fold(values, uint64_t{0}, std::plus<>());
   }
-  const uint64_t sum = sum_of([](uint64_t x) { return x; });
-  if (kind == Kind::kSum) return sum;
-  return sum & sign ? -(-sum / values.size()) : sum / values.size();
+}
+
+uint64_t reduce_saturating(Kind kind, std::span<const uint64_t> values, ElementType element) {
+  const bool is_signed = !is_unsigned(element);
+  if (kind == Kind::kMax || kind == Kind::kMin) return reduce_integers(kind, values, is_signed);
+  Wide total = kind == Kind::kProd ? 1 : 0;
+  for (const uint64_t bits : values) {
+    const Wide x = is_signed ? Wide{static_cast<int64_t>(bits)} : Wide{bits};
+    switch (kind) {
+      case Kind::kProd: total = bounded_product(total, x); break;
+      case Kind::kL1: total += x < 0 ? -x : x; break;
+      case Kind::kSumSquare: total += bounded_product(x, x); break;
+      default: total += x;
+    }
+  }
+  if (kind == Kind::kMean) total /= static_cast<Wide>(values.size());
+  const Wide end = Wide{1} << (8 * size_of(element) - (is_signed ? 1 : 0));
+  return static_cast<uint64_t>(std::clamp<Wide>(total, is_signed ? -end : 0, end - 1));
 }
 
 }  // namespace onnxplan::ops

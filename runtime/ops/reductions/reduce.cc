@@ -94,9 +94,8 @@ void Reduce::run(Inputs in, Outputs out, Scratch& scratch) const {
   }
   const Tensor rows = with_reduced_axes_last(x, reduced_axes(x.rank(), in.optional(1)), scratch);
   if (is_integer(x.element) && stays_integer(kind)) {
-    const bool is_signed = !is_unsigned(x.element);
     reduce_rows<uint64_t>(rows, out[0], scratch,
-                          [&](auto row) { return reduce_integers(kind, row, is_signed); });
+                          [&](auto row) { return reduce_saturating(kind, row, x.element); });
   } else {
     reduce_rows<double>(rows, out[0], scratch, [&](auto row) { return reduce_reals(kind, row); });
   }
