@@ -12,6 +12,7 @@ const Mutator kDeadNodes{"remove-dead-nodes", kIr, remove_dead_nodes};
 const Mutator kCommonNodes{"share-common-nodes", kIr, share_common_nodes};
 const Mutator kFoldConstants{"fold-constants", kIr, fold_constants};
 const Mutator kNoOps{"remove-no-ops", kIr, remove_no_ops};
+const Mutator kAlgebra{"simplify-algebra", kIr, simplify_algebra};
 const Mutator kReshapes{"simplify-reshapes", kIr, simplify_reshapes};
 const Mutator kNormalizations{"recognize-normalizations", kIr, recognize_normalizations};
 const Mutator kLinearLayers{"make-linear-layers", kIr, make_linear_layers};
@@ -25,15 +26,20 @@ const Mutator kAdoptQuantization{"adopt-quantization", kIr, adopt_quantization};
 const Mutator kSimplifications[] = {
     // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
     kDeadNodes,
-    {"widen-halves", kIr, widen_halves},
+    {"resolve-open-sizes", kIr, resolve_open_sizes},
     kFoldConstants,
     kNoOps,
-    {"simplify-algebra", kIr, simplify_algebra},
+    kAlgebra,
     kCommonNodes,
 
     // Recognize compounds before their parts are folded into the neighbours.
     {"recognize-activations", kIr, recognize_activations},
     kNormalizations,
+
+    // A compound is now one step, so no rounding to f16 can land inside it.
+    {"widen-halves", kIr, widen_halves},
+    kFoldConstants,
+    kAlgebra,
     kBatchNorms,
     kLinearLayers,
     kCommonNodes,  // Layers that shared their weights still do.
@@ -110,7 +116,12 @@ std::vector<Mutator> before_quantizer(const CompileOptions& options) {
 std::vector<Mutator> after_quantizer(const CompileOptions& options) {
   std::vector<Mutator> mutators;
   append(mutators, kIntegerSteps);
-  if (options.optimize) append(mutators, kFinishing);
+  if (options.optimize) {
+    append(mutators, kFinishing);
+  } else {
+    // A plain plan is the yardstick for rounding, so no executor may choose Winograd's method for it.
+    mutators.push_back({"sum-directly", kBackend, sum_directly});
+  }
   return mutators;
 }
 

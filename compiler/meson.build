@@ -7,6 +7,7 @@ compiler_sources = files(
   'graph/evaluate.cc',
   'graph/graph.cc',
   'graph/inference.cc',
+  'graph/proven_sizes.cc',
   'graph/symbolic_entries.cc',
   'graph/to_program.cc',
   'graph/verify.cc',

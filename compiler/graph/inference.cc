@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "compiler/graph/evaluate.h"
+#include "compiler/graph/proven_sizes.h"
 #include "compiler/graph/symbolic_entries.h"
 #include "runtime/ops/control/control_flow.h"
+#include "runtime/ops/generators/patterns.h"
+#include "runtime/ops/movement/reshape.h"
 #include "runtime/tensor/size_limit.h"
 
 namespace onnxplan::compiler {
@@ -19,7 +22,16 @@ void run_shape_rule(const Node& node, Results results) {
     operands.push_back(input != nullptr ? Operand(input->type, input->elements.get(), input->entries)
                                         : Operand());
   }
+  // Shape rules know nothing of where a symbol comes from.
+  std::vector<Dim> target;
+  if (node.op.as<ops::Reshape>() && node.input(0) && node.input(1) && !results.empty()) {
+    target = resolved_target(node);
+    if (!target.empty()) operands[1] = Operand(node.input(1)->type, nullptr, target);
+  }
   node.op.infer(Operands(operands), results);
+  if (node.op.as<ops::Range>()) {
+    if (const Dim length = forward_length(node); !length.is_unknown()) results[0].shape = Shape{length};
+  }
 }
 
 // Wrong sizes may be those of a path that is never taken. A missing operand is wrong on any.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/graph/evaluate.h"
+#include "compiler/graph/proven_sizes.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/reshape.h"
@@ -46,20 +47,24 @@ Entries entries_of(const Value& value, const Extents& broadcast_to) {
 
 Entries entries_of(const Value& value) { return entries_of(value, value.type.extents()); }
 
-// Whether `dim` is some tensor's size, and so is not negative, judging by what `value` is computed from.
 bool is_a_size(Dim dim, const Value& value) {
-  constexpr size_t kSearchLimit = 64;
-  std::vector<const Value*> found = {&value};
-  for (size_t next = 0; next < std::min(found.size(), kSearchLimit); ++next) {
-    const Value* source = found[next];
-    if (source == nullptr || source->producer == nullptr || source->entries.empty()) continue;
-    if (source->producer->op.as<ops::ShapeOf>() == nullptr) {
-      found.insert(found.end(), source->producer->inputs.begin(), source->producer->inputs.end());
-    } else if (std::find(source->entries.begin(), source->entries.end(), dim) != source->entries.end()) {
-      return true;
-    }
+  NeverNegative sizes;
+  sizes.learn_from(value);
+  return sizes.contains(dim);
+}
+
+// Sizes fit 32 bits. Any other number may wrap, in the cast or in the narrow arithmetic before it.
+Entries cast_entries(const Value& value, ElementType to) {
+  Entries entries = entries_of(value);
+  if (value.element() == to || value.element() == ElementType::kBool) return entries;
+  NeverNegative sizes;
+  sizes.learn_from(value);
+  for (Dim& entry : entries) {
+    const bool fits =
+        entry.is_number() ? entry.number() == static_cast<int32_t>(entry.number()) : sizes.contains(entry);
+    if (!fits) entry = Dim::opaque("cast", entry, static_cast<int64_t>(to));
   }
-  return false;
+  return entries;
 }
 
 // Exporters compare sizes with -1 to spell out "keep this axis".
@@ -93,7 +98,7 @@ std::optional<Entries> follow_arithmetic(const Node& node, const Extents& extent
     return std::nullopt;
   }
   if (const auto* cast = node.op.as<ops::Cast>(); cast != nullptr && holds_sizes(cast->to))
-    return entries_of(*node.input(0));
+    return cast_entries(*node.input(0), cast->to);
   if (const auto* binary = node.op.as<ops::Binary>(); binary != nullptr && binary->activation.is_identity()) {
     Entries entries = entries_of(*node.input(0), extents);
     const Entries other = entries_of(*node.input(1), extents);

@@ -7,6 +7,9 @@
 
 namespace onnxplan::compiler {
 
+// The activations that every back end can apply inside a kernel.
+bool is_fusable(kernels::UnaryFunction function);
+
 // A copy of a Conv, ConvTranspose or Linear node that a rewrite may change, whichever of them it is.
 // It computes activation(x * weights + bias + residual).
 struct Layer {

@@ -52,7 +52,8 @@ bool is_filled_with(const Value* value, double number) {
 }
 
 bool is_about(double number, double expected) {
-  return std::abs(number - expected) <= 3e-4 * std::abs(expected);
+  const bool has_digits_to_drop = 2 * expected != std::rint(2 * expected);
+  return std::abs(number - expected) <= (has_digits_to_drop ? 3e-4 : 1e-6) * std::abs(expected);
 }
 
 Value* argument_of(const Value* value, UnaryFunction function) {
@@ -78,6 +79,12 @@ WithScalar scaled(const Value* value) {
   if (const WithScalar product = with_scalar(value, BinaryFunction::kMul); product.x) return product;
   const WithScalar quotient = with_scalar(value, BinaryFunction::kDiv);
   return quotient.scalar != 0 ? WithScalar{quotient.x, 1 / quotient.scalar} : WithScalar{};
+}
+
+bool divides_inexactly(const Value* value) {
+  const auto [x, divisor] = with_scalar(value, BinaryFunction::kDiv);
+  int exponent = 0;
+  return x && std::abs(std::frexp(divisor, &exponent)) != 0.5;
 }
 
 }  // namespace onnxplan::compiler

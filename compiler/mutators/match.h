@@ -85,5 +85,7 @@ struct WithScalar {
 WithScalar with_scalar(const Value* value, BinaryFunction function);
 // x and c, given a float x * c, c * x or x / (1 / c).
 WithScalar scaled(const Value* value);
+// Whether the value is x / c for a c whose reciprocal is rounded, so that scaled() is a last digit off.
+bool divides_inexactly(const Value* value);
 
 }  // namespace onnxplan::compiler

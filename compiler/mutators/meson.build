@@ -19,6 +19,7 @@ compiler_sources += files(
   'ir/linear_layers.cc',
   'ir/no_ops.cc',
   'ir/normalizations.cc',
+  'ir/open_sizes.cc',
   'ir/products.cc',
   'ir/reduction.cc',
   'ir/reshapes.cc',
@@ -27,6 +28,7 @@ compiler_sources += files(
   'match.cc',
   'names.cc',
   'pass_manager.cc',
+  'readers.cc',
   'rearrange.cc',
   'rewrite.cc',
 )

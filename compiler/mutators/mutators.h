@@ -10,6 +10,7 @@ namespace onnxplan::compiler {
 void remove_dead_nodes(Graph& graph);
 void share_common_nodes(Graph& graph);
 void fold_constants(Graph& graph);
+void resolve_open_sizes(Graph& graph);
 void remove_no_ops(Graph& graph);
 void simplify_reshapes(Graph& graph);
 void widen_halves(Graph& graph);
@@ -40,6 +41,7 @@ void regroup_convolutions(Graph& graph);
 void mark_sub_tensors(Graph& graph);
 void mark_in_place(Graph& graph);
 void choose_methods(Graph& graph);
+void sum_directly(Graph& graph);
 void pack_weights(Graph& graph);
 void store_half_weights(Graph& graph);
 

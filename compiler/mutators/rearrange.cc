@@ -83,6 +83,9 @@ std::optional<std::vector<int64_t>> reshape_target(const Shape& from, const Shap
       target.push_back(-1);
     }
   }
+  // Beside a copied size that turns out to be 0, the count of elements no longer tells the open one.
+  const bool copies = std::count(target.begin(), target.end(), 0) != 0;
+  if (has_open_axis && copies && element_count(from) != element_count(to)) return std::nullopt;
   return target;
 }
 

@@ -101,14 +101,13 @@ int64_t groups_after_regrouping(int64_t inputs, int64_t outputs, int64_t groups)
   return g.graph().nodes().back().op.as<ops::Conv>()->groups;
 }
 
-TEST_CASE("narrow groups are regrouped") {
-  CHECK_EQ(groups_after_regrouping(32, 32, 8), 2);
+TEST_CASE("a depthwise convolution with a multiplier becomes a plain one") {
   CHECK_EQ(groups_after_regrouping(4, 16, 4), 16);
-  CHECK_EQ(groups_after_regrouping(12, 18, 6), 2);
   CHECK_EQ(groups_after_regrouping(5, 15, 5), 15);
 }
 
-TEST_CASE("depthwise convolutions and wide groups are not") {
+TEST_CASE("other groups of floats stay as they are") {
+  CHECK_EQ(groups_after_regrouping(32, 32, 8), 8);
   CHECK_EQ(groups_after_regrouping(8, 8, 8), 8);
   CHECK_EQ(groups_after_regrouping(24, 24, 2), 2);
 }

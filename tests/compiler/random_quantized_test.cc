@@ -1,12 +1,15 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "compiler/compile.h"
 #include "compiler/graph/dump.h"
+#include "compiler/graph/evaluate.h"
 #include "compiler/graph/to_program.h"
 #include "compiler/plan_writer.h"
 #include "compiler/quantize/insert_conversions.h"
+#include "runtime/os/processor.h"
 #include "runtime/plan/plan.h"
 #include "tests/compiler/random_graph.h"
 
@@ -55,10 +58,10 @@ std::optional<Tensors> run_plain(const TestGraph& g) {
   }
 }
 
-Tensors run_plan(const TestGraph& g) {
+Tensors run_plan(const TestGraph& g, std::optional<kernels::Isa> isa = {}) {
   const OwnedTensor bytes = plan_in_memory(g.graph());
   const auto plan = Plan::from_memory({bytes.address(0), bytes.size()});
-  Executor executor(plan->program(), {.threads = 2});
+  Executor executor(plan->program(), {.isa = isa, .threads = 2});
   return g.run(executor, 0);
 }
 
@@ -98,6 +101,62 @@ TEST_CASE("random graphs give as integer steps what they give in floats between 
     }
   }
   CHECK(compared >= kGraphs * 9 / 10);
+}
+
+bool handles_bytes(const Node& node) {
+  const auto holds_bytes = [](const Value* value) { return value && is_byte(value->element()); };
+  return node.bodies.empty() &&
+         (std::ranges::any_of(node.inputs, holds_bytes) || std::ranges::any_of(node.outputs, holds_bytes));
+}
+
+// Requires that a node's reference kernel gives the run's results from the run's own inputs, which are all
+// outputs of the graph.
+void check_against_reference(const Graph& graph, const Node& node, const Tensors& found) {
+  const auto in_run = [&](const Value* value) -> Tensor {
+    if (value->is_known()) return value->tensor();
+    const Tensor& copy = found[std::ranges::find(graph.outputs(), value) - graph.outputs().begin()];
+    return {copy.element, copy.extents, copy.data, &value->type.quantization};
+  };
+  std::vector<std::optional<Tensor>> inputs;
+  for (const Value* input : node.inputs)
+    inputs.push_back(input ? std::optional(in_run(input)) : std::nullopt);
+  std::vector<TensorType> types;
+  for (const Value* output : node.outputs) types.push_back(in_run(output).type());
+  const Tensors expected = evaluate(node.op, Inputs(inputs), types);
+  for (size_t index = 0; index < expected.size(); ++index) {
+    const Tensor actual = in_run(node.output(index));
+    CHECK_MESSAGE(
+        std::equal(actual.address(0), actual.address(0) + actual.bytes(), expected[index].address(0)),
+        to_string(node.op));
+  }
+}
+
+TEST_CASE("in random graphs, only float steps can make instruction sets differ") {
+  using enum kernels::Isa;
+  size_t steps_checked = 0;
+  for (uint64_t seed = 1; seed <= kGraphs; ++seed) {
+    CAPTURE(seed);
+    RandomGraph g(seed);
+    if (!run_plain(g)) continue;
+    RandomChoices choices(seed);
+    const auto quantize = [&](Graph& graph) { insert_conversions(graph, choices); };
+    compile(g.graph(), {.quantizer = Mutator{.name = "random", .run = quantize}});
+    for (Value* input : g.graph().inputs()) g.output(input);
+    for (const Node& node : g.graph().nodes()) {
+      for (Value* output : node.outputs) g.output(output);
+    }
+    for (const kernels::Isa isa : {kScalar, kAvx2, kAvx512, kVnni, kNeon, kDot, kI8mm}) {
+      if (!os::supports(isa)) continue;
+      CAPTURE(os::name_of(isa));
+      const Tensors found = run_plan(g, isa);
+      for (const Node& node : g.graph().nodes()) {
+        if (!handles_bytes(node)) continue;
+        check_against_reference(g.graph(), node, found);
+        ++steps_checked;
+      }
+    }
+  }
+  CHECK(steps_checked > 5 * kGraphs);
 }
 
 TEST_CASE("random graphs keep their outputs' types when they are made synthetic") {

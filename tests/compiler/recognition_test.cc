@@ -102,14 +102,17 @@ TEST_CASE_FIXTURE(Tokens, "softmax is recognized") {
   Value* powers = of(kExp, minus(x, reduce(Kind::kMax, x, {1})));
   SUBCASE("whole") { CHECK_EQ(becomes(over(powers, reduce(Kind::kSum, powers, {1}))), "Softmax"); }
   SUBCASE("with a maximum along another axis") {
-    CHECK_EQ(becomes(over(powers, reduce(Kind::kSum, powers, {2}))), "ReduceMax Sub Softmax");
+    CHECK_EQ(becomes(over(powers, reduce(Kind::kSum, powers, {2}))), "ReduceMax Sub Exp ReduceSum Div");
   }
 }
 
 TEST_CASE_FIXTURE(Tokens, "a product absorbs transposes and scales") {
-  Value* flipped = transpose(times(x, number(3)), {0, 2, 1});
+  Value* flipped = transpose(x, {0, 2, 1});
+  Value* tripled = transpose(times(x, number(3)), {0, 2, 1});
   SUBCASE("on the right") { CHECK_EQ(becomes(over(matmul(x, flipped), number(4))), "MatMul"); }
   SUBCASE("on the left") { CHECK_EQ(becomes(matmul(flipped, x)), "MatMul"); }
+  SUBCASE("of an operand of scores") { CHECK_EQ(becomes(softmax(matmul(x, tripled))), "MatMul Softmax"); }
+  SUBCASE("but not of any other operand") { CHECK_EQ(becomes(matmul(tripled, x)), "Mul MatMul"); }
   SUBCASE("but not of the batch") {
     CHECK_EQ(becomes(matmul(transpose(x, {1, 0, 2}), input({8, 3}))), "Transpose MatMul");
   }

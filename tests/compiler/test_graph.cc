@@ -15,8 +15,16 @@
 namespace onnxplan::compiler {
 namespace {
 
-// Batch, rows and columns. They grow, shrink and come back, so an executor both prepares anew and reuses.
-constexpr int64_t kDynamicSizes[TestGraph::kRounds][3] = {{2, 6, 4}, {3, 9, 7}, {1, 4, 8}, {2, 6, 4}};
+struct Round {
+  int64_t sizes[3];         // Batch, rows and columns.
+  float oddity = 0;         // Takes the place of a few elements of each input, with either sign.
+  bool broadcasts = false;  // The second input's dynamic sizes are all 1.
+};
+
+// The sizes grow, shrink and come back, so an executor both prepares anew and reuses.
+constexpr Round kAllRounds[TestGraph::kRounds + TestGraph::kAwkwardRounds] = {
+    {{2, 6, 4}},           {{3, 9, 7}}, {{1, 4, 8}}, {{2, 6, 4}}, {{2, 9, 7}, NAN},
+    {{2, 9, 7}, INFINITY}, {{0, 6, 4}}, {{2, 0, 4}}, {{1, 1, 1}}, {{2, 6, 4}, 0, true}};
 
 std::string label_of(const Node& node) {
   std::string label(node.op.label());
@@ -91,14 +99,20 @@ Value* TestGraph::batch_norm(Value* x) {
 }
 
 Tensors TestGraph::inputs_for(size_t round) const {
+  const auto& [dynamic_sizes, oddity, broadcasts] = kAllRounds[round];
   Dice values(round);
   Tensors inputs;
   for (Extents sizes : input_sizes_) {
-    for (int64_t& size : sizes) size = size < 0 ? kDynamicSizes[round][-size - 1] : size;
+    const bool is_narrow = broadcasts && inputs.size() == 1;
+    for (int64_t& size : sizes) size = size >= 0 ? size : is_narrow ? 1 : dynamic_sizes[-size - 1];
     const OwnedTensor& tensor = inputs.emplace_back(graph().inputs()[inputs.size()]->element(), sizes);
     for (size_t index = 0; index < tensor.size(); ++index) {
       tensor.set(index, tensor.element == ElementType::kBool ? static_cast<float>((index + round) % 2)
                                                              : values.real(-2, 2));
+    }
+    for (const float sign : {1.0F, -1.0F}) {
+      if (oddity != 0 && tensor.size() != 0)
+        tensor.set(values.between(0, static_cast<int64_t>(tensor.size()) - 1), sign * oddity);
     }
   }
   return inputs;

@@ -17,7 +17,7 @@ using kernels::UnaryFunction;
 using Integers = std::vector<int64_t>;
 using Tensors = std::vector<OwnedTensor>;
 
-// Sizes of an input that are known only at run time. Each is the same in all inputs of one run.
+// Sizes of an input that are known only at run time. Each is the same in all inputs of an ordinary round.
 inline constexpr int64_t kBatch = -1;
 inline constexpr int64_t kRows = -2;
 inline constexpr int64_t kColumns = -3;
@@ -73,6 +73,9 @@ class TestGraph : private GraphOwner, public Builder {
 
   // The outputs for seeded inputs, whose dynamic sizes differ from one round to the next.
   static constexpr size_t kRounds = 4;
+  // The rounds after those have NaN, infinities, empty axes, and axes that broadcast from one input to the
+  // next.
+  static constexpr size_t kAwkwardRounds = 6;
   Tensors run(Executor& executor, size_t round) const;
 
   // Runs the named mutators, checks that the graph is sound and that the reference kernels still give the

@@ -18,7 +18,7 @@ CONSTANTS = """
 # symbols came through.
 BODIES = {
     "reshape": ("s = Constant<value_ints = [0, -1, 3]>() t = Reshape(x, s)", 12),
-    "flatten": ("t = Flatten<axis = 2>(x)", 12),
+    "flatten": ("t = Flatten<axis = 1>(x)", 12),
     "slice to the end": ("t = Slice(x, zero, end, one)", 12),
     "slice to the length": ("t = Slice(x, zero, length, one)", 12),
     "concat": ("t = Concat<axis = 1>(x, x, x)", 36),

@@ -49,6 +49,12 @@ TEST_CASE("any other window is an indirect product") {
               "indirect");
 }
 
+TEST_CASE("narrow groups that share a panel") {
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 8, kLast, kRelu}, {2, 9, 7, 32}, {32, 4, 3, 3}, {2, 9, 7, 32},
+              "indirect");
+  check_layer(Conv{{}, 6, kLast}, {1, 40, 30, 12}, {18, 2, 1, 1}, {1, 40, 30, 18}, "gemm");
+}
+
 TEST_CASE("few channels are staged, from either layout") {
   const Conv conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast, kRelu};
   check_layer(conv, {2, 21, 38, 3}, {18, 3, 7, 7}, {2, 11, 19, 18}, "staged");

@@ -60,11 +60,13 @@ Replacement repeat_depthwise_channels(const Node& node, Builder& build) {
 }
 
 // Groups that fit one panel together become one, with block-diagonal weights. The zeros take lanes that were
-// idle, so the multiplications are the same, in longer sums with fewer and wider stores.
+// idle, so the multiplications are the same, in longer sums with fewer and wider stores. In floats, zero
+// times NaN would cross the groups, so the CPU back end merges those in each run that allows it.
 Replacement merge_narrow_groups(const Node& node, Builder& build) {
+  if (!node.op.as<ops::IntegerConv>()) return no_match();
   const ops::Conv* conv = convolution_of(node);
   const Value* weights = node.input(ops::kWeights);
-  if (!conv || !weights->is_known() || !node.output()->type.shape) return no_match();
+  if (!weights->is_known() || !node.output()->type.shape) return no_match();
   if (!can_hold_zeros(weights, build.graph())) return no_match();
   const Tensor narrow = weights->tensor();
   const int64_t columns = narrow.extents[0] / conv->groups;

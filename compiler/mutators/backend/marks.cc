@@ -1,9 +1,11 @@
 // The mutators that change no node, and only leave marks: hints for the executor, and packing for the writer.
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/readers.h"
 #include "compiler/mutators/rewrite.h"
 #include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/movement/concat.h"
@@ -32,6 +34,25 @@ bool suits_winograd(const ops::Conv& conv, const Value* weights) {
   const Extents extents = weights->type.extents();
   return extents[2] == 3 && extents[3] == 3 && all_ones(conv.window.strides) &&
          all_ones(conv.window.dilations) && std::min(extents[0], extents[1]) >= kFewestWinogradChannels;
+}
+
+// Whether an executor could choose Winograd's method for the node.
+bool is_open_to_winograd(const Node& node) {
+  const auto* conv = node.op.as<ops::Conv>();
+  if (!conv || conv->groups != 1 || node.hints.method != Hints::Method::kAny) return false;
+  const std::optional<Shape>& weights = node.input(ops::kWeights)->type.shape;
+  if (!weights || weights->size() < 3) return !weights;
+  return std::any_of(weights->begin() + 2, weights->end(),
+                     [](Dim taps) { return !differ(taps, 3) || !differ(taps, 5); });
+}
+
+// The transforms round whole numbers, and would turn an infinite weight into NaN.
+bool needs_direct_sums(const Node& node) {
+  const Value* weights = node.input(ops::kWeights);
+  if (!is_known_f32(weights)) return false;
+  int32_t any_huge = 0;
+  for (const float weight : weights->tensor().view<float>()) any_huge |= !(std::abs(weight) < 1e30F);
+  return any_huge != 0 || counts_for_a_decision(weights, node.output());
 }
 
 // The groups of a float or integer layer in the layout that the fast kernels read. Otherwise 0.
@@ -79,11 +100,19 @@ void mark_in_place(Graph& graph) {
 
 void choose_methods(Graph& graph) {
   for_each_node(graph, [](Graph& /*owner*/, Node& node) {
-    const auto* conv = node.op.as<ops::Conv>();
-    if (conv && node.hints.method == Hints::Method::kAny &&
-        suits_winograd(*conv, node.input(ops::kWeights)) && has_long_sides(*conv, node.output()->type)) {
+    if (!is_open_to_winograd(node)) return;
+    const ops::Conv& conv = *node.op.as<ops::Conv>();
+    if (needs_direct_sums(node)) {
+      node.hints.method = Hints::Method::kDirect;
+    } else if (suits_winograd(conv, node.input(ops::kWeights)) && has_long_sides(conv, node.output()->type)) {
       node.hints.method = Hints::Method::kWinograd;
     }
+  });
+}
+
+void sum_directly(Graph& graph) {
+  for_each_node(graph, [](Graph& /*owner*/, Node& node) {
+    if (is_open_to_winograd(node)) node.hints.method = Hints::Method::kDirect;
   });
 }
 

@@ -106,8 +106,13 @@ Gate as_gate(Value* value) {
   return {};
 }
 
+// An activation's constants are floats, which would cost f64 its precision.
+bool suits_float_attributes(const Value* value) {
+  return is_float(value->element()) && value->element() != ElementType::kF64;
+}
+
 Replacement gated_activation(NodeView<ops::Binary> last, Builder& build) {
-  if (last.output()->element() != ElementType::kF32) return no_match();
+  if (!suits_float_attributes(last.output())) return no_match();
   const Product whole(last.output());
   for (size_t index = 0; whole.factors.size() > 1 && index < whole.factors.size(); ++index) {
     const Gate gate = as_gate(whole.factors[index]);
@@ -126,6 +131,7 @@ Replacement gated_activation(NodeView<ops::Binary> last, Builder& build) {
 }
 
 Replacement hard_sigmoid(NodeView<ops::Binary> last, Builder& build) {
+  if (!suits_float_attributes(last.output())) return no_match();
   Value* x = hard_gate_argument(scaled(last.output()).if_about(1.0 / 6));
   return x ? build.unary({kHardSigmoid, 1.0F / 6, 0.5F}, x) : nullptr;
 }

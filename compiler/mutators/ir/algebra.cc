@@ -13,6 +13,35 @@ namespace {
 using enum BinaryFunction;
 using enum UnaryFunction;
 
+// Whether the value is +0, more than that, or NaN.
+bool has_no_minus_sign(const Value* value, int depth = 6) {
+  if (const std::optional<double> number = scalar_of(value)) return !std::signbit(*number);
+  if (!value->producer || depth == 0) return false;
+  const Node& node = *value->producer;
+  const auto holds_for = [&](size_t input) { return has_no_minus_sign(node.input(input), depth - 1); };
+  if (const auto* unary = node.op.as<ops::Unary>()) {
+    const auto [function, low, high] = unary->function;
+    return function == kAbs || function == kExp || (function == kClip && low > 0 && high > 0);
+  }
+  if (const auto [a, b] = operands_of(value, kMul); a) return a == b || (holds_for(0) && holds_for(1));
+  if (const auto [x, addend] = with_scalar(value, kAdd); addend > 0 && argument_of(x, kRelu)) return true;
+  if (operands_of(value, kAdd).a || operands_of(value, kDiv).a) return holds_for(0) && holds_for(1);
+  if (const auto* reduce = node.op.as<ops::Reduce>()) {
+    using enum ops::Reduce::Kind;
+    if (reduce->kind == kSum || reduce->kind == kMean) return holds_for(0);
+    return reduce->kind == kL1 || reduce->kind == kL2 || reduce->kind == kSumSquare;
+  }
+  return node.op.signature().role == Role::kReshapes && holds_for(0);
+}
+
+// x ^ 0.5. Unlike a square root, it is +0 for -0, and infinity for minus infinity.
+Value* half_power(Value* x, Builder& build) {
+  Value* root = build.unary({kSqrt}, x);
+  if (has_no_minus_sign(x)) return root;
+  return build.add(ops::Where{}, {build.binary(kEqual, x, build.scalar(x->element(), -HUGE_VAL)),
+                                  build.scalar(x->element(), HUGE_VAL), build.unary({kAbs}, root)});
+}
+
 Replacement small_power(NodeView<ops::Binary> power, Builder& build) {
   const auto [x, exponent] = with_scalar(power.output(), kPow);
   if (!x || !is_float(x->element())) return no_match();
@@ -22,8 +51,8 @@ Replacement small_power(NodeView<ops::Binary> power, Builder& build) {
     Value* square = build.binary(kMul, x, x);
     return build.binary(kMul, square, square);
   }
-  if (exponent == 0.5) return build.unary({kSqrt}, x);
-  if (exponent == -0.5) return build.unary({kReciprocal}, build.unary({kSqrt}, x));
+  if (exponent == 0.5) return half_power(x, build);
+  if (exponent == -0.5) return build.unary({kReciprocal}, half_power(x, build));
   if (exponent == -1) return build.unary({kReciprocal}, x);
   return no_match();
 }
@@ -35,11 +64,13 @@ Replacement reciprocal(NodeView<ops::Binary> quotient, Builder& build) {
   return build.unary({kReciprocal}, x);
 }
 
+// A mean divides, so a rounded reciprocal would change its last digit. A sum in f16 may overflow.
 Replacement scaled_sum_to_mean(NodeView<ops::Binary> product, Builder& build) {
   const auto [total, factor] = scaled(product.output());
   const auto sum = sole_producer<ops::Reduce>(total);
   const Reduction reduction = sum ? reduction_of(total, ops::Reduce::Kind::kSum) : Reduction{};
-  if (!reduction.x || std::abs(factor * static_cast<double>(reduction.length().number()) - 1) > 1e-7) {
+  if (!reduction.x || total->element() == ElementType::kF16 ||
+      factor != 1 / static_cast<double>(reduction.length().number())) {
     return no_match();
   }
   ops::Reduce mean = sum.op();

@@ -2,10 +2,13 @@
 // A constant batchnorm is such arithmetic: a Mul and an Add.
 
 #include <algorithm>
+#include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/readers.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
 #include "compiler/quantize/constants.h"
@@ -86,6 +89,22 @@ Value* scale_rows(const Value* constant, const PerChannel& factors, Builder& bui
   return result;
 }
 
+// Whether the weights can take the factors without overflowing, and without all of them nearly vanishing. A
+// trained layer may well have some channels that do.
+bool stay_in_range(const Tensor& weights, const PerChannel& factors) {
+  constexpr double kLeastLargest = 1e-30;
+  const size_t length = weights.size() / factors.size();
+  double largest = 0;
+  for (size_t row = 0; row < factors.size(); ++row) {
+    // The bits of magnitudes are in their order, and this loop vectorizes.
+    int32_t bits = 0;
+    for (const float weight : weights.view<float>().subspan(row * length, length))
+      bits = std::max(bits, std::bit_cast<int32_t>(weight) & INT32_MAX);
+    largest = std::max(largest, std::abs(double{std::bit_cast<float>(bits)} * factors[row]));
+  }
+  return largest <= FLT_MAX && (largest >= kLeastLargest || largest == 0);
+}
+
 // Quantized weights stay so, with other scales.
 Value* scaled_weights(const Value* weights, const PerChannel& factors, Builder& build) {
   const Value* bytes = producer<ops::ToFloat>(weights).input();
@@ -93,7 +112,8 @@ Value* scaled_weights(const Value* weights, const PerChannel& factors, Builder& 
     Value* scaled = scaled_channels(build, bytes, factors);
     return scaled ? to_float(build, scaled) : nullptr;
   }
-  return is_known_f32(weights) ? scale_rows(weights, factors, build) : nullptr;
+  if (!is_known_f32(weights) || !stay_in_range(weights->tensor(), factors)) return nullptr;
+  return scale_rows(weights, factors, build);
 }
 
 bool fold_scale(Layer& layer, const PerChannel& scale, Builder& build) {
@@ -104,7 +124,11 @@ bool fold_scale(Layer& layer, const PerChannel& scale, Builder& build) {
   return true;
 }
 
+// A sum starts from its bias, so a huge one would round every term, and not just the total.
 bool fold_shift(Layer& layer, PerChannel shift, Builder& build) {
+  constexpr float kLargestShift = 1 << 20;
+  const auto is_huge = [](float number) { return std::isfinite(number) && std::abs(number) > kLargestShift; };
+  if (is_known_f32(layer.weights) && std::ranges::any_of(shift, is_huge)) return false;
   for (size_t channel = 0; layer.bias && channel < shift.size(); ++channel) {
     shift[channel] += layer.bias->tensor().get<float>(channel);
   }
@@ -132,12 +156,19 @@ bool fold(Layer& layer, BinaryFunction function, PerChannel constant, bool const
 
 // x `function` constant, or the other way round, and then an activation.
 struct Arithmetic {
+  const Value* result = nullptr;
   Value* x = nullptr;
   Value* constant = nullptr;
   BinaryFunction function = BinaryFunction::kMul;
   bool constant_first = false;
   Activation activation;
 };
+
+// Whether folding leaves whole weights and biases whole.
+bool are_whole(const Arithmetic& step, const PerChannel& numbers) {
+  return step.function != BinaryFunction::kDiv &&
+         std::ranges::all_of(numbers, [](float number) { return number == std::rint(number); });
+}
 
 Value* fold_into_producer(const Arithmetic& step, Builder& build) {
   // A reshape that leaves the channels last may stand in between.
@@ -149,6 +180,7 @@ Value* fold_into_producer(const Arithmetic& step, Builder& build) {
 
   const PerChannel constant = per_channel(step.constant, step.x, layer->layout);
   if (constant.empty() || std::ssize(constant) != layer->channels()) return nullptr;
+  if (!are_whole(step, constant) && counts_for_a_decision(layer->weights, step.result)) return nullptr;
   if (!fold(*layer, step.function, constant, step.constant_first, build)) return nullptr;
   layer->activation = step.activation;
   Value* result = layer->add_to(build);
@@ -157,14 +189,15 @@ Value* fold_into_producer(const Arithmetic& step, Builder& build) {
 
 Replacement fold_binary(NodeView<ops::Binary> binary, Builder& build) {
   const bool constant_first = binary.input(0)->is_known();
-  return fold_into_producer({binary.input(constant_first ? 1 : 0), binary.input(constant_first ? 0 : 1),
-                             binary->function, constant_first, binary->activation},
-                            build);
+  return fold_into_producer(
+      {binary.output(), binary.input(constant_first ? 1 : 0), binary.input(constant_first ? 0 : 1),
+       binary->function, constant_first, binary->activation},
+      build);
 }
 
 Replacement fold_negation(NodeView<ops::Unary> unary, Builder& build) {
   if (unary->function.function != UnaryFunction::kNeg) return no_match();
-  return fold_into_producer({unary.input(), build.scalar(ElementType::kF32, -1)}, build);
+  return fold_into_producer({unary.output(), unary.input(), build.scalar(ElementType::kF32, -1)}, build);
 }
 
 // Each is the largest byte, with the number in its scale, which leaves a bias the finest steps.
@@ -183,6 +216,8 @@ Replacement scale_and_shift_to_depthwise(NodeView<ops::Binary> sum, Builder& bui
   if (!x || !sole_producer(product) || !x->type.has_rank(4)) return no_match();
   const PerChannel scales = per_channel(scale, x, ops::Layout::kChannelsLast);
   const PerChannel shifts = per_channel(shift, x, ops::Layout::kChannelsLast);
+  // The kernels would round the product and the sum as one.
+  if (!bytes_behind(x) && feeds_a_decision(sum.output())) return no_match();
   if (scales.size() < (bytes_behind(x) ? 1 : kFewestChannels) || shifts.empty()) return no_match();
   const ops::Conv depthwise{.groups = std::ssize(scales), .layout = ops::Layout::kChannelsLast};
   Value* weights = bytes_behind(x)

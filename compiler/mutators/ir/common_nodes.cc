@@ -15,11 +15,18 @@ constexpr size_t kMostBytesCompared = 1024;
 // The earliest and the latest. A bound keeps the pass linear.
 constexpr size_t kMostSizesCompared = 64;
 
+std::string_view bytes_as_text(const void* bytes, size_t count) {
+  return {static_cast<const char*>(bytes), count};
+}
+
 std::string identity_of(const Value* value) {
   if (!value || !value->is_constant()) return text("{};", static_cast<const void*>(value));
   const Tensor tensor = value->tensor();
-  if (tensor.bytes() > kMostBytesCompared) return text("{}@{};", value->type, tensor.data);
-  return text("{}={};", value->type, std::string_view(static_cast<const char*>(tensor.data), tensor.bytes()));
+  // A type's text gives only the range of its channels' scales.
+  const std::span<const std::byte> scales = std::as_bytes(value->type.quantization.entries());
+  const std::string type = text("{} {}", value->type, bytes_as_text(scales.data(), scales.size()));
+  if (tensor.bytes() > kMostBytesCompared) return text("{}@{};", type, tensor.data);
+  return text("{}={};", type, bytes_as_text(tensor.data, tensor.bytes()));
 }
 
 std::string identity_of(const Node& node) {

@@ -105,6 +105,13 @@ Replacement pad_inside_pool(NodeView<ops::Pool> pool, Builder& build) {
   for (size_t side = 0; side < padded.window.pads.size(); ++side) {
     if (padded.window.pads[side] >= padded.kernel[side % padded.kernel.size()]) return no_match();
   }
+  // So must the windows that fit in the padding alone, if the input turns out to be empty.
+  const size_t axes = padded.kernel.size();
+  for (size_t axis = 0; axis < axes; ++axis) {
+    const Dim input = pad.input()->type.dims()[ops::first_spatial_axis(padded.layout) + axis];
+    const int64_t padding = padded.window.pads[axis] + padded.window.pads[axes + axis];
+    if (!below(0, input) && padding >= padded.kernel[axis]) return no_match();
+  }
   return build.add(padded, {pad.input()});
 }
 

@@ -8,16 +8,6 @@
 namespace onnxplan::compiler {
 namespace {
 
-// Those that every back end can apply inside a kernel.
-bool is_fusable(UnaryFunction function) {
-  using enum UnaryFunction;
-  for (const UnaryFunction fusable : {kRelu, kClip, kLeakyRelu, kHardSigmoid, kHardSwish, kSigmoid, kSwish,
-                                      kTanh, kGelu, kGeluTanh, kElu, kSelu, kMish, kSoftplus}) {
-    if (function == fusable) return true;
-  }
-  return false;
-}
-
 // A layer that nothing else reads and whose activation is still to come.
 std::optional<Layer> open_layer(const Value* value) {
   const std::optional<Layer> layer = Layer::of(sole_producer(value));

@@ -6,6 +6,7 @@
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/readers.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/movement/transpose.h"
@@ -112,6 +113,11 @@ Replacement fold_into_convolution(NodeView<ops::Conv> conv, Builder& build) {
                       std::vector(channels, 1.0), std::vector(channels, 0.0)};
   while (found.reach_back()) continue;
   if (found.source == layer.x || !bytes_behind(found.source)) return no_match();
+  const auto is_finite = [](float weight) { return std::isfinite(weight); };
+  if (!std::ranges::all_of(layer.weights->tensor().view<float>(), is_finite) ||
+      counts_for_a_decision(layer.weights, conv.output())) {
+    return no_match();
+  }
 
   std::vector<float> offsets;
   for (size_t channel = 0; channel < channels; ++channel) {

@@ -10,7 +10,8 @@
 namespace onnxplan::compiler {
 namespace {
 
-// What this adds on the weights' side is left for constant folding.
+// What this adds on the weights' side is left for constant folding, and the scale for
+// fold_channel_arithmetic().
 Replacement product_to_linear(NodeView<ops::MatMul> product, Builder& build) {
   Value* x = product.input(0);
   Value* weights = product.input(1);
@@ -24,10 +25,9 @@ Replacement product_to_linear(NodeView<ops::MatMul> product, Builder& build) {
   }
   if (product->lhs_transposed && x->type.rank() >= 2) x = transposed(build, x, swap_last_two(x->type.rank()));
   if (!product->rhs_transposed) weights = build.transpose(weights, {1, 0});
-  if (product->scale != 1) {
-    weights = build.binary(BinaryFunction::kMul, weights, build.scalar(ElementType::kF32, product->scale));
-  }
-  return build.add(ops::Linear{}, {x, weights});
+  Value* sums = build.add(ops::Linear{}, {x, weights});
+  if (product->scale == 1) return sums;
+  return build.binary(BinaryFunction::kMul, sums, build.scalar(ElementType::kF32, product->scale));
 }
 
 // Exporters flatten the rows for Gemm and restore them afterwards, which hides the layer from what follows.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/readers.h"
 #include "compiler/mutators/rewrite.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/pad.h"
@@ -48,7 +49,9 @@ Replacement drop_neutral_operand(NodeView<ops::Binary> binary, Builder& /*build*
     return no_match();
   }
   const auto leaves = [&](Value* x, Value* other) {
-    return same_type(x, binary.output()) && is_filled_with(other, adds ? 0 : 1);
+    // Adding zero turns -0 into +0.
+    return same_type(x, binary.output()) && is_filled_with(other, adds ? 0 : 1) &&
+           !(adds && shows_sign_of_zero(binary.output()));
   };
   if (leaves(binary.input(0), binary.input(1))) return binary.input(0);
   if ((function == kAdd || function == kMul) && leaves(binary.input(1), binary.input(0)))

@@ -135,14 +135,15 @@ Replacement absorb_scale_or_bias(NodeView<ops::Binary> binary, Builder& build) {
   return no_match();
 }
 
-// exp(x) / sum(exp(x)), with or without the maximum taken off x.
+// exp(y) / sum(exp(y)), where y is x - max(x). Without the maximum, an infinite x would spoil only its own
+// share, and not the whole line as in Softmax.
 Replacement softmax(NodeView<ops::Binary> quotient, Builder& build) {
   const auto [powers, total] = operands_of(quotient.output(), kDiv);
   Value* x = argument_of(powers, kExp);
   const Reduction sum = x ? broadcast_reduction_of(total, Kind::kSum) : Reduction{};
   if (sum.x != powers || !sum.only_axis()) return no_match();
   const Reduction maximum = subtracted(x, Kind::kMax);
-  return build.add(ops::Softmax{.axis = *sum.only_axis()}, {maximum.axes == sum.axes ? maximum.x : x});
+  return maximum.axes == sum.axes ? build.add(ops::Softmax{.axis = *sum.only_axis()}, {maximum.x}) : nullptr;
 }
 
 }  // namespace

@@ -4,9 +4,13 @@
 #include <cmath>
 
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/readers.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
+#include "runtime/ops/integer/elements.h"
+#include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/products/matmul.h"
+#include "runtime/ops/quantization/quantize.h"
 
 namespace onnxplan::compiler {
 namespace {
@@ -38,12 +42,27 @@ Value* with_scale(Builder& build, NodeView<ops::MatMul> product, double factor, 
   return revise(build, product.node(), changed, std::move(inputs)).output();
 }
 
+bool is_dequantized(Value* value) {
+  while (value->producer && (scaled(value).x || producer<ops::Transpose>(value) || reshape_source(value)))
+    value = scaled(value).x ? scaled(value).x : value->producer->input(0);
+  return producer<ops::Dequantize>(value) || producer<ops::ToFloat>(value);
+}
+
+// A scale on an operand may be what keeps the sums finite, and a MatMul applies its own after them. That is
+// safe for bytes, whose sums are integers, and for the scores of attention, which scales its queries first.
+bool may_scale_later(NodeView<ops::MatMul> product, double factor) {
+  constexpr double kFarthestFromOne = 256;
+  if (std::abs(factor) > kFarthestFromOne || std::abs(factor) < 1 / kFarthestFromOne) return false;
+  return (product.output()->type.rank() >= 3 && feeds_softmax(product.output())) ||
+         (is_dequantized(product.input(0)) && is_dequantized(product.input(1)));
+}
+
 // The scale may stand before a transpose or after it.
 Replacement absorb_input_scale(NodeView<ops::MatMul> product, Builder& build) {
   for (const size_t side : {0, 1}) {
     const Transposed operand(product.input(side));
     const auto [x, factor] = scaled(operand.source);
-    if (!x || !sole_producer(product.input(side))) continue;
+    if (!x || !sole_producer(product.input(side)) || !may_scale_later(product, factor)) continue;
     std::vector<Value*> inputs = product.node().inputs;
     inputs[side] = transposed(build, x, operand.perm);
     return with_scale(build, product, factor, inputs);
@@ -54,7 +73,10 @@ Replacement absorb_input_scale(NodeView<ops::MatMul> product, Builder& build) {
 Replacement absorb_output_scale(NodeView<ops::Binary> binary, Builder& build) {
   const auto [result, factor] = scaled(binary.output());
   const auto product = sole_producer<ops::MatMul>(result);
-  return product ? with_scale(build, product, factor, product.node().inputs) : nullptr;
+  if (!product) return no_match();
+  const bool rounds_otherwise = product->scale != 1 || divides_inexactly(binary.output());
+  if (rounds_otherwise && feeds_a_decision(binary.output())) return no_match();
+  return with_scale(build, product, factor, product.node().inputs);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "compiler/mutators/ir/reduction.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/mutators/match.h"
 #include "compiler/mutators/rearrange.h"
@@ -32,6 +33,11 @@ std::optional<int64_t> Reduction::only_axis() const {
 }
 
 Reduction reduction_of(const Value* value, ops::Reduce::Kind kind) {
+  if (const auto [total, factor] = scaled(value); total && kind == ops::Reduce::Kind::kMean) {
+    const Reduction sum = reduction_of(total, ops::Reduce::Kind::kSum);
+    const bool is_mean = sum.x && std::abs(factor * static_cast<double>(sum.length().number()) - 1) <= 1e-7;
+    return is_mean ? sum : Reduction{};
+  }
   const auto reduce = producer<ops::Reduce>(value);
   if (!reduce || reduce->kind != kind) return {};
   const Value* list = reduce.input(1);

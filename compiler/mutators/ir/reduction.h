@@ -19,6 +19,7 @@ struct Reduction {
   friend bool operator==(const Reduction&, const Reduction&) = default;
 };
 
+// A sum times the reciprocal of its length counts as a mean.
 Reduction reduction_of(const Value* value, ops::Reduce::Kind kind);
 
 // The same for a result that lines up with x by broadcasting: the Reduce kept its axes, or a reshape put

@@ -1,6 +1,7 @@
 // Shortens chains of reshapes and transposes, and frees reshapes from the arithmetic that computed their
 // targets.
 
+#include "compiler/graph/proven_sizes.h"
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
@@ -16,11 +17,12 @@ Replacement merge_reshapes(const Node& node, Builder& build) {
   Value* x = reshape_source(node.output());
   Value* source = reshape_source(x);
   if (same_type(x, node.output())) return x;
-  return source ? reshaped(build, source, node.output()->type.dims()) : nullptr;
+  if (!source || has_unchecked_target(node) || has_unchecked_target(*x->producer)) return no_match();
+  return reshaped(build, source, node.output()->type.dims());
 }
 
 Replacement make_target_constant(NodeView<ops::Reshape> reshape, Builder& build) {
-  if (reshape.input(1)->is_constant()) return no_match();
+  if (reshape.input(1)->is_constant() || has_unchecked_target(reshape.node())) return no_match();
   return reshaped(build, reshape.input(), reshape.output()->type.dims());
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/cpu/float/direct.h"
 #include "runtime/cpu/float/layer.h"
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/float/merged_groups.h"
 
 namespace onnxplan::cpu {
 namespace {
@@ -14,6 +15,7 @@ class LayerCall final : public FloatCall {
   LayerCall(std::span<const PreparedStep> steps, const Layer& layer, ConvMethod method, CpuContext& cpu)
       : FloatCall(steps, method.name, cpu), layer_(layer), method_(method) {
     layer_.prepare(cpu);
+    merged_ = MergedGroups::of(steps.back(), layer_.shape(), cpu);
   }
 
   void run(Scratch& scratch) override {
@@ -22,7 +24,7 @@ class LayerCall final : public FloatCall {
     conv.in = images.read(step().input(0));
     conv.epilogue.residual = images.read(layer_.residual());
     conv.out = images.write(steps().back().output());
-    method_.run(conv, machine_, scratch);
+    method_.run(merged_ ? merged_->where_safe(conv, machine_, scratch) : conv, machine_, scratch);
     images.finish(conv.out, steps().back().output());
   }
 
@@ -37,6 +39,7 @@ class LayerCall final : public FloatCall {
  private:
   Layer layer_;
   ConvMethod method_;
+  std::optional<MergedGroups> merged_;
 };
 
 ConvMethod method_for(const PreparedStep& step, const Convolution& conv, const CpuContext& cpu) {

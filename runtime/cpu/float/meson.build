@@ -15,6 +15,7 @@ runtime_sources += files(
   'layer.cc',
   'lrn.cc',
   'matmul.cc',
+  'merged_groups.cc',
   'narrow.cc',
   'normalization.cc',
   'pooling.cc',

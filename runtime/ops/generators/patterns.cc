@@ -12,8 +12,6 @@ namespace {
 Dim count_of_integers(Dim start, Dim limit, Dim delta) {
   require(delta != 0, "delta is 0");
   const Dim distance = limit - start;
-  // Ranges over a dynamic size nearly always run forwards, and fusions need to see that size again.
-  if (delta == 1 && !distance.is_number()) return distance;
   return max(below(delta, 0) ? ceil_divide(0 - distance, 0 - delta) : ceil_divide(distance, delta), 0);
 }
 

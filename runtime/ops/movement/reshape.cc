@@ -16,11 +16,11 @@ Dim product_without_zeros(const Shape& shape) {
   return product;
 }
 
-// The size that -1 stands for, given the `others`. Zeros cancel as symbols do, so that an empty batch of
-// [0, 3, 4] still becomes [0, 12].
+// The size that -1 stands for, given the `others`. Zeros cancel one for one, as symbols do, so that an empty
+// batch of [0, 3, 4] still becomes [0, 12].
 Dim remaining_size(const Shape& x, const Shape& others) {
-  const bool both_empty = element_count(others) == 0;
-  const Dim count = both_empty ? product_without_zeros(x) : element_count(x);
+  const auto zeros_in = [](const Shape& shape) { return std::count(shape.begin(), shape.end(), 0); };
+  const Dim count = zeros_in(x) > zeros_in(others) ? 0 : product_without_zeros(x);
   const Dim taken = product_without_zeros(others);
   if (count.is_number() && taken.is_number()) {
     require(count.number() % taken.number() == 0,
