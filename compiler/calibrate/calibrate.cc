@@ -1,20 +1,18 @@
 #include "compiler/calibrate/calibrate.h"
 
-#include <algorithm>
-
+#include "compiler/calibrate/decoding.h"
 #include "compiler/calibrate/float_layers.h"
 #include "compiler/calibrate/layer_noise.h"
-#include "compiler/calibrate/output_noise.h"
-#include "compiler/calibrate/search.h"
+#include "compiler/calibrate/trials.h"
 #include "compiler/mutators/layer.h"
 #include "compiler/quantize/integer_nodes.h"
 
 namespace onnxplan::compiler {
 namespace {
 
-using OutputRatios = std::vector<CalibrationReport::Output>;
+using Part = CalibrationReport::Part;
 
-void check_model(const Graph& graph, const Inventory& model, const CalibrationOptions& options) {
+void require_float_layers(const Inventory& model) {
   // Quantized weights alone are no obstacle, but rounding each layer twice would only add noise.
   for (const Inventory::NodeEntry& entry : model.nodes()) {
     const std::optional<Layer> layer = Layer::of(entry.node);
@@ -23,66 +21,69 @@ void check_model(const Graph& graph, const Inventory& model, const CalibrationOp
               describe(entry.node->op, name_of(*entry.node)));
     }
   }
-  const auto is_float_value = [](const Value* value) { return is_float(value->element()); };
-  require(!options.least_decibels || std::ranges::any_of(graph.outputs(), is_float_value),
-          "the model has no float output on which to measure a signal-to-noise ratio");
 }
 
-// The noise of what a layer reads is counted as its own, and goes only if those that feed it are float too.
-std::vector<NodeIndex> suspects_in_order(const Inventory& model, const std::vector<LayerNoise>& worst_first) {
-  NodeSet unlisted;
-  for (const LayerNoise& layer : worst_first) unlisted.insert(layer.node);
-  std::vector<NodeIndex> suspects;
-  for (const LayerNoise& layer : worst_first) {
-    if (unlisted.erase(layer.node) > 0) suspects.push_back(layer.node);
-    for (const NodeIndex feeder : layers_that_feed(model, layer.node)) {
-      if (unlisted.erase(feeder) > 0) suspects.push_back(feeder);
-    }
+void warn(const CalibrationReport& report, const Trial& first, const CalibrationOptions& options) {
+  const auto kept = std::ranges::count_if(report.layers, &CalibrationReport::Layer::is_kept_float);
+  if (kept > 0 && !options.least_decibels) {
+    const Part worst = std::ranges::min(first.parts, {}, &Part::worst);
+    options.log.write(Log::Level::kWarning,
+                      "{} of {} layers stay float: with all in 8 bits, {} had only {:.1f} dB", kept,
+                      report.layers.size(), worst.description(), worst.worst());
   }
-  return suspects;
+  if (kept == std::ssize(report.layers))
+    options.log.write(Log::Level::kWarning, "calibration made no layer 8-bit");
+  if (const Part* worst = report.worst_part(); worst && worst->worst() < kSoundDecibels) {
+    options.log.write(Log::Level::kWarning, "{} has only {:.1f} dB, so expect wrong answers",
+                      worst->description(), worst->worst());
+  }
 }
 
 CalibrationReport calibrate(Graph& graph, const PassManager& finishing, Samples& samples,
                             const CalibrationOptions& options) {
   const Inventory model(graph);
-  check_model(graph, model, options);
+  require_float_layers(model);
+  const OutputParts judged(model, graph);
+  require(
+      !options.least_decibels || !judged.parts.empty(),
+      "no float output of the model follows from a layer, so there is no signal-to-noise ratio to measure");
   NodeSet in_float = nodes_named_by(model, options.keep_float);
+  in_float.merge(decoding_nodes(model));
 
-  const Statistics statistics = gather_statistics(graph, samples, options.ranges);
-  add_nodes_without_ranges(model, statistics, options.log, in_float);
-  const std::vector<LayerNoise> layers = measure_layers(graph, statistics, in_float, samples);
-  const OutputMeter meter(graph, statistics, finishing, samples);
+  const Statistics statistics = gather_statistics(model, graph, samples);
+  const Ranges ranges = choose_ranges(model, statistics, options.ranges);
+  add_nodes_without_ranges(model, ranges, options.log, in_float);
+  add_nodes_with_unlike_parts(model, ranges, in_float);
 
-  CalibrationReport report{.outputs = meter.measure(in_float, "checking the outputs")};
-  const auto suffices = [&](const OutputRatios& outputs) {
-    return std::ranges::all_of(outputs,
-                               [&](const auto& one) { return one.decibels >= *options.least_decibels; });
-  };
-  if (options.least_decibels && !suffices(report.outputs)) {
-    const auto try_keeping = [&](NodeSet kept) {
-      kept.insert(in_float.begin(), in_float.end());
-      const OutputRatios outputs = meter.measure(kept, "trying layers in float");
-      if (suffices(outputs)) report.outputs = outputs;
-      return suffices(outputs);
-    };
-    const std::optional<NodeSet> kept = few_that_suffice(suspects_in_order(model, layers), try_keeping);
-    require(kept.has_value(), "the outputs stay below {} dB even in float: they differ from run to run",
-            *options.least_decibels);
-    in_float.insert(kept->begin(), kept->end());
-  }
+  const OutputMeter meter(graph, judged, statistics, finishing, samples);
+  const Trials trials(model, statistics, meter);
+  const Trial first = trials.with_best_ranges({ranges, in_float}, options.ranges);
+  const std::vector<LayerNoise> layers = measure_layers(graph, statistics, first.recipe, samples);
+  const bool passes = first.worst() >= options.least_decibels.value_or(kSoundDecibels);
+  const Trial chosen =
+      passes ? first : trials.with_culprits_in_float(first.recipe, layers, options.least_decibels);
 
+  const ByteRegion region(model, chosen.recipe.in_float);
+  CalibrationReport report{.parts = chosen.parts, .share_in_bytes = trials.share_in_bytes(chosen.recipe)};
   for (const LayerNoise& layer : layers) {
     const Node& node = *model.nodes()[layer.node].node;
     report.layers.push_back(
-        {name_of(node), std::string(node.op.label()), layer.decibels, in_float.contains(layer.node)});
+        {name_of(node), std::string(node.op.label()), layer.decibels, !region.holds(layer.node)});
   }
-  if (std::ranges::all_of(report.layers, &CalibrationReport::Layer::is_kept_float))
-    options.log.write(Log::Level::kWarning, "calibration made no layer 8-bit");
-  quantize(graph, statistics, in_float);
+  warn(report, first, options);
+  quantize(graph, statistics, chosen.recipe);
   return report;
 }
 
 }  // namespace
+
+std::string Part::description() const {
+  return name.empty() ? text("'{}'", whole) : text("the part '{}' of '{}'", name, whole);
+}
+
+const Part* CalibrationReport::worst_part() const {
+  return parts.empty() ? nullptr : &*std::ranges::min_element(parts, {}, &Part::worst);
+}
 
 CalibrationReport compile_calibrated(Graph& graph, CompileOptions options, Samples& samples,
                                      const CalibrationOptions& calibration) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Range {
   float high = 0;
 
   void widen_to(std::span<const float> numbers);  // NaN makes it infinite.
+  void widen_to(Range other) { widen_to(std::array{other.low, other.high}); }
+  float span() const { return high - low; }
   bool is_zero() const { return low == 0 && high == 0; }
   // Past this come masks and overflow, beside which all real values would round to 0.
   bool is_boundless() const { return low < -1e8F || high > 1e8F; }

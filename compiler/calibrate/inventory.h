@@ -22,6 +22,8 @@ class Inventory {
     Treatment treatment;
 
     bool computes() const { return treatment.kind == Treatment::Kind::kComputes; }
+    bool embeds() const { return treatment.kind == Treatment::Kind::kEmbeds; }
+    bool multiplies() const { return computes() && is_product(*node); }
   };
   struct ValueEntry {
     Graph* owner = nullptr;

@@ -4,8 +4,8 @@
 
 #include "compiler/calibrate/noise.h"
 #include "compiler/calibrate/probe.h"
-#include "compiler/calibrate/quantizer.h"
 #include "compiler/graph/copy.h"
+#include "compiler/mutators/layer.h"
 #include "compiler/quantize/constants.h"
 #include "compiler/quantize/integer_nodes.h"
 
@@ -37,11 +37,12 @@ std::vector<const Node*> steps_to_bytes(const Node& layer) {
 }
 
 // Runs a twin beside the layer, which does in floats what its integer step will do.
-void watch_twin(Probe& probe, const Inventory& converted, NodeIndex index,
+void watch_twin(Probe& probe, const Inventory& converted, NodeIndex index, bool is_rounded,
                 std::map<NodeIndex, Noise>& noises) {
   const Node& layer = *converted.nodes()[index].node;
-  const std::vector<const Node*> steps = steps_to_bytes(layer);
-  if (steps.empty()) return;
+  const std::vector<const Node*> steps = is_rounded ? steps_to_bytes(layer) : std::vector{&layer};
+  // Weights that arrive at run time leave a layer float.
+  if (steps.empty() || (Layer::of(&layer) && !producer<ops::ToFloat>(layer.input(ops::kWeights)))) return;
   const auto add_twin = [&](Builder& build) {
     const Node& exact = *probe.inventory().nodes()[index].node;
     std::vector<Value*> inputs;
@@ -49,28 +50,29 @@ void watch_twin(Probe& probe, const Inventory& converted, NodeIndex index,
       inputs.push_back(rough_input(build, exact.input(inputs.size()), input));
     Value* result = build.add(layer.op, inputs);
     for (const Node* step : std::span(steps).subspan(1)) result = build.add(step->op, {result});
-    return to_float(build, result);
+    return is_rounded ? to_float(build, result) : result;
   };
   const auto compare = [&noise = noises[index]](const Tensor& exact, const Tensor* rough) {
     noise.add(exact, *rough);
   };
-  probe.watch(converted.index_of(*steps.back()->input(0)), compare, add_twin);
+  probe.watch(converted.index_of(is_rounded ? *steps.back()->input(0) : *layer.output()), compare, add_twin);
 }
 
 }  // namespace
 
-std::vector<LayerNoise> measure_layers(const Graph& graph, const Statistics& statistics,
-                                       const NodeSet& in_float, Samples& samples) {
+std::vector<LayerNoise> measure_layers(const Graph& graph, const Statistics& statistics, const Recipe& recipe,
+                                       Samples& samples) {
   const std::unique_ptr<Graph> copy = copy_graph(graph);
   const Inventory converted(*copy);
-  quantize(*copy, statistics, in_float);
+  const ByteRegion region(converted, recipe.in_float);
+  quantize(*copy, statistics, recipe);
 
   Probe probe(graph);
   std::map<NodeIndex, Noise> noises;
   for (NodeIndex index = 0; index < converted.nodes().size(); ++index) {
-    if (converted.nodes()[index].computes() && converted.layer_of(index) == index &&
-        !in_float.contains(index))
-      watch_twin(probe, converted, index, noises);
+    const Inventory::NodeEntry& entry = converted.nodes()[index];
+    if (region.holds(index) && (entry.computes() || entry.embeds()) && converted.layer_of(index) == index)
+      watch_twin(probe, converted, index, entry.computes() && region.rounds_result(index), noises);
   }
   probe.run(samples, "measuring each layer");
 

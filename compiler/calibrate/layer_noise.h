@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/calibrate/statistics.h"
+#include "compiler/calibrate/quantizer.h"
 
 namespace onnxplan::compiler {
 
@@ -11,7 +11,7 @@ struct LayerNoise {
 
 // The signal-to-noise ratio of each layer that would become 8-bit, worst first. Each starts from exact inputs
 // and rounds them, its weights and its output: noise that it inherited would always blame the last layers.
-std::vector<LayerNoise> measure_layers(const Graph& graph, const Statistics& statistics,
-                                       const NodeSet& in_float, Samples& samples);
+std::vector<LayerNoise> measure_layers(const Graph& graph, const Statistics& statistics, const Recipe& recipe,
+                                       Samples& samples);
 
 }  // namespace onnxplan::compiler

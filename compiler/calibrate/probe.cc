@@ -35,10 +35,15 @@ void Probe::watch(ValueIndex index, Watcher watcher, const std::function<Value*(
   owner->set_input(tap, 0, value);
 }
 
-void Probe::run(Samples& samples, std::string_view purpose) const {
+size_t Probe::run(Samples& samples, std::string_view purpose) const {
   const Program program = to_program(*graph_);
   Executor executor(program, {.limits = graph_->limits()});
-  samples.for_each(purpose, [&](std::span<const Tensor> inputs) { run_sample(executor, inputs); });
+  size_t count = 0;
+  samples.for_each(purpose, [&](std::span<const Tensor> inputs) {
+    run_sample(executor, inputs);
+    ++count;
+  });
+  return count;
 }
 
 void run_sample(Executor& executor, std::span<const Tensor> inputs) {

@@ -26,7 +26,8 @@ class Probe {
   // `compute_beside` adds run just before, and their result is shown with it.
   void watch(ValueIndex value, Watcher watcher, const std::function<Value*(Builder&)>& compute_beside = {});
 
-  void run(Samples& samples, std::string_view purpose) const;
+  // Returns the number of samples.
+  size_t run(Samples& samples, std::string_view purpose) const;
 
  private:
   std::unique_ptr<Graph> graph_;

@@ -10,32 +10,24 @@ namespace {
 
 class MeasuredChoices final : public QuantizationChoices {
  public:
-  MeasuredChoices(const Inventory& model, const Statistics& statistics, const NodeSet& in_float)
-      : model_(model), statistics_(statistics), in_float_(in_float) {}
+  MeasuredChoices(const Inventory& model, const Ranges& ranges, const ByteRegion& region)
+      : model_(model), ranges_(ranges), region_(region) {}
 
   ByteFormat for_activation(const Value& value) override {
-    Range range;
-    if (value.is_known()) {
-      range.widen_to(value.tensor().view<float>());
-    } else {
-      range = statistics_.ranges[model_.index_of(value)].value_or(Range());
-    }
-    return {ElementType::kU8, range.in_bytes()};
+    return {ElementType::kU8, range_of(model_, ranges_, value).in_bytes()};
   }
 
   ByteFormat for_weights(const Node& layer) override {
     return {ElementType::kI8, weight_quantization(layer.input(ops::kWeights)->tensor())};
   }
 
-  bool keeps_float(const Node& node) override {
-    const NodeIndex index = model_.index_of(node);
-    return in_float_.contains(index) || in_float_.contains(model_.layer_of(index));
-  }
+  bool keeps_float(const Node& node) override { return !region_.holds(model_.index_of(node)); }
+  bool rounds_result(const Node& node) override { return region_.rounds_result(model_.index_of(node)); }
 
  private:
   const Inventory& model_;
-  const Statistics& statistics_;
-  const NodeSet& in_float_;
+  const Ranges& ranges_;
+  const ByteRegion& region_;
 };
 
 void subtract_from_bias(Graph& owner, Node& layer, std::vector<float> shifts) {
@@ -50,13 +42,14 @@ void subtract_from_bias(Graph& owner, Node& layer, std::vector<float> shifts) {
 
 }  // namespace
 
-void quantize(Graph& graph, const Statistics& statistics, const NodeSet& in_float) {
+void quantize(Graph& graph, const Statistics& statistics, const Recipe& recipe) {
   const Inventory model(graph);
+  const ByteRegion region(model, recipe.in_float);
   for (const auto& [index, shifts] : statistics.mean_shifts) {
     const Inventory::NodeEntry& entry = model.nodes()[index];
-    if (!in_float.contains(index)) subtract_from_bias(*entry.owner, *entry.node, shifts);
+    if (region.holds(index)) subtract_from_bias(*entry.owner, *entry.node, shifts);
   }
-  MeasuredChoices choices(model, statistics, in_float);
+  MeasuredChoices choices(model, recipe.ranges, region);
   insert_conversions(graph, choices);
 }
 

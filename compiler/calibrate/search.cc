@@ -6,7 +6,7 @@ namespace onnxplan::compiler {
 namespace {
 
 // Each trial runs all the samples, so only this many suspects get a second look.
-constexpr size_t kMostReconsidered = 12;
+constexpr size_t kMostReconsidered = 4;
 
 }  // namespace
 
@@ -14,16 +14,12 @@ std::optional<NodeSet> few_that_suffice(const std::vector<NodeIndex>& suspects,
                                         const std::function<bool(const NodeSet&)>& suffices) {
   const auto first = [&](size_t count) { return NodeSet(suspects.data(), suspects.data() + count); };
   size_t too_few = 0;
-  size_t enough = std::min<size_t>(1, suspects.size());
-  while (!suffices(first(enough))) {
-    if (enough == suspects.size()) return std::nullopt;
-    too_few = enough;
-    enough = std::min(2 * enough, suspects.size());
-  }
+  size_t enough = suspects.size();
   while (too_few + 1 < enough) {
     const size_t middle = (too_few + enough) / 2;
     (suffices(first(middle)) ? enough : too_few) = middle;
   }
+  if (enough == suspects.size() && !suffices(first(enough))) return std::nullopt;
 
   // The last one was needed. Those before it may be noisy in a way that never reaches an output.
   NodeSet kept = first(enough);

@@ -7,7 +7,6 @@
 #include "compiler/mutators/layer.h"
 #include "compiler/quantize/constants.h"
 #include "compiler/quantize/integer_nodes.h"
-#include "runtime/ops/normalization/softmax.h"
 
 namespace onnxplan::compiler {
 namespace {
@@ -57,46 +56,46 @@ void watch_weight_errors(Probe& probe, NodeIndex index, std::map<NodeIndex, Chan
               [&](Builder& build) { return layer->add_to(build); });
 }
 
-bool only_moves(const Node& node) {
-  return node.op.signature().role == Role::kReshapes || node.op.signature().role == Role::kMoves;
-}
-
-// Here the largest values are the answer, however rare: clipping them would turn a winner into a tie.
-bool holds_scores(const Value* value) {
-  return std::ranges::any_of(value->uses, [](const Use& use) {
-    return !use.node || use.node->op.as<ops::Softmax>() ||
-           (only_moves(*use.node) && holds_scores(use.node->output()));
-  });
+// Each pixel that a layer writes, or that a transposed one reads, meets every weight once.
+double multiply_adds(const Layer& layer, double input_elements, double output_elements) {
+  const Extents weights = layer.weights->type.extents();
+  const bool spreads = layer.original->op.as<ops::ConvTranspose>() != nullptr;
+  const int64_t channels = std::max<int64_t>(spreads ? weights[1] * layer.groups() : weights[0], 1);
+  const double pixels = (spreads ? input_elements : output_elements) / static_cast<double>(channels);
+  return pixels * static_cast<double>(element_count(weights));
 }
 
 }  // namespace
 
-Statistics gather_statistics(const Graph& graph, Samples& samples, RangeRule rule) {
+Statistics gather_statistics(const Inventory& model, const Graph& graph, Samples& samples) {
   Probe probe(graph);
-  const Inventory& model = probe.inventory();
-  std::vector<bool> may_clip;
-  for (const Inventory::ValueEntry& entry : model.values())
-    may_clip.push_back(rule == RangeRule::kLeastError && !holds_scores(entry.value));
-
   std::map<NodeIndex, ChannelMeans> shifts;
   for (NodeIndex index = 0; index < model.nodes().size(); ++index) watch_weight_errors(probe, index, shifts);
   std::vector<Histogram> histograms(model.values().size());
+  std::vector<double> elements(model.values().size());
   for (ValueIndex index = 0; index < histograms.size(); ++index) {
     const Value& value = *model.values()[index].value;
     if (value.element() != ElementType::kF32 || value.is_known()) continue;
-    probe.watch(index, [&histogram = histograms[index]](const Tensor& tensor, const Tensor*) {
-      histogram.add(tensor.view<float>());
+    probe.watch(index, [&, index](const Tensor& tensor, const Tensor*) {
+      histograms[index].add(tensor.view<float>());
+      elements[index] += static_cast<double>(tensor.size());
     });
   }
-  probe.run(samples, "measuring ranges");
 
-  Statistics statistics;
-  for (ValueIndex index = 0; index < histograms.size(); ++index) {
-    const Histogram& histogram = histograms[index];
-    std::optional<Range>& range = statistics.ranges.emplace_back();
-    if (!histogram.is_empty()) range = may_clip[index] ? histogram.least_error_range() : histogram.extremes();
+  Statistics statistics{.samples = probe.run(samples, "measuring ranges"), .elements = elements};
+  for (const Histogram& histogram : histograms) {
+    std::optional<Statistics::Spread>& spread = statistics.spreads.emplace_back();
+    if (!histogram.is_empty()) spread = {histogram.extremes(), histogram.least_error_range()};
   }
   for (const auto& [index, shift] : shifts) statistics.mean_shifts[index] = shift.means();
+  const auto seen = [&](const Value* value) {
+    return value->is_known() ? 0 : elements[model.index_of(*value)];
+  };
+  for (NodeIndex index = 0; index < model.nodes().size(); ++index) {
+    const Node& node = *model.nodes()[index].node;
+    if (const std::optional<Layer> layer = Layer::of(&node); layer && layer->weights->type.is_static())
+      statistics.multiply_adds[index] = multiply_adds(*layer, seen(layer->x), seen(node.output()));
+  }
   return statistics;
 }
 

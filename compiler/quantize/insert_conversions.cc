@@ -6,6 +6,7 @@
 #include "compiler/mutators/layer.h"
 #include "compiler/quantize/constants.h"
 #include "compiler/quantize/integer_nodes.h"
+#include "compiler/quantize/movement.h"
 #include "compiler/quantize/treatment.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/normalization/softmax.h"
@@ -25,6 +26,12 @@ bool is_clamp(const Node* node) {
 }
 
 ByteFormat format_of(const Value* bytes) { return {bytes->element(), bytes->type.quantization}; }
+
+bool covers(const ops::IntegerOutput& format, float number) {
+  const float byte = number / format.scale + static_cast<float>(format.zero_point);
+  return number == 0 ||
+         (byte >= static_cast<float>(format.lowest()) && byte <= static_cast<float>(format.highest()));
+}
 
 class Inserter {
  public:
@@ -126,6 +133,7 @@ class Inserter {
   void convert_around_arithmetic(Node& node, size_t activations) {
     if (Layer::of(&node) && !convert_weights(node)) return;
     for (size_t operand = 0; operand < activations; ++operand) convert_input(node, operand);
+    if (!choices_.rounds_result(node)) return;
     const Node* reader = sole_reader(node.output());
     if (is_clamp(reader) && kind_of(reader) == Kind::kComputes) {
       left_to_clamp_.insert(node.output());
@@ -142,8 +150,9 @@ class Inserter {
                              return bytes_behind(part) && has_format(bytes_behind(part), output_like(model));
                            });
     // Parts that are still floats are converted by the FromFloat of the whole, as it passes up through them.
+    const bool keeps_format = are_alike && covers(output_like(model), padding_of(node));
     for (Value* output : node.outputs)
-      convert_output(output, are_alike ? format_of(model) : format_for(output));
+      convert_output(output, keeps_format ? format_of(model) : format_for(output));
   }
 
   struct SharedWeights {

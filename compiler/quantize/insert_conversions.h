@@ -21,6 +21,8 @@ class QuantizationChoices {
   // For the constant input 1 of a Conv, ConvTranspose or Linear: per tensor, or per channel of axis 0.
   virtual ByteFormat for_weights(const Node& layer) = 0;
   virtual bool keeps_float(const Node& /*node*/) { return false; }
+  // Otherwise a product gives its integer sums as floats.
+  virtual bool rounds_result(const Node& /*node*/) { return true; }
 };
 
 // Only edges change: the graph's nodes and values stay the objects that they were, so whatever was measured
@@ -30,6 +32,7 @@ class QuantizationChoices {
 // - A result that only a Relu or Clip reads is not quantized: that one's output is.
 // - Data movement, max pooling and nearest resizing keep the quantization of an input that has one.
 //   The parts of a Concat take that of the whole where nothing else reads them.
+//   A Pad whose constant lies outside its input's range gets a quantization of its own.
 // - Other operators stay float. Tensors that are not f32, and inputs that give shapes or scales, are left.
 // - The graph's inputs and outputs stay float, and biases are left for insert_s32_biases().
 void insert_conversions(Graph& graph, QuantizationChoices& choices);

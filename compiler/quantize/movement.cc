@@ -22,7 +22,7 @@ std::optional<double> filling_of(const Node& pad) {
 }
 
 int32_t filling_byte(const Node& pad, const ops::IntegerOutput& output) {
-  return output.round(static_cast<float>(filling_of(pad).value_or(0)) / output.scale);
+  return output.round(padding_of(pad) / output.scale);
 }
 
 Node& on_bytes(Builder& build, const Node& node, std::vector<Value*> inputs,
@@ -62,6 +62,10 @@ size_t picked_inputs(const Node& node) {
   const auto* reduce = op.as<ops::Reduce>();
   return reduce && (reduce->kind == ops::Reduce::Kind::kMax || reduce->kind == ops::Reduce::Kind::kMin) ? 1
                                                                                                         : 0;
+}
+
+float padding_of(const Node& node) {
+  return node.op.as<ops::Pad>() ? static_cast<float>(filling_of(node).value_or(0)) : 0;
 }
 
 Replacement pick_before_to_float(const Node& node, Builder& build) {

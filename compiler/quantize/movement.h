@@ -9,6 +9,9 @@ namespace onnxplan::compiler {
 // How many of the node's first inputs it only picks elements from. 0 if it computes.
 size_t picked_inputs(const Node& node);
 
+// The constant that a Pad fills with, if it is known. Otherwise 0, as for any other node.
+float padding_of(const Node& node);
+
 // pick(ToFloat(x))  =>  ToFloat(pick(x))
 Replacement pick_before_to_float(const Node& node, Builder& build);
 // FromFloat(pick(x))  =>  pick(FromFloat(x))

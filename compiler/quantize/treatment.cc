@@ -15,8 +15,6 @@ namespace {
 
 bool is_f32(const Value* value) { return value && value->element() == ElementType::kF32; }
 
-bool is_product(const Node& node) { return Layer::of(&node) || node.op.as<ops::MatMul>(); }
-
 // The table is then weights like any others. Smaller ones tend to hold anchors and other exact numbers.
 bool is_embedding(const Node& node) {
   constexpr size_t kFewestElements = 1 << 15;
@@ -40,6 +38,8 @@ bool is_moderate(const Tensor& constant) {
 }
 
 }  // namespace
+
+bool is_product(const Node& node) { return Layer::of(&node) || node.op.as<ops::MatMul>(); }
 
 Treatments::Treatments(const Graph& graph) {
   data_.insert(graph.inputs().begin(), graph.inputs().end());

@@ -19,6 +19,9 @@ struct Treatment {
   size_t activations = 0;  // How many of its first inputs become bytes.
 };
 
+// A convolution or a matrix product: the steps that gain from 8 bits.
+bool is_product(const Node& node);
+
 // Tells the floats that carry the model's data from those that work out shapes, indices and masks, which must
 // stay exact. It looks at one graph, without its bodies.
 class Treatments {

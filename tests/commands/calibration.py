@@ -19,26 +19,37 @@ class Calibrated:
     plan: Path
     layers: dict[str, float]  # Signal-to-noise ratios, in the report's order.
     kept_float: list[str]
-    outputs: dict[str, float]
+    parts: dict[tuple[str, str], float]  # By output and part.
+    verdict: str
     stderr: str
+
+    @property
+    def outputs(self) -> dict[str, float]:
+        return {output: ratio for (output, part), ratio in self.parts.items() if part == "all"}
 
 
 def calibrate(commands: Commands, model: Model, samples: Path, *flags: Argument) -> Calibrated:
     plan = commands.scratch / f"calibrated-{len(list(commands.scratch.glob('*.plan')))}.plan"
     finished = commands.onnxc(
-        commands.save(model), "-o", plan, "--type", "qasymm8", "--calibrate", samples, *flags
+        commands.save(model), "-o", plan, "--type", "qasymm8", "--calibrate", samples, "-v", *flags
     )
-    layers, outputs = (
-        [re.split(" +", line.strip().replace("exact", "inf")) for line in table.splitlines()[2:]]
-        for table in finished.stdout.split("\n\n")[:2]
+    *tables, ending = finished.stdout.split("\n\n")
+    parts, layers = (
+        [re.split("  +", line.strip().replace("exact", "inf")) for line in table.splitlines()[2:]]
+        for table in tables
     )
     return Calibrated(
         plan,
         {row[3]: float(row[0]) for row in layers},
         [row[3] for row in layers if row[1] == "f32"],
-        {row[1]: float(row[0]) for row in outputs},
+        {(row[2], row[3]): float(row[0]) for row in parts},
+        ending.splitlines()[0],
         finished.stderr,
     )
+
+
+def operators(commands: Commands, plan: Path) -> list[str]:
+    return [step["op"] for step in commands.info(plan)["steps"]]
 
 
 def refusal(commands: Commands, model: Model, samples: Path, *flags: Argument) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from commands.calibration import calibrate, refusal, with_weights
+from commands.calibration import calibrate, operators, refusal, with_weights
 from commands.models import FASHION, SAMPLE, parse
 from harness.compare import decibels
 from harness.models import noise
@@ -35,10 +35,6 @@ def lopsided_chain():
 
 def true_decibels(commands, model, plan, *inputs):
     return decibels(commands.run(plan, inputs)[0], Oracle(model).run(inputs)[0])
-
-
-def operators(commands, plan):
-    return [step["op"] for step in commands.info(plan)["steps"]]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O1"])
@@ -92,16 +88,38 @@ def test_a_pattern_that_matches_nothing_is_refused(commands):
 
 def test_min_snr_keeps_the_culprits_in_float_and_no_others(commands):
     model, samples = lopsided_chain(), commands.save_samples([ROWS])
-    plain = calibrate(commands, model, samples)
+    plain = calibrate(commands, model, samples, "--min-snr", "-50")
     assert next(iter(plain.layers)) == "second"
     assert plain.outputs["last"] < 10
+    assert "too noisy" in plain.verdict
+    assert "expect wrong answers" in plain.stderr
 
     mended = calibrate(commands, model, samples, "--min-snr", "25")
 
-    assert sorted(mended.kept_float) == ["first", "second"]
-    assert operators(commands, mended.plan).count("IntegerLinear") == 2
+    assert mended.kept_float == ["second"]
+    assert operators(commands, mended.plan).count("IntegerLinear") == 3
     assert mended.outputs["last"] == pytest.approx(true_decibels(commands, model, mended.plan, ROWS), abs=0.1)
     assert mended.outputs["last"] >= 25
+
+
+def test_a_plan_of_noise_is_mended_unasked(commands):
+    model = lopsided_chain()
+
+    result = calibrate(commands, model, commands.save_samples([ROWS]))
+
+    assert "1 of 4 layers stay float" in result.stderr
+    assert "Verdict: sound" in result.verdict
+    assert "75% of the layers' multiply-adds" in result.verdict
+    assert true_decibels(commands, model, result.plan, ROWS) > 25
+
+
+def test_the_report_ends_with_the_worst_layers_and_a_verdict(commands, tmp_path):
+    flags = ["--type", "qasymm8", "--calibrate", FASHION / "pictures"]
+    *_, layers, ending = commands.onnxc(SAMPLE, "-o", tmp_path / "brief.plan", *flags).stdout.split("\n\n")
+
+    whole = calibrate(commands, SAMPLE, FASHION / "pictures")
+    assert [line.split()[-1] for line in layers.splitlines()[2:]] == list(whole.layers)[:5]
+    assert ending.startswith("Verdict: sound")
 
 
 def test_min_snr_at_its_extremes(commands):
@@ -115,7 +133,7 @@ def test_min_snr_at_its_extremes(commands):
     assert "no layer 8-bit" in strict.stderr
 
 
-def test_min_snr_needs_a_float_output(commands):
+def test_min_snr_needs_a_layer(commands):
     model = parse("g (float[n, 16] x) => (int64[n, 1] y) { y = ArgMax <axis = 1> (x) }")
     assert "no float output" in refusal(commands, model, commands.save_samples([ROWS]), "--min-snr", "20")
 
@@ -130,13 +148,41 @@ def test_least_error_ranges_clip_an_outlier_and_min_max_ones_do_not(commands):
     samples = commands.save_samples([rows])
 
     clipped, whole = (
-        true_decibels(commands, model, calibrate(commands, model, samples, "--ranges", rule).plan, rows)
+        true_decibels(
+            commands,
+            model,
+            calibrate(commands, model, samples, "--ranges", rule, "--min-snr", "0").plan,
+            rows,
+        )
         for rule in ("least-error", "MIN-MAX")
     )
 
     step = (200 - rows.min()) / 255
     assert whole == pytest.approx(-10 * np.log10(step**2 / 12), abs=0.3)
     assert clipped > whole + 3
+
+
+def test_like_parts_are_joined_with_no_step_between(commands):
+    graph = """
+        g (float[n, 16] x) => (float[n, 16] y) {
+            pair = MatMul (x, a)  left, right = Split <axis = 1> (pair)  more = MatMul (right, b)
+            all = Concat <axis = 1> (left, right, more)  y = MatMul (all, c)
+        }"""
+    model = with_weights(graph, {"a": noise(16, 32), "b": 1.2 * np.eye(16), "c": noise(48, 16)})
+
+    plan = calibrate(commands, model, commands.save_samples([ROWS]), "--ranges", "min-max").plan
+
+    assert "Requantize" not in operators(commands, plan)
+    assert true_decibels(commands, model, plan, ROWS) > 30
+
+
+def test_no_steps_are_spent_where_an_activation_is_flat(commands):
+    graph = "g (float[n, 16] x) => (float[n, 16] y) { a = MatMul (x, w)  b = Tanh (a)  y = MatMul (b, v) }"
+    model = with_weights(graph, {"w": np.diag([200] + [1] * 15), "v": noise(16, 16)})
+
+    plan = calibrate(commands, model, commands.save_samples([ROWS]), "--min-snr", "-50").plan
+
+    assert true_decibels(commands, model, plan, ROWS) > 20
 
 
 def test_each_channel_has_its_own_weight_scale(commands):

@@ -106,8 +106,10 @@ void add_precision_flags(CommandLine& line, CompileArguments& arguments, bool& i
       [&](size_t index) { options.ranges = static_cast<compiler::RangeRule>(index); }, "RULE");
   line.add_repeated("--keep-float", "PATTERN", "Leave layers in float, by name or operator; * is any text",
                     [&](const std::string& word) { options.keep_float.push_back(word); });
-  line.add_value("--min-snr", "DB", "Leave the noisiest in float until the outputs reach this",
+  line.add_value("--min-snr", "DB", "Leave layers in float until the outputs reach this (default: 15)",
                  [&](const std::string& word) { options.least_decibels = parse_real(word); });
+  line.add_switch("-v,--verbose", "Report on every layer, not just the noisiest",
+                  arguments.calibration.is_verbose);
 }
 
 void add_debugging_flags(CommandLine& line, CompileArguments& arguments) {

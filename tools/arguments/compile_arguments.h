@@ -15,6 +15,7 @@ enum class PlanType : uint8_t { kF32, kF16, kQasymm8 };
 struct CalibrationArguments {
   std::string samples;
   compiler::CalibrationOptions options;
+  bool is_verbose = false;
 };
 
 struct PictureArguments {
