@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from bench import catalog
 from bench.peer_quantizer import write_qdq
 from bench.report import table_line
+from bench.views import imagenet_views
 from harness.cases import Case
 from harness.commands import ROOT, Commands
 from harness.compare import Array, decibels
@@ -24,7 +24,6 @@ SAMPLE = ROOT / "samples/fashion/model.onnx"
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # From Debian's dataset-fashion-mnist.
 FASHION_SAMPLES = 200
 TRAINED_MODELS = ("resnet18", "resnet50")
-IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 RANGE_RULES = ("least-error", "min-max")
 
 
@@ -72,23 +71,9 @@ def fashion_top_1(commands: Commands, rules: Sequence[str]) -> dict[str, float]:
     return {name: 100 * float(np.mean(scores.argmax(axis=1) == labels)) for name, scores in columns.items()}
 
 
-def views(names: Sequence[str]) -> list[Array]:
-    """Each photograph whole, and its middle half mirrored."""
-    arrays = []
-    for name in names:
-        whole = Image.open(catalog.case_folder(catalog.PHOTOGRAPHS) / name).convert("RGB")
-        width, height = whole.size
-        middle = whole.crop((width // 4, height // 4, 3 * width // 4, 3 * height // 4))
-        for view in (whole, middle.transpose(Image.Transpose.FLIP_LEFT_RIGHT)):
-            pixels = np.asarray(view.resize((224, 224), Image.Resampling.BILINEAR)) / 255
-            normalized = (pixels - IMAGENET_MEAN) / IMAGENET_DEVIATION
-            arrays.append(np.ascontiguousarray(normalized.transpose(2, 0, 1)[None], np.float32))
-    return arrays
-
-
 def logit_decibels(commands: Commands, name: str, half: int, rules: Sequence[str]) -> dict[str, float]:
     """Calibrates on one half of the photographs, and measures on the other."""
-    samples, unseen = (views(catalog.PHOTOGRAPH_HALVES[index]) for index in (half, 1 - half))
+    samples, unseen = (imagenet_views(catalog.PHOTOGRAPH_HALVES[index], 224) for index in (half, 1 - half))
     found = answers(commands, Case(catalog.case_folder(name)).model, samples, unseen, rules)
     columns = {"onnxruntime": found.peer, **found.ours}
     return {name: decibels(logits, found.exact) for name, logits in columns.items()}

@@ -44,6 +44,28 @@ ZOO_MODELS = (
 )
 ALL_MODELS = (*BENCHMARK_MODELS, *DYNAMO_MODELS, *QUANTIZED_MODELS, *ZERO_POINT_MODELS, *ZOO_MODELS)
 
+# Seeded so that they detect. Each has Ultralytics' design and its exporter's `nms`.
+CALM_YOLO = "yolo11n-calm"  # The others amplify noise from layer to layer.
+YOLO_MODELS: dict[str, tuple[str, bool | None]] = {
+    CALM_YOLO: ("yolo11n", None),
+    "yolo11n": ("yolo11n", None),
+    "yolo11n-nms": ("yolo11n", True),
+    "yolo26n": ("yolo26n", None),
+    "yolo26n-nms": ("yolo26n", True),
+    "yolo26n-top-k": ("yolo26n", False),
+    "yolo11n-seg": ("yolo11n-seg", None),
+    "yolo11n-pose": ("yolo11n-pose", None),
+}
+YOLO_SIDE = 320
+TEXT_DETECTOR = "ppocr_v4_detector"
+# Language models with no cache. Beside each lies passages.npy, with real text as rows of token ids.
+WORD_MODELS = {
+    "distilgpt2-words": "distilbert/distilgpt2",
+    "smollm2-words": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+# Only 8-bit plans of these are checked.
+CALIBRATED_MODELS = (*YOLO_MODELS, TEXT_DETECTOR, *WORD_MODELS)
+
 # Not a model, but made and kept like one. Each half has people, things, textures and science.
 PHOTOGRAPHS = "photographs"
 PHOTOGRAPH_HALVES = (
@@ -69,4 +91,4 @@ DEEP_TOLERANCE = 1e-3
 def case_folder(name: str) -> Path:
     if name in (PHOTOGRAPHS, IMAGENET):
         return CACHE / name
-    return CACHE / ("zoo" if name in ZOO_MODELS else "models") / name
+    return CACHE / ("zoo" if name in (*ZOO_MODELS, *CALIBRATED_MODELS) else "models") / name

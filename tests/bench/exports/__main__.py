@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import catalog
-from bench.exports import classifiers, language, photographs, quantized, speech, vision
+from bench.exports import classifiers, language, photographs, quantized, speech, text_detection, vision, yolo
 from harness.cases import Case
 
 
@@ -20,6 +20,10 @@ def derived(recipe: Callable[[Case, Case], None], source: str) -> Callable[[Case
         recipe(case, Case(catalog.case_folder(source)))
 
     return derive
+
+
+def from_photographs(recipe: Callable[[Case], None]) -> Callable[[Case], None]:
+    return derived(lambda case, _: recipe(case), catalog.PHOTOGRAPHS)
 
 
 RECIPES: dict[str, Callable[[Case], None]] = {
@@ -44,6 +48,12 @@ RECIPES: dict[str, Callable[[Case], None]] = {
     "detr_resnet50": vision.detr_resnet50,
     "lraspp": vision.lraspp,
     "ssdlite320": vision.ssdlite320,
+    **{
+        name: from_photographs(partial(yolo.yolo, design=design, nms=nms, is_calm=name == catalog.CALM_YOLO))
+        for name, (design, nms) in catalog.YOLO_MODELS.items()
+    },
+    catalog.TEXT_DETECTOR: from_photographs(text_detection.ppocr_detector),
+    **{name: partial(language.next_words, source=source) for name, source in catalog.WORD_MODELS.items()},
     catalog.PHOTOGRAPHS: lambda case: photographs.copy_to(case.folder),
     catalog.IMAGENET: lambda case: classifiers.write_labels(case.folder / "labels.txt"),
 }

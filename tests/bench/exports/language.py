@@ -1,6 +1,7 @@
 """Text models."""
 
 import shutil
+from pydoc_data.topics import topics
 
 import numpy as np
 import torch
@@ -76,3 +77,26 @@ def distilgpt2(case: Case) -> None:
         logits, *past = oracle.run(inputs)
         np.testing.assert_allclose(logits, uncached[:, span], atol=1e-2, err_msg="the trace froze a size")
         case.write_data_set(number, DataSet(inputs, [logits, *past]))
+
+
+class Logits(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.model(tokens, attention_mask=torch.ones_like(tokens), use_cache=False).logits
+
+
+def next_words(case: Case, source: str) -> None:
+    """The passages are the openings of the topics in Python's own help."""
+    length = 48
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+    rows = [tokenizer(" ".join(text.replace("*", "").split()[:200])).input_ids for text in topics.values()]
+    passages = np.array(list(dict.fromkeys(tuple(row[:length]) for row in rows if len(row) >= length))[:32])
+    np.save(case.folder / "passages.npy", passages)
+    model = transformers.AutoModelForCausalLM.from_pretrained(
+        source, attn_implementation="eager", dtype=torch.float32
+    )
+    trace(case, Logits(model), {"input_ids": passages[:1]}, ["logits"])
+    record(case, [passages[:1]])
