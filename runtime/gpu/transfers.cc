@@ -25,36 +25,32 @@ TransferPlanner::Piece TransferPlanner::span_of(const PreparedValue& value, Side
 }
 
 std::vector<TransferPlanner::Piece> TransferPlanner::take(void* const* base, const Piece& span) {
+  std::map<size_t, Piece>& pieces = one_sided_[base];
   std::vector<Piece> taken;
-  std::vector<Piece> kept;
-  for (const Piece& piece : one_sided_[base]) {
-    const Piece common{std::max(piece.begin, span.begin), std::min(piece.end, span.end), piece.side};
-    if (piece.side != span.side || common.begin >= common.end) {
-      kept.push_back(piece);
-      continue;
-    }
-    taken.push_back(common);
-    if (piece.begin < common.begin) kept.push_back({piece.begin, common.begin, piece.side});
-    if (common.end < piece.end) kept.push_back({common.end, piece.end, piece.side});
+  for (auto next = pieces.upper_bound(span.begin); next != pieces.end() && next->second.begin < span.end;) {
+    const auto found = next++;
+    const Piece piece = found->second;
+    if (piece.side != span.side) continue;
+    pieces.erase(found);
+    const Piece& common = taken.emplace_back(
+        Piece{std::max(piece.begin, span.begin), std::min(piece.end, span.end), piece.side});
+    if (piece.begin < common.begin) pieces[common.begin] = {piece.begin, common.begin, piece.side};
+    if (common.end < piece.end) pieces[piece.end] = {common.end, piece.end, piece.side};
   }
-  one_sided_[base] = std::move(kept);
   return taken;
 }
 
 void TransferPlanner::read(Side side, const PreparedValue& value, std::vector<Transfer>& transfers) {
   const std::optional<size_t> start = layout_.start_of(value.base);
   if (!start || value.size() == 0) return;
-  std::vector<Piece> lacking = take(value.base, span_of(value, other(side)));
-  while (!lacking.empty()) {
-    const auto first = std::min_element(lacking.begin(), lacking.end(),
-                                        [](const Piece& a, const Piece& b) { return a.begin < b.begin; });
+  for (const Piece& lacking : take(value.base, span_of(value, other(side)))) {
+    const size_t bytes = lacking.end - lacking.begin;
     Transfer* last = transfers.empty() ? nullptr : &transfers.back();
-    if (last && last->to == side && last->base == value.base && last->offset + last->bytes == first->begin) {
-      last->bytes += first->end - first->begin;
+    if (last && last->to == side && last->base == value.base && last->offset + last->bytes == lacking.begin) {
+      last->bytes += bytes;
     } else {
-      transfers.push_back({side, value.base, first->begin, *start + first->begin, first->end - first->begin});
+      transfers.push_back({side, value.base, lacking.begin, *start + lacking.begin, bytes});
     }
-    lacking.erase(first);
   }
 }
 
@@ -62,7 +58,8 @@ void TransferPlanner::write(Side side, const PreparedValue& value) {
   if (!layout_.start_of(value.base) || value.size() == 0) return;
   take(value.base, span_of(value, other(side)));
   take(value.base, span_of(value, side));
-  one_sided_[value.base].push_back(span_of(value, side));
+  const Piece written = span_of(value, side);
+  one_sided_[value.base][written.end] = written;
 }
 
 }  // namespace onnxplan::gpu

@@ -39,7 +39,7 @@ class TransferPlanner {
   std::vector<Piece> take(void* const* base, const Piece& span);
 
   const SegmentLayout& layout_;
-  std::map<const void*, std::vector<Piece>> one_sided_;
+  std::map<const void*, std::map<size_t, Piece>> one_sided_;  // By their ends. None overlap.
 };
 
 }  // namespace onnxplan::gpu

@@ -18,7 +18,9 @@ const ops::Binary kAdd;
 
 TEST_CASE("blocks that are in use together never overlap") {
   std::mt19937 random(1);
-  std::vector<Block> blocks(400);
+  std::vector<Block> blocks;
+  SUBCASE("with few at once") { blocks.resize(400); }
+  SUBCASE("with too many at once to compare them all") { blocks.resize(3000); }
   size_t sum = 0;
   for (Block& block : blocks) {
     const size_t first = random() % 300;
