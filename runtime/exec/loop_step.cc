@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -47,6 +48,28 @@ class Stack {
   Tensor stacked_;
 };
 
+bool draws_random_numbers(const Step& step) {
+  return step.op.signature().role == Role::kRandom ||
+         std::ranges::any_of(step.bodies, [](const Program& body) {
+           return std::ranges::any_of(body.steps, draws_random_numbers);
+         });
+}
+
+// If not, the first trip's condition is that of them all.
+bool condition_may_change(const Program& body, size_t carried) {
+  std::vector<bool> changes(body.values.size());
+  changes[body.inputs[0]] = true;
+  for (size_t index = 0; index < carried; ++index)
+    changes[body.inputs[ops::Loop::kFirstCarried + index]] = true;
+  for (const Step& step : body.steps) {
+    const bool follows = draws_random_numbers(step) || std::ranges::any_of(step.inputs, [&](ValueId id) {
+                           return id != kNoValue && changes[id];
+                         });
+    for (const ValueId id : step.outputs) changes[id] = follows;
+  }
+  return changes[body.outputs[0]];
+}
+
 class LoopStep final : public LoneStep {
  public:
   LoopStep(const Step& step, ProgramState& state, RunEnvironment& environment)
@@ -54,7 +77,8 @@ class LoopStep final : public LoneStep {
         program_(step.bodies[0]),
         body_(program_, environment),
         carried_(static_cast<size_t>(step.op.as<ops::Loop>()->carried)),
-        stacks_(step.outputs.size() - carried_.size()) {}
+        stacks_(step.outputs.size() - carried_.size()),
+        may_end_early_(condition_may_change(program_, carried_.size())) {}
 
  private:
   static constexpr size_t kFirstCarried = ops::Loop::kFirstCarried;
@@ -70,9 +94,9 @@ class LoopStep final : public LoneStep {
     bool goes_on = input(1) == nullptr || input(1)->tensor.get<bool>(0);
     start();
     for (trip_ = 0; trip_ < trips && goes_on; ++trip_) {
-      if (trip_ >= environment_.limits.loop_trips) {
+      const int64_t certain_trips = trip_ > 0 && !may_end_early_ ? trips : trip_ + 1;
+      if (certain_trips > environment_.limits.loop_trips)
         fail(Fault::kLimit, "it is past the loop trip limit of {}", environment_.limits.loop_trips);
-      }
       environment_.activity.check();  // A body may have no calls.
       goes_on = run_trip();
     }
@@ -123,6 +147,7 @@ class LoopStep final : public LoneStep {
   ProgramRunner body_;
   std::vector<Carried> carried_;
   std::vector<Stack> stacks_;
+  bool may_end_early_;
   int64_t trip_ = 0;
 };
 

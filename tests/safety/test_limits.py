@@ -65,3 +65,28 @@ def test_the_limit_on_pictures(commands, tmp_path):
 )
 def test_a_wrong_limit_is_wrong_usage(commands, limit, words):
     assert words in commands.onnxrun(CLASSIFIER, "--limit", limit, status=2).stderr
+
+
+@pytest.mark.parametrize("condition", ["Identity(go)", "Constant<value = bool {1}>()", "Less(zero, trips)"])
+def test_a_loop_that_cannot_end_within_the_limit_is_refused_at_once(commands, condition):
+    """Running up to this limit would take years."""
+    plan = commands.compile(counting_loop(condition))
+    flags = ["--limit", f"loop-trips={2**50}"]
+    refused = commands.onnxrun(plan, "-i", f"trips={2**51}", *flags, status=1)
+    assert "loop trip limit" in refused.stderr
+    assert commands.run(plan, [np.array(5)], *flags) == [5]
+
+
+@pytest.mark.parametrize("condition", ["Less(trip, three)", "Less(sum, three)"])
+def test_a_loop_that_ends_early_may_allow_itself_any_number_of_trips(commands, condition):
+    commands.check_model(counting_loop(condition), [np.array(2**62)])
+
+
+def counting_loop(condition):
+    return parse_model(f"""g (int64 trips) => (int64 total)
+        <int64 zero = {{0}}, int64 one = {{1}}, int64 three = {{3}}, bool yes = {{1}}> {{
+        total = Loop(trips, yes, zero) <body = b (int64 trip, bool go, int64 sum) => (again, next) {{
+            again = {condition}
+            next = Add(sum, one)
+        }}>
+    }}""")
