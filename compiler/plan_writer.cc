@@ -97,7 +97,7 @@ class TableWriter {
     const auto axes = write_list(value.transposed_by);
     return schema::CreateValue(builder_, name, static_cast<uint8_t>(value.type.element), shape,
                                value.is_constant() ? place(value) : -1, value.packing.groups, stored_scales,
-                               write_list(zero_points), axes, value.stored_as_half);
+                               write_list(zero_points), axes, value.stored_as_half, value.underflow_matters);
   }
 
   Offset<schema::Attribute> write_attribute(const Attribute& attribute) {

@@ -119,8 +119,10 @@ void onnxc(int argc, char** argv) {
     write_file(arguments.plan, {{static_cast<const char*>(compiled.plan.data), bytes.size()}});
   print_result(text("{}{}: {}\n", compiled.report,
                     escaped(arguments.plan.empty() ? arguments.model : arguments.plan), summary));
-  if (!arguments.check_folder.empty())
-    check_data_sets(plan->program(), arguments.check_folder, arguments.tolerance, arguments.limits);
+  if (arguments.check_folder.empty()) return;
+  check_data_sets(
+      plan->program(), arguments.check_folder, arguments.tolerance,
+      {.emulate_halves = arguments.emulate_halves, .limits = arguments.limits, .log = console_log(false)});
 }
 
 }  // namespace

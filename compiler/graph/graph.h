@@ -41,6 +41,7 @@ struct Value {
   std::vector<Dim> entries;
   Packing packing;  // How the plan will store a constant. `elements` are always plain.
   bool stored_as_half = false;
+  bool underflow_matters = false;
   Axes transposed_by;
   uint64_t serial = 0;
 

@@ -19,7 +19,8 @@ Program to_program(const Graph& graph, bool keep_packing_marks) {
                                 .data = value->is_constant() ? value->elements.get() : nullptr,
                                 .packing = keep_packing_marks ? value->packing : Packing(),
                                 .stored_as_half = keep_packing_marks && value->stored_as_half,
-                                .transposed_by = value->transposed_by});
+                                .transposed_by = value->transposed_by,
+                                .underflow_matters = value->underflow_matters});
     }
     return result;
   };

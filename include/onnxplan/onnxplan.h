@@ -238,7 +238,7 @@ typedef struct onnxplan_executor_options {
   uint64_t flags ONNXPLAN_ZERO;  // ONNXPLAN_EXECUTOR_ constants, joined with |.
   onnxplan_target target ONNXPLAN_ZERO;
   onnxplan_isa isa ONNXPLAN_ZERO;  // A cap on the kernels.
-  // With the calling thread. 0 is one for each big core that the process may use.
+  // With the calling thread. 0 is one for each big core that the process may use, within its CPU quota.
   size_t threads ONNXPLAN_ZERO;
   onnxplan_log_callback log ONNXPLAN_ZERO;
   void* log_user ONNXPLAN_ZERO;  // Must outlive the executor.
@@ -269,8 +269,8 @@ ONNXPLAN_API void onnxplan_executor_destroy(onnxplan_executor* executor);
 ONNXPLAN_API onnxplan_status onnxplan_executor_set_input(onnxplan_executor* executor, size_t index,
                                                          const onnxplan_tensor* tensor);
 // Later runs write this output straight into `data`, and fail if `capacity` bytes are too few. The memory
-// must be aligned for the type and overlap no input or other output. NULL returns to the executor's own
-// memory.
+// must be aligned for the type. An input that it overlaps is copied first, and a run fails if it overlaps
+// another output or the arena. NULL returns to the executor's own memory.
 ONNXPLAN_API onnxplan_status onnxplan_executor_bind_output(onnxplan_executor* executor, size_t index,
                                                            void* data, size_t capacity);
 

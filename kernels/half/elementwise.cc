@@ -30,17 +30,15 @@ ONNXPLAN_INLINE inline Halves sigmoid(Halves x) {
   // A fit of 2^r for |r| <= 1/2.
   const Halves tail =
       mul_add(mul_add(rest, splat_half(0.05501F), splat_half(0.24221F)), rest, splat_half(0.69328F));
-  const Halves power = vreinterpretq_f16_u16(vreinterpretq_u16_f16(shifted) << 10);
-  const Halves divisor = mul_add(power, mul_add(tail, rest, one), one);
-  const Halves estimate = vrecpeq_f16(divisor);
-  return estimate * vrecpsq_f16(divisor, estimate);
+  const Halves power = low_bits_as_exponent(shifted);
+  return reciprocal(mul_add(power, mul_add(tail, rest, one), one));
 }
 
 // Rarer functions need more digits on the way than f16 has.
 void unary_in_floats(const Activation& activation, Extent extent, HalfSource in, HalfDestination out) {
   constexpr size_t kBlock = 512;
   float numbers[kBlock];
-  const FloatKernels& floats = float_kernels(Isa::kNeon);
+  const FloatKernels& floats = float_kernels(kFloatIsa);
   for (size_t row = 0; row < extent.rows; ++row) {
     for (size_t column = 0; column < extent.columns; column += kBlock) {
       const Extent block{1, smaller(kBlock, extent.columns - column)};
@@ -63,14 +61,15 @@ void unary(const Activation& activation, Extent extent, HalfSource in, HalfDesti
       });
     }
   };
-  const Halves alpha = splat_half(activation.alpha);
-  const Halves beta = splat_half(activation.beta);
   using enum UnaryFunction;
+  const bool has_bounds = activation.function == kClip;
+  const Halves alpha = splat_half(has_bounds ? 0 : activation.alpha);
+  const Halves beta = splat_half(has_bounds ? 0 : activation.beta);
   switch (activation.function) {
     case kIdentity: return map([](Halves x) { return x; });
     case kRelu:
     case kClip: return map(Limits(activation));
-    case kLeakyRelu: return map([=](Halves x) { return vbslq_f16(vcltzq_f16(x), x * alpha, x); });
+    case kLeakyRelu: return map([=](Halves x) { return where_negative(x, x * alpha); });
     case kHardSigmoid:
       return map([=](Halves x) { return clamp(mul_add(x, alpha, beta), Halves{}, splat_half(1)); });
     // One sixth is rounded, so it comes after the clamp, which shuts the gate at exactly -3.
@@ -118,9 +117,9 @@ void binary(BinaryFunction function, Extent extent, const HalfOperand& a, const 
     case kSub: return map([](Halves x, Halves y) { return x - y; });
     case kMul: return map([](Halves x, Halves y) { return x * y; });
     case kDiv: return map([](Halves x, Halves y) { return x / y; });
-    case kMin: return map([](Halves x, Halves y) { return vminq_f16(x, y); });
-    case kMax: return map([](Halves x, Halves y) { return vmaxq_f16(x, y); });
-    case kPRelu: return map([](Halves x, Halves y) { return vbslq_f16(vcltzq_f16(x), x * y, x); });
+    case kMin: return map([](Halves x, Halves y) { return min(x, y); });
+    case kMax: return map([](Halves x, Halves y) { return max(x, y); });
+    case kPRelu: return map([](Halves x, Halves y) { return where_negative(x, x * y); });
     default: return;
   }
 }
@@ -146,7 +145,7 @@ void narrow(Extent extent, Source in, HalfDestination out) {
     size_t column = 0;
     for (; column + kHalfLanes <= extent.columns; column += kHalfLanes)
       store(to + column, narrow({load(from + column), load(from + column + kLanes)}));
-    for (; column < extent.columns; ++column) to[column] = vreinterpretq_u16_f16(splat_half(from[column]))[0];
+    for (; column < extent.columns; ++column) to[column] = first_of(splat_half(from[column]));
   }
 }
 

@@ -63,8 +63,8 @@ class Tile {
     }
     if (strip.clamps) {
       const Limits limits = strip.limits;
-      for_each_sum([&](Halves& sum, size_t /*index*/) ONNXPLAN_INLINE { sum = vmaxq_f16(sum, limits.low); });
-      for_each_sum([&](Halves& sum, size_t /*index*/) ONNXPLAN_INLINE { sum = vminq_f16(sum, limits.high); });
+      for_each_sum([&](Halves& sum, size_t /*index*/) ONNXPLAN_INLINE { sum = max(sum, limits.low); });
+      for_each_sum([&](Halves& sum, size_t /*index*/) ONNXPLAN_INLINE { sum = min(sum, limits.high); });
     }
     for_each_place(results.out, row, strip.column,
                    [](Halves& sum, Half* to) ONNXPLAN_INLINE { store(to, sum); });
@@ -111,18 +111,15 @@ class Tile {
   }
 
   // One load serves eight steps of a row, by lane. Weights are loaded a step ahead, for cores that run in
-  // order. Given the intrinsic, GCC 12 copies each lane to a register of its own first.
+  // order.
   template <int Lane = 0>
   ONNXPLAN_INLINE void add_lanes(const Halves (&inputs)[Rows], Halves (&weights)[Vectors]) {
     constexpr bool kIsLast = Lane + 1 == kHalfLanes;
     ONNXPLAN_UNROLL
     for (size_t vector = 0; vector < Vectors; ++vector) {
       ONNXPLAN_UNROLL
-      for (size_t row = 0; row < Rows; ++row) {
-        asm volatile("fmla %0.8h, %1.8h, %2.h[%3]"
-                     : "+w"(sums_[row][vector])
-                     : "w"(weights[vector]), "x"(inputs[row]), "i"(Lane));
-      }
+      for (size_t row = 0; row < Rows; ++row)
+        add_product_by_lane<Lane>(sums_[row][vector], weights[vector], inputs[row]);
       if constexpr (!kIsLast)
         weights[vector] = load(weights_ + (Lane + 1) * kPanelWidth + vector * kHalfLanes);
     }

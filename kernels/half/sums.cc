@@ -9,7 +9,7 @@ void sum_rows(Extent extent, HalfSource in, float scale, Half* out) {
     for_each_half_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
       sum = sum + widen(load(in.data + row * in.pitch + column, lanes));
     });
-    store(out + row, splat_half(vaddvq_f32(sum.low + sum.high) * scale), first_lanes(1));
+    store(out + row, splat_half(total_of(sum.low + sum.high) * scale), first_lanes(1));
   }
 }
 

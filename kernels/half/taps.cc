@@ -92,7 +92,7 @@ void depthwise(const HalfTaps& job, const Half* panels, const HalfResults& resul
 
 void max_taps(const HalfTaps& job, HalfDestination out) {
   join_taps(
-      job, splat_half(-kInfinity), out, [](Halves a, Halves b) { return vmaxq_f16(a, b); },
+      job, splat_half(-kInfinity), out, [](Halves a, Halves b) { return max(a, b); },
       [](size_t /*pixel*/, Halves largest) { return largest; });
 }
 

@@ -20,8 +20,8 @@ ONNXPLAN_INLINE inline void transpose_block(HalfSource in, HalfDestination out) 
     Halves zipped[Rows];
     ONNXPLAN_UNROLL
     for (size_t row = 0; row < Rows / 2; ++row) {
-      zipped[2 * row] = vzip1q_f16(rows[row], rows[row + Rows / 2]);
-      zipped[2 * row + 1] = vzip2q_f16(rows[row], rows[row + Rows / 2]);
+      zipped[2 * row] = zip_low(rows[row], rows[row + Rows / 2]);
+      zipped[2 * row + 1] = zip_high(rows[row], rows[row + Rows / 2]);
     }
     ONNXPLAN_UNROLL
     for (size_t row = 0; row < Rows; ++row) rows[row] = zipped[row];
@@ -36,9 +36,7 @@ void interleave_rows(size_t columns, HalfSource in, Half* out) {
   for_each_side(columns, [&](size_t column) ONNXPLAN_INLINE {
     const Half* from = in.data + column;
     if constexpr (Rows == 3) {
-      const uint16x8x3_t planes{
-          {vld1q_u16(from), vld1q_u16(from + in.pitch), vld1q_u16(from + 2 * in.pitch)}};
-      vst3q_u16(out + Rows * column, planes);
+      store_interleaved(out + Rows * column, load(from), load(from + in.pitch), load(from + 2 * in.pitch));
     } else {
       transpose_block<Rows>({from, in.pitch}, {out + Rows * column, kHalfLanes});
     }

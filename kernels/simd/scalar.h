@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-namespace onnxplan::kernels::scalar {
+namespace onnxplan::kernels::ONNXPLAN_ISA {
 
 using Vector = float __attribute__((vector_size(16)));
 
@@ -65,4 +65,4 @@ inline Vector round(Vector x) {
 inline Vector zip_low(Vector a, Vector b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); }
 inline Vector zip_high(Vector a, Vector b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); }
 
-}  // namespace onnxplan::kernels::scalar
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

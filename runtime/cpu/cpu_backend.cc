@@ -7,6 +7,12 @@
 namespace onnxplan::cpu {
 
 std::unique_ptr<Call> CpuBackend::lower(std::span<const PreparedStep> upcoming) {
+  CallPtr call = find_call(upcoming);
+  if constexpr (kernels::is_kept("f16")) return watch_half_range(std::move(call), context_);
+  return call;
+}
+
+CallPtr CpuBackend::find_call(std::span<const PreparedStep> upcoming) {
   if (!reference_kernels_) {
     for (const Fusion fusion : fusions()) {
       if (CallPtr call = fusion ? fusion(upcoming, context_) : nullptr) return call;

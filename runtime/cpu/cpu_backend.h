@@ -7,8 +7,8 @@ namespace onnxplan::cpu {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(kernels::Isa isa, size_t threads, bool reference_kernels)
-      : context_(isa, threads), reference_kernels_(reference_kernels) {}
+  CpuBackend(kernels::Isa isa, size_t threads, const kernels::HalfKernels* halves, bool reference_kernels)
+      : context_(isa, threads, halves), reference_kernels_(reference_kernels) {}
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override;
   void rearrange(Segment& segment) const override;
@@ -17,6 +17,8 @@ class CpuBackend final : public Backend {
   const CpuContext& context() const { return context_; }
 
  private:
+  CallPtr find_call(std::span<const PreparedStep> upcoming);
+
   CpuContext context_;
   bool reference_kernels_;
 };

@@ -7,13 +7,19 @@
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/exec/call.h"
 
+namespace onnxplan::kernels {
+struct HalfKernels;
+}
+
 namespace onnxplan::cpu {
 
 // What the CPU's calls share. It outlives them.
 struct CpuContext {
-  CpuContext(kernels::Isa isa, size_t threads) : isa(isa), pool(threads) {}
+  CpuContext(kernels::Isa isa, size_t threads, const kernels::HalfKernels* halves)
+      : isa(isa), halves(halves), pool(threads) {}
 
   kernels::Isa isa;
+  const kernels::HalfKernels* halves;  // Null where nothing is computed in f16.
   ThreadPool pool;
   DerivedWeights weights;
 };

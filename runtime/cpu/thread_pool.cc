@@ -1,6 +1,7 @@
 #include "runtime/cpu/thread_pool.h"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -11,6 +12,7 @@
 
 #include "runtime/base/buffer.h"
 #include "runtime/base/error.h"
+#include "runtime/os/process.h"
 
 namespace onnxplan::cpu {
 namespace {
@@ -40,6 +42,7 @@ bool spin_a_while(auto&& done) {
 struct Job {
   const void* work = nullptr;
   void (*function)(const void* work, size_t task, size_t worker) = nullptr;
+  bool is_watched = false;
 };
 
 // The tasks [next, end) that one worker starts on. Others take from the far end. All that the worker needs to
@@ -99,7 +102,12 @@ struct ThreadPool::Shared {
       Share& share = shares[(worker + distance) % shares.size()];
       size_t done = 0;
       for (; const auto task = share.claim(distance == 0); ++done) {
-        share.job().function(share.job().work, *task, worker);
+        const Job& job = share.job();
+        // Each thread has flags of its own, and the caller reads those of worker 0.
+        const bool reports = job.is_watched && worker != 0;
+        if (reports) std::feclearexcept(FE_ALL_EXCEPT);
+        job.function(job.work, *task, worker);
+        if (reports) raised.fetch_or(std::fetestexcept(FE_ALL_EXCEPT), std::memory_order_relaxed);
       }
       if (done != 0) unfinished.fetch_sub(done, std::memory_order_release);
     }
@@ -128,30 +136,52 @@ struct ThreadPool::Shared {
   std::vector<std::thread> threads;
   std::atomic<bool> stopping = false;
   alignas(kAlignment) std::atomic<size_t> unfinished = 0;
+  std::atomic<int> raised = 0;
   alignas(kAlignment) uint64_t generation = 0;
+  os::ForkWatch fork;
   std::atomic<size_t> sleepers = 0;
   std::mutex mutex;
   std::condition_variable wake;
 };
 
-ThreadPool::ThreadPool(size_t threads) : size_(threads), shared_(std::make_unique<Shared>(threads)) {
-  try {
-    for (size_t worker = 1; worker < threads; ++worker)
-      shared_->threads.emplace_back(&Shared::serve, shared_.get(), worker);
-  } catch (const std::system_error& error) {
-    fail(Fault::kSystem, "cannot start {} threads: {}", threads, error.what());
-  }
+ThreadPool::ThreadPool(size_t threads) : size_(threads) { start_workers(); }
+
+ThreadPool::~ThreadPool() {
+  if (shared_->fork.has_forked()) os::abandon(shared_);
 }
 
-ThreadPool::~ThreadPool() = default;
+void ThreadPool::start_workers() {
+  auto shared = std::make_unique<Shared>(size_);
+  const os::SignalsHeld held;
+  try {
+    for (size_t worker = 1; worker < size_; ++worker)
+      shared->threads.emplace_back(&Shared::serve, shared.get(), worker);
+  } catch (const std::system_error& error) {
+    fail(Fault::kSystem, "cannot start {} threads: {}", size_, error.what());
+  }
+  os::abandon(shared_);  // Any that there is came from the parent process.
+  shared_ = std::move(shared);
+}
+
+void ThreadPool::begin_watching() {
+  is_watching_ = true;
+  shared_->raised.store(0, std::memory_order_relaxed);
+  std::feclearexcept(FE_ALL_EXCEPT);
+}
+
+int ThreadPool::end_watching() {
+  is_watching_ = false;
+  return std::fetestexcept(FE_ALL_EXCEPT) | shared_->raised.load(std::memory_order_relaxed);
+}
 
 void ThreadPool::dispatch(size_t tasks, const void* work, Function function) {
   if (tasks > UINT32_MAX) fail(Fault::kLimit, "a step has too many tasks: {}", tasks);
+  if (shared_->fork.has_forked()) start_workers();
   Shared& shared = *shared_;
   shared.unfinished.store(tasks, std::memory_order_relaxed);
   const auto boundary = [&](size_t worker) { return (tasks * worker + size_ - 1) / size_; };
   for (size_t worker = 0; worker < size_; ++worker)
-    shared.shares[worker].assign({work, function}, boundary(worker), boundary(worker + 1));
+    shared.shares[worker].assign({work, function, is_watching_}, boundary(worker), boundary(worker + 1));
   shared.announce();
   shared.take_tasks(0);
   while (!spin_a_while([&] { return shared.unfinished.load(std::memory_order_acquire) == 0; })) {

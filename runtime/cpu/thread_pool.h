@@ -5,7 +5,8 @@
 
 namespace onnxplan::cpu {
 
-// Workers that spin briefly after each job and then sleep. The calling thread is worker 0.
+// Workers that spin briefly after each job and then sleep. The calling thread is worker 0. They take no
+// signals, and a forked child starts its own.
 class ThreadPool {
  public:
   explicit ThreadPool(size_t threads);
@@ -27,13 +28,25 @@ class ThreadPool {
     }
   }
 
+  // Calls work(), and returns the FE_ flags of <cfenv> that it raised, on this thread or in its tasks.
+  int exceptions_raised_by(const auto& work) {
+    begin_watching();
+    work();
+    return end_watching();
+  }
+
  private:
+  void start_workers();
+  void begin_watching();
+  int end_watching();
+
   using Function = void (*)(const void* work, size_t task, size_t worker);
   void dispatch(size_t tasks, const void* work, Function function);
 
   struct Shared;
   size_t size_;
   std::unique_ptr<Shared> shared_;
+  bool is_watching_ = false;
 };
 
 }  // namespace onnxplan::cpu

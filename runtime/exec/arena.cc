@@ -19,14 +19,14 @@ void Arena::expect(size_t bytes, MemoryTally& tally) {
 }
 
 void Arena::check_room(size_t bytes) const {
-  require(given_.data() == nullptr || bytes <= given_.size(),
+  require(given_.data() == nullptr || bytes <= given_.size() || may_use_heap_,
           "these shapes need an arena of {} bytes, but the one given has {}", bytes, given_.size());
 }
 
 void Arena::reserve(size_t bytes, MemoryTally& tally) {
   tally.count(counted_, bytes);
   check_room(bytes);
-  base_ = given_.data() != nullptr ? given_.data() : own_.reserve(bytes);
+  base_ = given_.data() != nullptr && bytes <= given_.size() ? given_.data() : own_.reserve(bytes);
 }
 
 }  // namespace onnxplan

@@ -14,6 +14,9 @@ class Arena {
   // A span with no address goes back to the heap.
   void use(std::span<std::byte> memory);
 
+  // The caller sized its memory for another program, so where that is too small the heap serves from now on.
+  void allow_heap() { may_use_heap_ = true; }
+
   // Notes that a segment will need this much.
   void expect(size_t bytes, MemoryTally& tally);
   size_t most_expected() const { return most_expected_; }
@@ -30,6 +33,7 @@ class Arena {
   MemoryTally::Entry counted_;
   void* base_ = nullptr;
   size_t most_expected_ = 0;
+  bool may_use_heap_ = false;
 };
 
 }  // namespace onnxplan

@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/cpu/cpu_backend.h"
-#include "runtime/exec/precision.h"
-#include "runtime/exec/program_runner.h"
+#include "runtime/exec/engine.h"
 #include "runtime/exec/states.h"
-#include "runtime/gpu/gles/devices.h"
-#include "runtime/gpu/gpu_backend.h"
-#include "runtime/gpu/opencl/devices.h"
 #include "runtime/os/float_mode.h"
-#include "runtime/os/processor.h"
 #include "runtime/tensor/size_limit.h"
 
 namespace onnxplan {
@@ -19,51 +13,15 @@ namespace {
 
 using kernels::Isa;
 
-constexpr size_t kMaxThreads = 1024;
+using Bytes = std::span<const std::byte>;
 
-void fall_back(const ExecutorOptions& options, std::string_view kind, std::string_view name) {
-  if (!options.fall_back) unsupported("the {} '{}' is not available on this machine", kind, name);
-  options.log.write(Log::Level::kWarning,
-                    "the {} '{}' is not available on this machine; switching to cpu ({})", kind, name,
-                    os::name_of(os::best_isa()));
-}
+Bytes bytes_of(const Tensor& tensor) { return {static_cast<const std::byte*>(tensor.data), tensor.bytes()}; }
 
-// Null unless the target is a GPU that the machine has.
-std::unique_ptr<gpu::GpuBackend> open_gpu(const ExecutorOptions& options, Backend& cpu) {
-  if constexpr (!kernels::is_kept("gpu")) return nullptr;
-  if (options.target != Target::kOpenCl && options.target != Target::kGles) return nullptr;
-  const auto open = options.target == Target::kGles ? gpu::gles::open_device : gpu::opencl::open_device;
-  return gpu::make_backend(open, cpu, options.gpu ? *options.gpu : GpuOptions{}, options.log);
-}
-
-Target choose_target(const ExecutorOptions& options, bool has_gpu) {
-  if (has_gpu || options.target == Target::kCpu ||
-      (options.target == Target::kNeon && os::supports(Isa::kNeon)))
-    return options.target;
-  fall_back(options, "target", to_string(options.target));
-  return Target::kCpu;
-}
-
-Isa choose_isa(const ExecutorOptions& options) {
-  const Isa best = os::best_isa();
-  if (!options.isa) return best;
-  if (os::supports(*options.isa)) return *options.isa;
-  const bool same_family = (*options.isa >= Isa::kNeon) == (best >= Isa::kNeon);
-  if (!same_family) fall_back(options, "instruction set", os::name_of(*options.isa));
-  return best;
-}
-
-size_t choose_threads(const ExecutorOptions& options) {
-  if (options.threads > kMaxThreads)
-    fail(Fault::kLimit, "{} threads are past the limit of {}", options.threads, kMaxThreads);
-  if (options.threads == 0) return os::big_core_count();
-  // Surplus threads only cut the work smaller. Up to this many, that costs a run about a fifth at most.
-  return std::min(options.threads, 2 * os::processor_count());
-}
-
-bool lies_in(const Tensor& tensor, const Buffer& buffer) {
-  return reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(buffer.data()) <
-         buffer.size();
+bool overlap(Bytes a, Bytes b) {
+  const auto distance = [](Bytes from, Bytes to) {
+    return reinterpret_cast<uintptr_t>(to.data()) - reinterpret_cast<uintptr_t>(from.data());
+  };
+  return !a.empty() && !b.empty() && (distance(a, b) < a.size() || distance(b, a) < b.size());
 }
 
 }  // namespace
@@ -74,26 +32,18 @@ std::string_view to_string(Target target) {
 }
 
 struct Executor::State {
-  State(const Program& planned, const ExecutorOptions& options, std::shared_ptr<const void> owner)
+  State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
       : owner(std::move(owner)),
-        backend(choose_isa(options), choose_threads(options), options.reference_kernels),
-        gpu(open_gpu(options, backend)),
-        target(choose_target(options, gpu != nullptr)),
-        environment{.backend = gpu ? static_cast<Backend&>(*gpu) : backend,
-                    .limits = options.limits,
-                    .log = options.log},
-        retyped(choose_precision(planned, environment.backend)),
-        program(retyped ? retyped->program : planned),
-        runner(program, environment),
-        inputs(program.inputs.size()),
-        copies(program.inputs.size()),
+        program(program),
         outputs(program.outputs.size()),
+        engine(program, options, outputs),
+        environment(engine.environment()),
+        inputs(program.inputs.size()),
+        read(program.inputs.size()),
+        copies(program.inputs.size()),
         states(program) {
-    for (size_t index = 0; index < outputs.size(); ++index) runner.set_destination(index, &outputs[index]);
     if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
   }
-
-  gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
 
   const PlanValue& declared_input(size_t index) const {
     require(index < inputs.size(), "there is no input {}: the model has {}", index, inputs.size());
@@ -108,11 +58,28 @@ struct Executor::State {
   // A streaming model's caller feeds outputs back as inputs, which this run is about to overwrite.
   Tensor safe_to_read(size_t index) {
     Tensor tensor = *inputs[index];
-    if (std::any_of(outputs.begin(), outputs.end(),
-                    [&](const Destination& to) { return lies_in(tensor, to.own); })) {
-      tensor.data = std::memcpy(copies[index].reserve(tensor.bytes()), tensor.data, tensor.bytes());
-    }
+    const Bytes elements = bytes_of(tensor);
+    const auto is_written = [&](const Destination& to) {
+      return overlap(elements, {to.own.data(), to.own.size()}) || overlap(elements, to.fixed);
+    };
+    if (std::ranges::any_of(outputs, is_written) || overlap(elements, given_arena))
+      tensor.data = std::memcpy(copies[index].reserve(elements.size()), tensor.data, elements.size());
     return tensor;
+  }
+
+  // Only the run tells how much of each buffer it writes.
+  void check_bound_outputs() const {
+    const Bytes arena = given_arena.first(std::min(given_arena.size(), environment.arena.most_expected()));
+    for (size_t index = 0; index < outputs.size(); ++index) {
+      if (outputs[index].fixed.empty()) continue;
+      const Bytes written = bytes_of(engine.output(index));
+      require(!overlap(written, arena), "the buffer for output '{}' overlaps the arena", outputs[index].name);
+      for (size_t other = 0; other < index; ++other) {
+        require(outputs[other].fixed.empty() || !overlap(written, bytes_of(engine.output(other))),
+                "the buffers for the outputs '{}' and '{}' overlap", outputs[other].name,
+                outputs[index].name);
+      }
+    }
   }
 
   // Whatever needs memory begins here.
@@ -133,13 +100,15 @@ struct Executor::State {
   void compute() {
     has_outputs = false;
     const os::StandardFloatMode mode;
-    const gpu::Entered entered(device());
+    engine.make_ready();
+    const gpu::Entered entered(engine.backends().device());
     start_states();
     for (size_t index = 0; index < inputs.size(); ++index)
-      runner.set_input(index, states.holds(index) ? states.value(index) : safe_to_read(index));
-    runner.run();
+      read[index] = states.holds(index) ? states.value(index) : safe_to_read(index);
+    while (!engine.try_to_run(read)) start_states();
+    check_bound_outputs();
     for (size_t index = 0; index < outputs.size(); ++index)
-      states.stage(index, runner.delivered(index), outputs[index]);
+      states.stage(index, engine.output(index), outputs[index]);
   }
 
   void commit() {
@@ -153,24 +122,23 @@ struct Executor::State {
       work();
     } catch (...) {
       environment.activity.abandon();
-      environment.backend.wait();  // A GPU may still be reading the caller's memory.
+      // A GPU may still be reading the caller's memory.
+      if (engine.backends().gpu_is_usable()) environment.backend->wait();
       throw;
     }
     environment.activity.end();
   }
 
   std::shared_ptr<const void> owner;
-  cpu::CpuBackend backend;
-  std::unique_ptr<gpu::GpuBackend> gpu;
-  Target target;
-  RunEnvironment environment;
-  std::unique_ptr<RetypedProgram> retyped;
   const Program& program;
-  ProgramRunner runner;
+  std::vector<Destination> outputs;
+  Engine engine;
+  RunEnvironment& environment;
   std::vector<std::optional<Tensor>> inputs;
+  std::vector<Tensor> read;                           // What the present run takes for them.
   std::vector<std::optional<Tensor>> assumed_inputs;  // Kept, so that a warm prepare() allocates nothing.
   std::vector<Buffer> copies;
-  std::vector<Destination> outputs;
+  Bytes given_arena;
   States states;
   bool has_outputs = false;
 };
@@ -210,7 +178,10 @@ void Executor::bind_output(size_t index, std::span<std::byte> memory) {
   destination.name = state_->program.output_names[index];
 }
 
-void Executor::set_arena(std::span<std::byte> memory) { state_->environment.arena.use(memory); }
+void Executor::set_arena(std::span<std::byte> memory) {
+  state_->environment.arena.use(memory);
+  state_->given_arena = memory;
+}
 
 void Executor::reset_state() { state_->states.reset(); }
 
@@ -224,7 +195,9 @@ Tensor Executor::state(size_t input) {
 
 bool Executor::prepare() {
   const os::StandardFloatMode mode;
-  const gpu::Entered entered(state_->device());
+  state_->has_outputs &= state_->engine.backends().gpu_is_usable();
+  state_->engine.make_ready();
+  const gpu::Entered entered(state_->engine.backends().device());
   States& states = state_->states;
   std::vector<std::optional<Tensor>>& inputs = state_->assumed_inputs = state_->inputs;
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -236,8 +209,8 @@ bool Executor::prepare() {
   if (!states.can_start()) return false;
   state_->start_states(inputs);
   for (size_t index = 0; index < inputs.size(); ++index)
-    state_->runner.set_input(index, states.holds(index) ? states.value(index) : *inputs[index]);
-  state_->runner.prepare();
+    state_->read[index] = states.holds(index) ? states.value(index) : *inputs[index];
+  state_->engine.prepare(state_->read);
   return true;
 }
 
@@ -264,24 +237,28 @@ bool Executor::cancel() { return state_->environment.activity.cancel(); }
 Tensor Executor::output(size_t index) const {
   state_->output(index);
   require(state_->has_outputs, "there are no outputs before a run has succeeded");
-  return state_->runner.delivered(index);
+  return state_->engine.output(index);
 }
 
 void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
-const Program& Executor::program() const { return state_->program; }
+const Program& Executor::program() const { return state_->engine.program(); }
+bool Executor::computes_in_half() const { return state_->engine.computes_in_half(); }
 size_t Executor::arena_bytes() const { return state_->environment.arena.most_expected(); }
 size_t Executor::scratch_bytes() const { return state_->environment.scratch.capacity(); }
-Target Executor::target() const { return state_->target; }
+Target Executor::target() const { return state_->engine.backends().target(); }
 Target Executor::target_of(const Step& step) const {
-  return state_->gpu && !state_->gpu->runs_on_device(step) ? Target::kCpu : state_->target;
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr && !gpu->runs_on_device(step) ? Target::kCpu : target();
 }
 bool Executor::gpu_has_folded(const PlanValue& value) const {
-  return state_->gpu && state_->gpu->has_folded(value);
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr && gpu->has_folded(value);
 }
 std::optional<GpuTimes> Executor::gpu_times() const {
-  return state_->gpu ? std::optional(state_->gpu->times()) : std::nullopt;
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr ? std::optional(gpu->times()) : std::nullopt;
 }
-Isa Executor::isa() const { return state_->backend.context().isa; }
-size_t Executor::threads() const { return state_->backend.context().pool.size(); }
+Isa Executor::isa() const { return state_->engine.backends().cpu().isa; }
+size_t Executor::threads() const { return state_->engine.backends().cpu().pool.size(); }
 
 }  // namespace onnxplan

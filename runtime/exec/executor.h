@@ -20,6 +20,7 @@ struct ExecutorOptions {
   bool fall_back = true;            // A target that the machine lacks warns and becomes the CPU, or fails.
   std::optional<kernels::Isa> isa;  // A cap. One from another processor family counts as a missing target.
   bool reference_kernels = false;   // Use nothing else: the oracle for tests.
+  bool emulate_halves = false;      // On x86, compute in f16 as an Arm core would, only slowly.
   size_t threads = 0;               // 0 means the big cores that the process may use.
   Limits limits;
   Log log;                                // At debug level, a line for each call as it is prepared.
@@ -56,7 +57,7 @@ class Executor {
   // An input that is tied to an output is a state, and need not be set. Setting it copies the elements over
   // its present value, and each run that succeeds replaces that. See first_shapes.h for how states start.
   void set_input(size_t index, const Tensor& tensor);
-  // Runs write this output straight into `memory`, which overlaps no input, and fail if it is too small.
+  // Runs write this output straight into `memory`, and fail if it is too small.
   // An empty span with no address goes back to the executor's own memory.
   void bind_output(size_t index, std::span<std::byte> memory);
 
@@ -71,6 +72,7 @@ class Executor {
   // Does the work that the first run for these input shapes would do, as far as it can without running.
   // Inputs that are not set yet count as their declared shape; returns false if one of those is dynamic.
   bool prepare();
+  // If an f16 plan's values do not fit f16, it starts again in fp32, and later runs stay there.
   void run();
   // Runs until the stream says stop.
   void run(Stream& stream);
@@ -82,6 +84,7 @@ class Executor {
 
   // What it runs, which for an f16 plan is not the program that it was given. Calls refer to its steps.
   const Program& program() const;
+  bool computes_in_half() const;
   void set_observer(Observer* observer);
   size_t arena_bytes() const;    // The most that anything prepared so far needs.
   size_t scratch_bytes() const;  // The most that one call has taken beside the arena.

@@ -21,10 +21,10 @@ bool has_marks(const Program& program) {
 
 class Retyper {
  public:
-  Retyper(const Program& original, const Backend& backend, std::vector<Buffer>& constants)
+  Retyper(const Program& original, const Backend* backend, RetypedProgram& whole)
       : original_(original),
         backend_(backend),
-        constants_(constants),
+        whole_(whole),
         program_(original),
         other_width_(original.values.size(), kNoValue) {}
 
@@ -41,16 +41,21 @@ class Retyper {
  private:
   void add(const Step& original) {
     Step step = original;
-    const bool half =
-        step.hints.half && (looks_up_half_table(step) || backend_.prefers_half(original_, original));
+    const bool only_looks_up = step.hints.half && looks_up_half_table(step);
+    const bool computes_in_half = step.hints.half && !only_looks_up && backend_ != nullptr &&
+                                  backend_->prefers_half(original_, original);
+    const bool half = only_looks_up || computes_in_half;
+    whole_.computes_in_half |= computes_in_half;
     for (size_t operand = 0; operand < step.inputs.size(); ++operand)
       step.inputs[operand] =
           read_as(step.inputs[operand], half && narrows_operand(step.op, operand) ? kF16 : kF32);
     for (const ValueId output : step.outputs) {
-      if (half && was_f32(output)) program_.values[output].type.element = kF16;
+      if (!half || !was_f32(output)) continue;
+      program_.values[output].type.element = kF16;
+      program_.values[output].is_narrowed = computes_in_half;
     }
     for (size_t index = 0; index < step.bodies.size(); ++index)
-      step.bodies[index] = Retyper(original.bodies[index], backend_, constants_).retype();
+      step.bodies[index] = Retyper(original.bodies[index], backend_, whole_).retype();
     program_.steps.push_back(std::move(step));
   }
 
@@ -75,6 +80,7 @@ class Retyper {
       program_.steps.push_back({.op = ops::Cast{element}, .inputs = {id}, .outputs = {other}});
     }
     value.type.element = element;
+    value.is_narrowed = element == kF16;
     program_.values.push_back(std::move(value));
     return other;
   }
@@ -83,14 +89,14 @@ class Retyper {
   const void* converted(const PlanValue& constant, ElementType to) {
     const ElementType from = constant.type.element;
     const size_t count = constant.packing.stored_bytes(from, constant.type.extents()) / size_of(from);
-    const Buffer& buffer = constants_.emplace_back(std::max<size_t>(count, 1) * size_of(to));
+    const Buffer& buffer = whole_.constants.emplace_back(std::max<size_t>(count, 1) * size_of(to));
     convert(from, constant.data, to, buffer.data(), count);
     return buffer.data();
   }
 
   const Program& original_;
-  const Backend& backend_;
-  std::vector<Buffer>& constants_;
+  const Backend* backend_;
+  RetypedProgram& whole_;
   Program program_;
   std::vector<ValueId> other_width_;
 };
@@ -102,10 +108,10 @@ bool narrows_operand(const Op& op, size_t operand) {
   return !op.as<ops::Attention>() || operand != ops::Attention::kMask;
 }
 
-std::unique_ptr<RetypedProgram> choose_precision(const Program& program, const Backend& backend) {
+std::unique_ptr<RetypedProgram> choose_precision(const Program& program, const Backend* backend) {
   if (!has_marks(program)) return nullptr;
   auto retyped = std::make_unique<RetypedProgram>();
-  retyped->program = Retyper(program, backend, retyped->constants).retype();
+  retyped->program = Retyper(program, backend, *retyped).retype();
   return retyped;
 }
 

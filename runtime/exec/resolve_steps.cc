@@ -35,7 +35,7 @@ class Resolver {
     }
     produced_.insert(produced_.end(), prepared.outputs.begin(), prepared.outputs.end());
     if (bytes == 0) return true;
-    if (bytes <= environment_.backend.most_folded_bytes() && can_fold(prepared)) {
+    if (bytes <= environment_.backend->most_folded_bytes() && can_fold(prepared)) {
       fold(prepared);
     } else {
       segment_.steps.push_back(std::move(prepared));

@@ -9,7 +9,7 @@ namespace onnxplan {
 
 // What a program and all its bodies share within one executor.
 struct RunEnvironment {
-  Backend& backend;
+  Backend* backend = nullptr;
   Limits limits;
   Log log;
   MemoryTally tally{limits.arena_bytes};
@@ -24,7 +24,7 @@ struct RunEnvironment {
     call.run(scratch);
     scratch.release();
     if (observer == nullptr) return;
-    backend.wait();
+    backend->wait();
     observer->after(call);
   }
 };

@@ -99,7 +99,10 @@ class Device {
   virtual std::unique_ptr<Binary> restore(std::span<const Source> sources,
                                           std::span<const std::byte> bytes) = 0;
   virtual std::unique_ptr<Memory> allocate(size_t bytes, MemoryUse use) = 0;
+  // It fails if the driver has killed any launch, as does a read.
   virtual void wait() = 0;
+  // After such a failure, nothing that the device holds can be trusted, and it must be opened again.
+  virtual bool is_lost() const = 0;
 
   // A driver with a current context borrows the thread for each call, or once for all that lie between these.
   virtual void enter() {}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cpu/derived_weights.h"
+#include "runtime/gpu/range_notes.h"
 #include "runtime/plan/header.h"
 
 namespace onnxplan::gpu {
@@ -86,6 +87,13 @@ SegmentLayout::SegmentLayout(const Segment& segment, void* const* host_arena, De
       end_ += aligned(value->bytes());
     }
   }
+  notes_start_ = end_;
+  for (const PreparedValue& value : segment.values) {
+    if (!value.source->is_narrowed) continue;
+    note_offsets_[&value] = notes_start_ + noted_.size() * sizeof(RangeNotes::Note);
+    noted_.push_back(&value);
+  }
+  end_ += aligned(noted_.size() * sizeof(RangeNotes::Note));
 }
 
 std::optional<size_t> SegmentLayout::start_of(void* const* base) const {
@@ -109,7 +117,9 @@ std::vector<Address> SegmentLayout::addresses_of(const Kernel& kernel, size_t sc
   std::vector<Address> addresses;
   for (const Kernel::Buffer& buffer : kernel.buffers()) {
     const PreparedValue* value = buffer.value;
-    if (value == nullptr && buffer.table.empty()) {
+    if (buffer.note_on != nullptr) {
+      addresses.push_back({nullptr, note_offsets_.at(buffer.note_on), sizeof(RangeNotes::Note)});
+    } else if (value == nullptr && buffer.table.empty()) {
       addresses.push_back({nullptr, scratch_start(), scratch_bytes});
     } else if (const std::optional<size_t> start = value != nullptr ? start_of(value->base) : std::nullopt) {
       addresses.push_back({nullptr, *start + value->offset, spanned_bytes(*value)});

@@ -47,14 +47,16 @@ class DeviceMemory {
 };
 
 // Where a planned segment's values lie on the device. The device's arena repeats the host's, offset for
-// offset. After that come the values that enter and leave the segment, and then the running call's scratch
-// memory.
+// offset. After that come the values that enter and leave the segment, the range notes, and then the running
+// call's scratch memory.
 class SegmentLayout {
  public:
   SegmentLayout(const Segment& segment, void* const* host_arena, DeviceMemory& memory);
 
   // Where the memory at a value's base starts in the arena. Nothing for what is the same in every run.
   std::optional<size_t> start_of(void* const* base) const;
+  const std::vector<const PreparedValue*>& noted() const { return noted_; }  // In the order of their notes.
+  size_t notes_start() const { return notes_start_; }
   size_t scratch_start() const { return end_; }
   std::vector<Address> addresses_of(const Kernel& kernel, size_t scratch_bytes);  // Of its buffers.
 
@@ -64,6 +66,9 @@ class SegmentLayout {
   DeviceMemory& memory_;
   std::map<const void*, size_t> starts_;
   std::map<const void*, const PreparedValue*> unchanging_;
+  std::vector<const PreparedValue*> noted_;
+  std::map<const PreparedValue*, size_t> note_offsets_;
+  size_t notes_start_ = 0;
   size_t end_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runtime/gpu/tuner.h"
+#include "runtime/os/process.h"
 
 namespace onnxplan::gpu {
 namespace {
@@ -23,6 +24,13 @@ void plan_transfers(Segment& segment, const SegmentLayout& layout) {
   for (const auto& call : segment.calls)
     static_cast<PlacedCall&>(*call).hand_over_uploads(segment,
                                                       static_cast<PlacedCall&>(*segment.calls.front()));
+}
+
+void watch_half_range(Segment& segment, const SegmentLayout& layout) {
+  if (layout.noted().empty()) return;
+  const auto notes = std::make_shared<RangeNotes>(layout.noted(), layout.notes_start());
+  for (const auto& call : segment.calls)
+    static_cast<PlacedCall&>(*call).use_notes(notes, call == segment.calls.front());
 }
 
 class SplitBackend final : public GpuBackend {
@@ -74,6 +82,7 @@ class SplitBackend final : public GpuBackend {
     for (DeviceCall* call : calls) call->follow_arena();
     for (const auto& call : segment.calls) static_cast<PlacedCall&>(*call).use_arena(memory_, bytes);
     plan_transfers(segment, layout);
+    watch_half_range(segment, layout);
   }
 
   void wait() override {
@@ -157,8 +166,16 @@ class SplitBackend final : public GpuBackend {
 std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,
                                          const Log& log) {
   const auto start = std::chrono::steady_clock::now();
-  std::unique_ptr<Device> device = open(options.device);
+  std::unique_ptr<Device> device = [&] {
+    const os::SignalsHeld held;  // For the driver's threads.
+    return open(options.device);
+  }();
   if (!device) return nullptr;
+  if (!device->info().is_gpu) {
+    log.write(Log::Level::kWarning,
+              "the device '{}' is software and no GPU, so the target 'cpu' is likely faster",
+              device->info().name);
+  }
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   return std::make_unique<SplitBackend>(std::move(device), taken.count(), cpu, options, log);
 }

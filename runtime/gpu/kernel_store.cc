@@ -5,7 +5,7 @@
 
 #include "runtime/os/atomic_file.h"
 #include "runtime/os/folders.h"
-#include "runtime/os/mapped_file.h"
+#include "runtime/os/private_files.h"
 #include "runtime/plan/header.h"
 
 namespace onnxplan::gpu {
@@ -20,11 +20,11 @@ uint64_t seal_of(uint64_t key, std::span<const std::byte> binary) { return key ^
 
 std::unique_ptr<Binary> load(Device& device, std::span<const Source> sources, const std::string& path,
                              uint64_t key) {
-  const os::MappedFile file(path);
+  const std::vector<std::byte> file = os::read_private_file(path);
   uint64_t seal = 0;
-  require(file.bytes().size() > sizeof seal, "'{}' is cut short", path);
-  std::memcpy(&seal, file.bytes().data(), sizeof seal);
-  const std::span<const std::byte> binary = file.bytes().subspan(sizeof seal);
+  require(file.size() > sizeof seal, "'{}' is cut short", path);
+  std::memcpy(&seal, file.data(), sizeof seal);
+  const std::span<const std::byte> binary = std::span(file).subspan(sizeof seal);
   require(seal == seal_of(key, binary), "'{}' is damaged", path);
   os::touch(path);
   return device.restore(sources, binary);
@@ -34,6 +34,7 @@ void save(const Binary& binary, const std::string& path, uint64_t key) {
   const std::vector<std::byte> bytes = binary.bytes();
   const uint64_t seal = seal_of(key, bytes);
   os::AtomicFile file(path, os::AtomicFile::Purpose::kUpdate);
+  file.make_private();
   file.append(std::as_bytes(std::span(&seal, 1)));
   file.append(bytes);
   file.commit();
@@ -75,22 +76,34 @@ std::unique_ptr<Launcher> KernelStore::launcher(const Kernel& kernel) {
   return binaries_.at(name)->launcher(name, kernel);
 }
 
+std::string KernelStore::open_cache() {
+  if (cache_folder_.empty()) return "";
+  std::string folder = cache_folder_ + "/programs";
+  try {
+    if (os::make_private_folder(folder)) return folder;
+    log_.write(Log::Level::kWarning, "programs are not cached, since others can write to '{}'", folder);
+    cache_folder_.clear();
+  } catch (const Error& error) {
+    log_.write(Log::Level::kDebug, "programs are not cached: {}", error.what());
+  }
+  return "";
+}
+
 std::unique_ptr<Binary> KernelStore::load_or_build(std::span<const Source> sources) {
   std::string identity = text("{}\n{}\n{}", device_.info().name, device_.info().driver, device_.prelude());
   for (const Source& source : sources) identity += source.name;  // Which holds a hash of its text.
   const uint64_t key = hash(identity);
-  const std::string folder = cache_folder_ + "/programs";
+  const std::string folder = open_cache();
   const std::string path = text("{}/{:016x}", folder, key);
   try {
-    if (!cache_folder_.empty()) return load(device_, sources, path, key);
+    if (!folder.empty()) return load(device_, sources, path, key);
   } catch (const Error& error) {
     log_.write(Log::Level::kDebug, "no cached program: {}", error.what());
   }
   log_.write(Log::Level::kDebug, "building a program of {} kernels", sources.size());
   std::unique_ptr<Binary> binary = device_.build(sources);
-  if (cache_folder_.empty()) return binary;
+  if (folder.empty()) return binary;
   try {
-    os::make_folder(folder);
     save(*binary, path, key);
     os::trim_folder(folder, kMostCachedBytes);
   } catch (const Error& error) {

@@ -23,6 +23,7 @@ class KernelStore {
 
  private:
   std::string name_of(const Kernel& kernel) const;
+  std::string open_cache();  // Returns the folder of programs, or nothing if there can be none.
   std::unique_ptr<Binary> load_or_build(std::span<const Source> sources);
   void dump(const std::string& name, const std::string& source) const;
 

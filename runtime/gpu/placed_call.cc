@@ -9,6 +9,11 @@ void PlacedCall::use_arena(DeviceMemory& memory, size_t bytes) {
   arena_bytes_ = bytes;
 }
 
+void PlacedCall::use_notes(std::shared_ptr<RangeNotes> notes, bool is_first) {
+  notes_ = std::move(notes);
+  clears_notes_ = is_first;
+}
+
 void PlacedCall::hand_over_uploads(const Segment& segment, PlacedCall& first) {
   std::erase_if(before_, [&](const Transfer& transfer) {
     const auto is_its = [&](const PreparedValue* value) { return value->base == transfer.base; };
@@ -28,9 +33,16 @@ void PlacedCall::run(Scratch& scratch) {
     for (const Transfer& transfer : uploads_) transfer.run(memory_->arena());
     memory_->count_upload(std::chrono::steady_clock::now() - start);
   }
-  for (const Transfer& transfer : before_) transfer.run(memory_->arena());
+  if (clears_notes_) notes_->clear(memory_->arena());
+  transfer(before_);
   work(scratch);
-  for (const Transfer& transfer : after_) transfer.run(memory_->arena());
+  transfer(after_);
+}
+
+void PlacedCall::transfer(const std::vector<Transfer>& transfers) {
+  for (const Transfer& transfer : transfers) transfer.run(memory_->arena());
+  if (notes_ && std::ranges::count(transfers, Side::kHost, &Transfer::to) != 0)
+    notes_->check(memory_->arena());
 }
 
 void HostCall::plan_transfers(TransferPlanner& planner) {

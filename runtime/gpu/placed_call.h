@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/gpu/bound_launches.h"
+#include "runtime/gpu/range_notes.h"
 #include "runtime/gpu/recipe.h"
 #include "runtime/gpu/transfers.h"
 
@@ -21,6 +22,8 @@ class PlacedCall : public Call {
   // What enters a segment goes up before its first launch, when a copy waits for nothing.
   void hand_over_uploads(const Segment& segment, PlacedCall& first);
   void use_arena(DeviceMemory& memory, size_t bytes);
+  // A segment's first call clears them. They are read whenever anything comes back, before the host uses it.
+  void use_notes(std::shared_ptr<RangeNotes> notes, bool is_first);
 
  protected:
   virtual void work(Scratch& scratch) = 0;
@@ -28,10 +31,14 @@ class PlacedCall : public Call {
   std::vector<Transfer> before_;
 
  private:
+  void transfer(const std::vector<Transfer>& transfers);
+
   std::vector<Transfer> uploads_;
   std::vector<Transfer> after_;
   DeviceMemory* memory_ = nullptr;  // Null in a segment that is all on the host.
   size_t arena_bytes_ = 0;
+  std::shared_ptr<RangeNotes> notes_;
+  bool clears_notes_ = false;
 };
 
 // Wraps one of the CPU's. It accepts no pitch, so that what it touches moves as one block.

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "runtime/os/file_watcher.h"
+#include "runtime/os/process.h"
 #include "runtime/os/system_error.h"
 
 namespace onnxplan::os {
@@ -72,11 +73,15 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::append(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t written = write_without_signals(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) fail_with_errno("write", path_);
     bytes = bytes.subspan(static_cast<size_t>(written));
   }
+}
+
+void AtomicFile::make_private() {
+  if (fchmod(descriptor_, S_IRUSR | S_IWUSR) != 0) fail_with_errno("write", path_);
 }
 
 void AtomicFile::commit() {

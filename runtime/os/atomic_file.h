@@ -20,6 +20,7 @@ class AtomicFile {
   ~AtomicFile();
 
   void append(std::span<const std::byte> bytes);
+  void make_private();  // Only its owner may then read or write it.
   void commit();
 
  private:

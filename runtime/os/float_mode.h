@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
 
 namespace onnxplan::os {
 
@@ -15,6 +16,9 @@ class WholeFloatMode {
 
  private:
   std::fenv_t callers_{};
+#if defined(__aarch64__)
+  uint64_t callers_other_bits_ = 0;
+#endif
 };
 
 #if defined(__x86_64__)

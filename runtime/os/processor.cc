@@ -13,6 +13,7 @@
 #endif
 
 #include "runtime/base/text.h"
+#include "runtime/os/cpu_quota.h"
 
 namespace onnxplan::os {
 namespace {
@@ -47,6 +48,26 @@ long core_property(int core, std::string_view name) {
   return read ? std::strtol(line, nullptr, 10) : -1;
 }
 
+// The cores that the process may use, less the little ones, which would slow a run down.
+size_t big_core_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  std::vector<long> capacities;
+  std::vector<long> seen;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!CPU_ISSET(core, &allowed)) continue;
+    // Hardware threads of one core share its arithmetic units, and so count once.
+    const long first_sibling = core_property(core, "topology/thread_siblings_list");
+    if (first_sibling >= 0 && std::find(seen.begin(), seen.end(), first_sibling) != seen.end()) continue;
+    seen.push_back(first_sibling);
+    capacities.push_back(std::max(core_property(core, "cpu_capacity"), 1L));
+  }
+  // A phone's middle cores have over 60% of the capacity of its prime core, and its little ones less.
+  const long largest = *std::max_element(capacities.begin(), capacities.end());
+  return static_cast<size_t>(std::count_if(capacities.begin(), capacities.end(),
+                                           [&](long capacity) { return capacity * 5 > largest * 3; }));
+}
+
 }  // namespace
 
 Isa best_isa() {
@@ -67,6 +88,14 @@ bool has_half_arithmetic() {
 #endif
 }
 
+bool can_emulate_halves() {
+#if defined(__x86_64__)
+  return best_isa() >= Isa::kAvx2 && __builtin_cpu_supports("f16c");
+#else
+  return false;
+#endif
+}
+
 std::string_view name_of(Isa isa) {
   constexpr std::string_view kNames[] = {"scalar", "avx2", "avx512", "vnni", "neon", "dot", "i8mm"};
   return kNames[static_cast<size_t>(isa)];
@@ -78,23 +107,11 @@ size_t processor_count() {
                                                              : CPU_SETSIZE;
 }
 
-size_t big_core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  std::vector<long> capacities;
-  std::vector<long> seen;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (!CPU_ISSET(core, &allowed)) continue;
-    // Hardware threads of one core share its arithmetic units, and so count once.
-    const long first_sibling = core_property(core, "topology/thread_siblings_list");
-    if (first_sibling >= 0 && std::find(seen.begin(), seen.end(), first_sibling) != seen.end()) continue;
-    seen.push_back(first_sibling);
-    capacities.push_back(std::max(core_property(core, "cpu_capacity"), 1L));
-  }
-  // A phone's middle cores have over 60% of the capacity of its prime core, and its little ones less.
-  const long largest = *std::max_element(capacities.begin(), capacities.end());
-  return static_cast<size_t>(std::count_if(capacities.begin(), capacities.end(),
-                                           [&](long capacity) { return capacity * 5 > largest * 3; }));
+size_t default_threads() {
+  const size_t cores = big_core_count();
+  // Rounded down: workers spin, and a process that passes its quota is stopped for the rest of the period.
+  const double allowed = std::min(cpu_quota().value_or(CPU_SETSIZE), static_cast<double>(cores));
+  return std::max<size_t>(static_cast<size_t>(allowed), 1);
 }
 
 }  // namespace onnxplan::os

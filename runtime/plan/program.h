@@ -50,6 +50,9 @@ struct PlanValue {
   Packing packing;
   bool stored_as_half = false;  // An f32 constant whose `data` holds f16. See runtime/exec/precision.h.
   Axes transposed_by;
+  // A hint: the answer would suffer if all of this f32 value lay below f16's normal numbers.
+  bool underflow_matters = false;
+  bool is_narrowed = false;  // An executor has made this f32 value an f16 one. No plan holds it.
 
   bool is_constant() const { return data != nullptr; }
 };

@@ -158,6 +158,7 @@ class TableReader {
     check_size(value.type, limits_);
     value.type.quantization = read_quantization(stored, value, lists_);
     value.transposed_by = read_transposition(stored, value.name, lists_);
+    value.underflow_matters = stored.underflow_matters();
     if (stored.weights_offset() == -1) return value;
 
     require(value.type.is_static(), "the constant '{}' has no fixed shape", value.name);

@@ -9,7 +9,7 @@ from harness.commands import ROOT
 from harness.compare import assert_all_close
 from harness.player import Player
 
-PITFALLS = find_cases(ROOT / "tests/cases/pitfalls")
+PITFALLS = find_cases(ROOT / "tests/cases/pitfalls") + find_cases(ROOT / "tests/cases/faults")
 
 
 def test_there_are_pitfalls():

@@ -37,7 +37,7 @@ void check_layer(Form form, const Extents& x, const Extents& weights, const Exte
 
 Conv conv(ops::Window window, int64_t groups = 1) { return {std::move(window), groups, kLast}; }
 
-TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic())) {
+TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::can_emulate_halves())) {
   TEST_CASE("half products around their tiles' edges") {
     for (const int64_t rows : {1, 7, 17}) {
       for (const int64_t columns : {5, 8, 29, 40}) {

@@ -7,6 +7,7 @@
 
 #include "kernels/float_kernels.h"
 #include "kernels/integer/integer_kernels.h"
+#include "runtime/cpu/half/lowerings.h"
 #include "runtime/os/processor.h"
 #include "tests/kernels/fenced_bytes.h"
 
@@ -244,7 +245,7 @@ void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) con
     for (const size_t threads : {1, 2, 3}) {
       INFO(kernel, ", ", threads, " threads, ", to_string(steps_.back().op), ", ", to_string(values_[0].type),
            " to ", to_string(values_.back().type));
-      CpuContext cpu(isa, threads);
+      CpuContext cpu(isa, threads, choose_half_kernels(isa, method.starts_with("half")));
       Placement placement(*this, threads == 3 ? FencedBytes::Edge::kStart : FencedBytes::Edge::kEnd);
       const CallPtr call = fusion ? fusion(placement.steps, cpu) : lowering(placement.steps[0], cpu);
       REQUIRE(call.get() != nullptr);

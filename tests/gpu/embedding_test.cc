@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "tests/api/fixtures.h"
+#include "tests/runtime/in_child.h"
 
 using namespace onnxplan;
 
@@ -91,6 +92,45 @@ TEST_CASE_FIXTURE(Sine, "an executor works again after the driver has refused a 
     check_a_refusal(executor, call);
     for (const char* in_a_warm_run : {"EnqueueMapBuffer", "EnqueueNDRangeKernel"})
       check_a_refusal(executor, in_a_warm_run);
+  }
+}
+
+TEST_CASE_FIXTURE(Sine, "after the driver has killed a job, the next run opens the device again") {
+  options.target = ONNXPLAN_TARGET_CL;
+  options.cache_folder = "";
+  Executor executor = value_of(Executor::create(plan, options));
+  check_a_run(executor);
+  setenv("SPY_KILL", "", 1);
+  check_failure(executor.run(), ONNXPLAN_SYSTEM, "stopped a kernel");
+  unsetenv("SPY_KILL");
+  setenv("SPY_FAIL", "CreateContext", 1);
+  check_failure(executor.run(), ONNXPLAN_SYSTEM, "open the device");
+  unsetenv("SPY_FAIL");
+  check_a_run(executor);
+  CHECK(executor.target() == ONNXPLAN_TARGET_CL);
+}
+
+TEST_CASE_FIXTURE(Sine, "a forked child goes on with the CPU, unless that is forbidden") {
+  options.cache_folder = "";
+  for (const onnxplan_target target : {ONNXPLAN_TARGET_CL, ONNXPLAN_TARGET_GLES}) {
+    options.target = target;
+    options.flags = ONNXPLAN_EXECUTOR_NO_FALLBACK;
+    Executor strict = value_of(Executor::create(plan, options));
+    options.flags = 0;
+    Executor executor = value_of(Executor::create(plan, options));
+    check_a_run(strict);
+    check_a_run(executor);
+    CHECK(test::holds_in_child([&] {
+      input[0] = 3;
+      const bool runs = executor.run() && std::abs(floats_of(executor, 0)[0] - std::sin(3.0F)) < 1e-6F;
+      const bool is_on_cpu = executor.target() == ONNXPLAN_TARGET_CPU &&
+                             Executor::create(plan, options)->target() == ONNXPLAN_TARGET_CPU;
+      const bool refuses = strict.run().code() == ONNXPLAN_UNSUPPORTED;
+      executor = Executor();
+      strict = Executor();
+      return runs && is_on_cpu && refuses;
+    }));
+    check_a_run(executor);
   }
 }
 

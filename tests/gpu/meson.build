@@ -1,5 +1,6 @@
-# The Python tests in this folder use both, since they set the drivers' environment.
+# The Python tests in this folder use these, since they set the drivers' environment.
 shared_module('spy', 'spy.cc', include_directories: root_include, override_options: test_options)
+shared_module('egl_spy', 'egl_spy.cc', dependencies: runtime_system_deps, override_options: test_options)
 
 egl_dep = dependency('egl', required: false)
 if has_gles and egl_dep.found()

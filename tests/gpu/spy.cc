@@ -2,6 +2,7 @@
 //
 //   SPY_LOG         a file that gets the name of each call
 //   SPY_FAIL        the name of a call that reports a lack of memory instead
+//   SPY_KILL        if set, each launch's event says that it was killed, and every call succeeds
 //   SPY_GROUP       the largest work-group that any kernel is allowed
 //   SPY_EXTENSION   the one extension that the device claims
 //   SPY_ROUNDING    if set, every call leaves the thread rounding upwards
@@ -52,6 +53,14 @@ cl_int small_group(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work
   return CL_SUCCESS;
 }
 
+cl_int killed_event(cl_event event, cl_event_info question, size_t size, void* answer, size_t* written) {
+  if (must_fail("GetEventInfo")) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (std::getenv("SPY_KILL") == nullptr)
+    return driver.clGetEventInfo(event, question, size, answer, written);
+  *static_cast<cl_int*>(answer) = CL_OUT_OF_RESOURCES;
+  return CL_SUCCESS;
+}
+
 cl_int claim_extension(cl_device_id device, cl_device_info question, size_t size, void* answer,
                        size_t* written) {
   if (question != CL_DEVICE_EXTENSIONS)
@@ -79,6 +88,7 @@ cl_int claim_extension(cl_device_id device, cl_device_info question, size_t size
 #define WATCH(name) watch<&cl_icd_dispatch::cl##name>(#name, spy.cl##name);
   ONNXPLAN_CL_FUNCTIONS(WATCH)
 #undef WATCH
+  spy.clGetEventInfo = killed_event;
   if (std::getenv("SPY_GROUP") != nullptr) spy.clGetKernelWorkGroupInfo = small_group;
   if (std::getenv("SPY_EXTENSION") != nullptr) spy.clGetDeviceInfo = claim_extension;
   *own_count = sizeof spy / sizeof(void*);

@@ -66,6 +66,44 @@ def test_a_spoiled_cache_costs_only_time(commands, tmp_path, monkeypatch, driver
     assert builds()
 
 
+def test_the_cache_is_private_and_what_others_could_write_is_not_loaded(commands, tmp_path):
+    plan = commands.compile(graphs.sine()[0])
+
+    def log():
+        return commands.onnxrun(plan, *GLES, "-v").stderr
+
+    assert "building" in log()
+    folder = tmp_path / "cache/onnxplan/programs"
+    (file,) = folder.iterdir()
+    for path, private, opened in ((folder, 0o700, 0o777), (folder, 0o700, 0o770), (file, 0o600, 0o666)):
+        assert path.stat().st_mode & 0o777 == private
+        path.chmod(opened)
+        assert "building" in log()
+        assert path.stat().st_mode & 0o777 == private
+    folder.chmod(0o755)
+    assert "building" not in log()
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_cache_of_another_user_is_not_used(commands, tmp_path):
+    plan = commands.check_model(*graphs.sine(), run_flags=GLES)
+    folder = tmp_path / "cache/onnxplan/programs"
+    os.chown(next(folder.iterdir()), 65534, 65534)
+    assert "building" in commands.onnxrun(plan, *GLES, "-v").stderr
+    os.chown(folder, 65534, 65534)
+    log = commands.onnxrun(plan, *GLES, "-v").stderr
+    assert "building" in log
+    assert "others can write" in log
+
+
+@each_target
+def test_a_software_device_gets_a_warning(commands, driver):
+    assert (
+        "is software and no GPU" in commands.onnxrun(commands.compile(graphs.sine()[0]), *driver.flags).stderr
+    )
+
+
 def test_processes_may_fill_one_cache_at_once(commands, tmp_path):
     plan = commands.compile(graphs.sine()[0])
     with ThreadPoolExecutor() as pool:
@@ -78,7 +116,7 @@ def test_processes_may_fill_one_cache_at_once(commands, tmp_path):
 
 def test_the_cache_drops_what_was_used_longest_ago(commands, tmp_path):
     folder = tmp_path / "cache/onnxplan/programs"
-    folder.mkdir(parents=True)
+    folder.mkdir(mode=0o700, parents=True)
     for age, name in enumerate(["recent", "old"], 1):
         with (folder / name).open("wb") as file:
             file.truncate(200 << 20)

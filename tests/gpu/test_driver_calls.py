@@ -1,11 +1,12 @@
 """What the runtime asks of an OpenCL driver, and what it does when that refuses. spy.cc stands between."""
 
+import platform
 from collections import Counter
 
 import pytest
 
 from gpu import graphs
-from gpu.drivers import CL
+from gpu.drivers import CL, GLES
 from harness.commands import BUILD
 
 
@@ -31,7 +32,7 @@ def test_a_warm_run_only_transfers_and_launches(commands, tmp_path, monkeypatch,
         commands.onnxrun(plan, *CL, "--runs", runs)
         return Counter((tmp_path / f"calls{runs}").read_text().split())
 
-    assert set(calls(4) - calls(1)) == {"EnqueueNDRangeKernel", *transfers}
+    assert set(calls(4) - calls(1)) == {"EnqueueNDRangeKernel", "GetEventInfo", "ReleaseEvent", *transfers}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,7 @@ def test_a_warm_run_only_transfers_and_launches(commands, tmp_path, monkeypatch,
         "EnqueueMapBuffer",
         "EnqueueUnmapMemObject",
         "EnqueueNDRangeKernel",
+        "GetEventInfo",
     ],
 )
 def test_a_refusal_is_an_error_and_no_answer(commands, monkeypatch, name):
@@ -56,6 +58,20 @@ def test_a_refusal_is_an_error_and_no_answer(commands, monkeypatch, name):
     assert "OpenCL could not" in refused.stderr
     assert "out of memory" in refused.stderr
     assert refused.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"), [(CL, "stopped a kernel"), (GLES, "reset the GPU")], ids=["cl", "gles"]
+)
+def test_a_job_that_the_driver_killed_fails_the_run(commands, tmp_path, monkeypatch, flags, words):
+    (tmp_path / "libEGL.so.1").symlink_to(BUILD / "tests/gpu/libegl_spy.so")
+    monkeypatch.setenv("SPY_EGL", f"/usr/lib/{platform.machine()}-linux-gnu/libEGL.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    plan = commands.check_model(*graphs.sine(), run_flags=flags)
+    monkeypatch.setenv("SPY_KILL", "")
+    failed = commands.onnxrun(plan, *flags, status=1)
+    assert words in failed.stderr
+    assert failed.stdout == ""
 
 
 def test_a_kernel_that_is_allowed_a_smaller_group_is_written_again(commands, tmp_path, monkeypatch):

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from api.test_one_executor import PITFALLS
 from bench import catalog
 from bench.test_real_models import existing_case
 from conformance.test_node_tests import CASES, check
 from gpu.drivers import CL, GLES, Driver
-from harness.cases import Case, find_cases
-from harness.commands import ROOT
+from harness.cases import Case
 from harness.player import Player
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def test_a_node(case, flags, commands, player_for, tmp_path):
     check(case, commands, player_for(commands, flags[1]), tmp_path)
 
 
-@pytest.mark.parametrize("case", find_cases(ROOT / "tests/cases/pitfalls"), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", PITFALLS, ids=lambda case: case.name)
 @each_target
 def test_a_pitfall(case, flags, commands):
     commands.check_case(case.folder, run_flags=flags)

@@ -36,8 +36,21 @@ class Case:
     @property
     def tolerance(self) -> float:
         """What the optional file `tolerance` allows; see `assert_close`."""
-        file = self.folder / "tolerance"
-        return float(file.read_text()) if file.exists() else 0
+        return float(next(iter(self._words("tolerance")), 0))
+
+    @property
+    def axis_of_parts(self) -> int | None:
+        """That file's second number: each slice along this axis is held to its own largest value."""
+        return next(map(int, self._words("tolerance")[1:]), None)
+
+    @property
+    def flags(self) -> list[str]:
+        """For onnxc, from the optional file `flags`, where CASE stands for the folder."""
+        return [word.replace("CASE", str(self.folder)) for word in self._words("flags")]
+
+    def _words(self, name: str) -> list[str]:
+        file = self.folder / name
+        return file.read_text().split() if file.exists() else []
 
     def data_sets(self) -> Iterator[DataSet]:
         def read(folder: Path, pattern: str) -> list[Array]:

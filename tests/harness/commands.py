@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("ONNXPLAN_BUILD", "build")
 ARM_BUILD = ROOT / os.environ.get("ONNXPLAN_ARM_BUILD", "build-arm64")
 ARM_CPUS = ("cortex-a53", "cortex-a76", "max")  # Base NEON; dot product and fp16; i8mm.
+HALF_ARITHMETIC = ("--emulate-f16",)  # On an Arm core that has it, this changes nothing.
 
 # A sanitizer's usual exit status, 1, would pass for a refusal.
 SANITIZER_OPTIONS = dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS"), "exitcode=99:halt_on_error=1")
@@ -127,10 +128,14 @@ class Commands:
         data_sets = list(case.data_sets())
         if not data_sets:
             raise AssertionError(f"{folder} has no data set")
-        plan = self.compile(case.model, *compile_flags)
+        plan = self.compile(case.model, *case.flags, *compile_flags)
         for number, data in enumerate(data_sets):
             outputs = self.run(plan, data.inputs, *run_flags)
             assert_all_close(outputs, data.outputs, max(tolerance, case.tolerance), f"data set {number}")
+            if (axis := case.axis_of_parts) is not None:
+                for found, expected in zip(outputs, data.outputs, strict=True):
+                    parts = np.unstack(found, axis=axis), np.unstack(expected, axis=axis)
+                    assert_all_close(*parts, case.tolerance, f"the parts in data set {number}")
         return plan
 
     def check_model(

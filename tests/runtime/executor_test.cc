@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <array>
+
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/indexing/selection.h"
@@ -123,6 +125,28 @@ TEST_CASE("a tensor past the limit is refused before any memory is taken") {
       sketch.step(ops::Expand{}, {sketch.input(kF32, Shape{1}), sketch.integers({1 << 20, 1 << 20})});
   const Program program = sketch.finish({huge});
   CHECK(fails_with("tensor size limit", [&] { Executor(program).prepare(); }));
+}
+
+TEST_CASE("an output may be bound onto an input, but not onto another output or the arena") {
+  ProgramSketch sketch;
+  const ValueId x = sketch.input(ElementType::kF32);
+  const ValueId negated = sketch.step(ops::Unary{{ops::UnaryFunction::kNeg}}, {x});
+  const ValueId doubled = sketch.step(ops::Binary{}, {x, x});
+  const Program program = sketch.finish({negated, sketch.step(ops::Binary{}, {doubled, x})});
+  Executor executor(program);
+  alignas(kAlignment) std::array<float, 64> memory{1, 2};
+  const auto from = [&](size_t first) { return std::as_writable_bytes(std::span(memory).subspan(first)); };
+  executor.set_input(0, {ElementType::kF32, {2}, memory.data()});
+  executor.bind_output(0, from(0));
+  executor.bind_output(1, from(2));
+  executor.run();
+  CHECK(std::ranges::equal(std::span(memory).first(4), std::array{-1, -2, 3, 6}));
+
+  executor.bind_output(1, from(1));
+  CHECK_THROWS_WITH(executor.run(), "the buffers for the outputs 'y' and 'y' overlap");
+  executor.bind_output(1, from(16));
+  executor.set_arena(from(16));
+  CHECK_THROWS_WITH(executor.run(), "the buffer for output 'y' overlaps the arena");
 }
 
 }  // namespace

@@ -11,11 +11,11 @@ namespace {
 
 // The register that holds rounding, traps and the treatment of denormals.
 #if defined(__x86_64__)
-constexpr unsigned kFlushToZero = 0x8040;
+constexpr unsigned kPeculiarBits = 0x8040;
 unsigned control() { return __builtin_ia32_stmxcsr(); }
 void set_control(unsigned bits) { __builtin_ia32_ldmxcsr(bits); }
 #else
-constexpr unsigned kFlushToZero = 1 << 24;
+constexpr unsigned kPeculiarBits = 1 << 24 | 1 << 19 | 1 << 25 | 1 << 26;  // FZ, FZ16, DN and AHP.
 unsigned control() {
   uint64_t bits = 0;
   asm volatile("mrs %0, fpcr" : "=r"(bits));
@@ -29,6 +29,7 @@ constexpr float kOddNumbers[] = {NAN,
                                  -INFINITY,
                                  std::numeric_limits<float>::denorm_min() * 77,
                                  std::numeric_limits<float>::max(),
+                                 3e-5F,  // A denormal in f16.
                                  1.0F / 3};
 
 struct Outcome {
@@ -54,11 +55,12 @@ TEST_CASE("odd numbers run alike in any floating-point mode, which stays as the 
       std::feclearexcept(FE_ALL_EXCEPT);
       std::fesetround(FE_UPWARD);
       feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
-      set_control(control() | kFlushToZero);
+      set_control(control() | kPeculiarBits);
       const unsigned before = control();
       const Outcome peculiar = open_and_run(bytes, inputs);
       const unsigned after = control();
       const int raised = std::fetestexcept(FE_ALL_EXCEPT);
+      set_control(control() & ~kPeculiarBits);
       std::fesetenv(FE_DFL_ENV);
 
       CAPTURE(name);

@@ -121,6 +121,7 @@ void add_debugging_flags(CommandLine& line, CompileArguments& arguments) {
                    arguments.tolerance = parse_real(word);
                    require(arguments.tolerance >= 0, "got '{}', expected 0 or more", word);
                  });
+  line.add_switch("--emulate-f16", "Check with the f16 arithmetic of an Arm board", arguments.emulate_halves);
   line.add_choice("-O", "-O0 leaves out every optional mutator", {"0", "1"},
                   [&](size_t level) { arguments.optimize = level > 0; });
   line.add_switch("--list-mutators", "List them in running order; needs no model", arguments.list_mutators);
@@ -133,13 +134,15 @@ void add_debugging_flags(CommandLine& line, CompileArguments& arguments) {
 void check_flags(const CommandLine& line, const CompileArguments& arguments) {
   const bool is_8_bit = arguments.type == PlanType::kQasymm8;
   const bool calibrates = line.has("--calibrate");
-  const std::vector<std::string> settings{"--ranges", "--keep-float", "--min-snr"};
+  const std::vector<std::string> settings{"--ranges", "--min-snr"};
   line.forbid_with("--synthetic", {"--calibrate"});
   line.allow_only_if(is_8_bit, {"--synthetic"}, "--type qasymm8");
   line.allow_only_if(arguments.type != PlanType::kF32, {"--calibrate"}, "--type qasymm8 or f16");
+  line.allow_only_if(calibrates || arguments.type == PlanType::kF16, {"--keep-float"},
+                     "--calibrate or --type f16");
   line.allow_only_if(calibrates, settings, "--calibrate");
   line.allow_only_if(is_8_bit, settings, "--type qasymm8");
-  line.allow_only_if(line.has("--check"), {"--tolerance"}, "--check");
+  line.allow_only_if(line.has("--check"), {"--tolerance", "--emulate-f16"}, "--check");
   if (arguments.list_mutators) return;
 
   require(line.has("MODEL"), "MODEL is required");

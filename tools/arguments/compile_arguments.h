@@ -40,6 +40,7 @@ struct CompileArguments {
 
   std::string check_folder;
   std::optional<double> tolerance;
+  bool emulate_halves = false;
   bool list_mutators = false;
   std::vector<std::string> disabled;
   std::string graph_folder;

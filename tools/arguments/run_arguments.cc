@@ -58,6 +58,8 @@ void add_target_flags(CommandLine& line, ExecutorOptions& options, bool& refuses
   line.add_choice(
       "--isa", "Cap the kernels: " + joined(sets), sets,
       [&](size_t index) { options.isa = static_cast<kernels::Isa>(index); }, "NAME");
+  line.add_switch("--emulate-f16", "On a PC, give the results of an Arm board's f16 arithmetic",
+                  options.emulate_halves);
   line.add_value("--threads", "N", "The default is one for each big core",
                  [&](const std::string& word) { options.threads = parse_number(word, 1, kMostThreads); });
 }
@@ -133,6 +135,7 @@ bool is_gpu(std::optional<Target> target) { return target == Target::kOpenCl || 
 void check_flags(const CommandLine& line, const RunArguments& arguments) {
   require(line.has("PLAN") || arguments.list_devices, "PLAN is required");
   check_modes(line);
+  line.forbid_with("--emulate-f16", {"--bench", "--profile", "--trace"});
   line.allow_only_if(is_gpu(arguments.executor.target) || is_gpu(arguments.comparison.target),
                      {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl or gles");
   line.allow_only_if(line.has("--validation-file"), {"--validation-path", "--validation-range"},

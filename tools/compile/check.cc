@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "onnx_import/file/tensor_file.h"
-#include "runtime/exec/executor.h"
 #include "tools/arguments/values.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
@@ -12,6 +11,7 @@
 #include "tools/files/whole_file.h"
 #include "tools/files/words.h"
 #include "tools/measure/difference.h"
+#include "tools/measure/widening.h"
 
 namespace onnxplan::tools {
 namespace {
@@ -71,11 +71,10 @@ Tolerance tolerance_for(ElementType element, double share) {
 
 class Checker {
  public:
-  Checker(const Program& program, double tolerance, const Limits& limits)
-      : program_(program),
-        executor_(program, {.limits = limits, .log = console_log(false)}),
-        tolerance_(tolerance) {
+  Checker(const Program& program, double tolerance, const ExecutorOptions& options)
+      : program_(program), executor_(program, options), tolerance_(tolerance) {
     for (const ValueId id : program.inputs) input_names_.push_back(program.value(id).name);
+    note_if_widened(executor_);
   }
 
   void run(const fs::path& set) {
@@ -152,9 +151,9 @@ void note_test_data(const std::string& folder) {
 }
 
 void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance,
-                     const Limits& limits) {
+                     const ExecutorOptions& options) {
   const std::vector<fs::path> sets = find_data_sets(folder);
-  Checker checker(program, tolerance ? *tolerance : stated_tolerance(folder), limits);
+  Checker checker(program, tolerance ? *tolerance : stated_tolerance(folder), options);
   for (const fs::path& set : sets) with_context([&] { return set.native(); }, [&] { checker.run(set); });
   checker.finish();
 }

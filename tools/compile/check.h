@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/plan/program.h"
+#include "runtime/exec/executor.h"
 
 namespace onnxplan::tools {
 
@@ -10,7 +10,7 @@ namespace onnxplan::tools {
 // an output is wrong. `tolerance` is a share of an output's largest value; the default is in the folder's
 // file of that name, if it has one.
 void check_data_sets(const Program& program, const std::string& folder, std::optional<double> tolerance,
-                     const Limits& limits);
+                     const ExecutorOptions& options);
 
 // Tells the guard of read files which those will be.
 void note_test_data(const std::string& folder);

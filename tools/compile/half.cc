@@ -8,15 +8,15 @@ namespace onnxplan::tools {
 
 void compile_to_half(compiler::Graph& graph, compiler::CompileOptions options,
                      const CalibrationArguments& arguments) {
-  if (arguments.samples.empty()) {
-    options.narrower = compiler::half_precision();
-    compiler::compile(graph, options);
-    return;
-  }
-  SampleFiles samples(arguments.samples, graph);
-  for (const compiler::Overflow& step : compiler::compile_to_half(graph, options, samples)) {
-    print_note(text("{} '{}' stays f32: its values reach {:.0f}, and f16 ends at 65504", step.op, step.name,
-                    step.largest));
+  std::optional<SampleFiles> samples;
+  if (!arguments.samples.empty()) samples.emplace(arguments.samples, graph);
+  for (const compiler::Overflow& step : compiler::compile_to_half(
+           graph, std::move(options), arguments.options.keep_float, samples ? &*samples : nullptr)) {
+    print_note(step.largest > 1
+                   ? text("{} '{}' stays f32: its values reach {:.0f}, and f16 ends at 65504", step.op,
+                          step.name, step.largest)
+                   : text("{} '{}' stays f32: its values reach only {:.2g}, and f16 loses digits below 6e-05",
+                          step.op, step.name, step.largest));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runtime/tensor/strides.h"
+#include "tools/measure/widening.h"
 #include "tools/run/outputs.h"
 
 namespace onnxplan::tools {
@@ -38,6 +39,13 @@ Array untransposed(const Tensor& stored, const Axes& axes) {
   copy_strided(size_of(stored.element), extents, stored.data, strides, result.mutable_address(),
                dense_strides(extents));
   return result;
+}
+
+void clear_half_marks(Program& program) {
+  for (Step& step : program.steps) {
+    step.hints.half = false;
+    for (Program& body : step.bodies) clear_half_marks(body);
+  }
 }
 
 class Taps {
@@ -85,6 +93,8 @@ class Taps {
 void watch_run(const Program& program, const ExecutorOptions& options, const InputData& inputs,
                const std::function<void(const Sighting&)>& see) {
   Executor ordinary(program, options);
+  note_if_widened(ordinary);
+  const bool began_in_half = ordinary.computes_in_half();
   inputs.give_to(ordinary);
   ordinary.run();
 
@@ -95,6 +105,8 @@ void watch_run(const Program& program, const ExecutorOptions& options, const Inp
     if (inputs.arrays[index]) see({Sighting::Role::kInput, name, {}, *inputs.arrays[index]});
   }
   Program tapped = program;
+  // If the run had to start again in fp32, its first attempt is not the one to show.
+  if (began_in_half && !ordinary.computes_in_half()) clear_half_marks(tapped);
   taps.add_to(tapped);
   ExecutorOptions silent = options;
   silent.log = {};

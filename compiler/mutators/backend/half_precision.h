@@ -6,11 +6,9 @@
 
 namespace onnxplan::compiler {
 
-inline constexpr float kLargestHalf = 65504;
-
 using Nodes = std::unordered_set<const Node*>;
 
-// Marks the layers, and the steps that follow from them, as free to run in f16.
+// Marks the layers, and the steps between them, as free to run in f16.
 void mark_half_precision(Graph& graph, const Nodes& kept_in_f32);
 
 }  // namespace onnxplan::compiler

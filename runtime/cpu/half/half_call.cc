@@ -1,23 +1,28 @@
 #include "runtime/cpu/half/half_call.h"
 
+#include "runtime/cpu/half/lowerings.h"
 #include "runtime/os/processor.h"
 
 namespace onnxplan::cpu {
 
-const kernels::HalfKernels* half_kernels([[maybe_unused]] kernels::Isa isa) {
+const kernels::HalfKernels* choose_half_kernels([[maybe_unused]] kernels::Isa isa, bool emulates) {
+  if constexpr (!kernels::is_kept("f16")) return nullptr;
 #if defined(__aarch64__)
   if (os::has_half_arithmetic() && isa >= std::min(kernels::Isa::kDot, os::best_isa()))
     return &kernels::half::kHalfKernels;
+#elif defined(__x86_64__)
+  if (emulates && os::can_emulate_halves()) return &kernels::half::kHalfKernels;
 #endif
+  if (emulates) unsupported("emulating f16 arithmetic takes an x86 processor with AVX2");
   return nullptr;
 }
 
 HalfCall::HalfCall(const PreparedStep& step, std::string_view method, CpuContext& cpu)
-    : Call(step, "half " + std::string(method)), kernels_(*half_kernels(cpu.isa)), pool_(cpu.pool) {}
+    : Call(step, "half " + std::string(method)), kernels_(*cpu.halves), pool_(cpu.pool) {}
 
 bool is_half(const PreparedValue* value, const CpuContext& cpu) {
   return value != nullptr && value->element == ElementType::kF16 && value->size() != 0 &&
-         half_kernels(cpu.isa) != nullptr;
+         cpu.halves != nullptr;
 }
 
 bool is_half(const PreparedStep& step, const CpuContext& cpu) {

@@ -13,9 +13,6 @@ using kernels::HalfSource;
 inline constexpr double kHalfProductCost = 0.5;
 inline constexpr double kHalfCost = kElementCost / 2;
 
-// Null unless the processor has f16 arithmetic, and `isa` does not hold it to less than Arm's dot product.
-const kernels::HalfKernels* half_kernels(kernels::Isa isa);
-
 // Its kernel's name is "half" and the method.
 class HalfCall : public Call {
  protected:

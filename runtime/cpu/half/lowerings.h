@@ -6,6 +6,13 @@
 
 namespace onnxplan::cpu {
 
+// Null unless the processor has f16 arithmetic, and `isa` does not hold it to less than Arm's dot product.
+// Emulation gives the same results on x86, and is refused where it cannot run.
+const kernels::HalfKernels* choose_half_kernels(kernels::Isa isa, bool emulates);
+
+// If the call writes a narrowed value, makes it throw OutOfHalfRange when that does not fit.
+CallPtr watch_half_range(CallPtr call, CpuContext& cpu);
+
 // Whether a step would have a fast call if its f32 values were f16.
 bool runs_well_in_half(const Program& program, const Step& step, const CpuContext& cpu);
 

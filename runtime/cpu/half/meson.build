@@ -4,5 +4,6 @@ runtime_sources += files(
   'layer.cc',
   'pooling.cc',
   'preference.cc',
+  'range_watch.cc',
   'transpose.cc',
 )

@@ -42,7 +42,7 @@ bool reduces_neighbours(const Program& program, const Step& step) {
 }  // namespace
 
 bool runs_well_in_half(const Program& program, const Step& step, const CpuContext& cpu) {
-  if (half_kernels(cpu.isa) == nullptr) return false;
+  if (cpu.halves == nullptr) return false;
   constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
   if (const auto* conv = step.op.as<ops::Conv>()) {
     return conv->layout == kLast && has_kernel(conv->activation, cpu) && has_fixed_weights(program, step) &&

@@ -3,25 +3,52 @@
 #include "runtime/base/error.h"
 
 namespace onnxplan::gpu::gles {
+namespace {
+
+bool lists(const void* list, std::string_view word) {
+  return list != nullptr &&
+         std::string_view(static_cast<const char*>(list)).find(word) != std::string_view::npos;
+}
+
+// The one function goes by three names, and EGL gives an address even for those that the driver lacks.
+const char* name_of_reset_status() {
+  const GLubyte* extensions = gl().GetString(GL_EXTENSIONS);
+  if (lists(extensions, "GL_KHR_robustness")) return "glGetGraphicsResetStatusKHR";
+  if (lists(extensions, "GL_EXT_robustness")) return "glGetGraphicsResetStatusEXT";
+  return lists(gl().GetString(GL_VERSION), "OpenGL ES 3.2") ? "glGetGraphicsResetStatus" : nullptr;
+}
+
+}  // namespace
 
 std::unique_ptr<Context> Context::create(EGLDisplay display) {
   if (display == EGL_NO_DISPLAY || egl().Initialize(display, nullptr, nullptr) == EGL_FALSE) return nullptr;
   const char* extensions = egl().QueryString(display, EGL_EXTENSIONS);
-  if (extensions == nullptr ||
-      std::string_view(extensions).find("EGL_KHR_surfaceless_context") == std::string_view::npos) {
-    return nullptr;
-  }
+  if (!lists(extensions, "EGL_KHR_surfaceless_context")) return nullptr;
   constexpr EGLint kNeeds[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0, EGL_NONE};
   EGLConfig config = nullptr;
   EGLint count = 0;
   if (egl().ChooseConfig(display, kNeeds, &config, 1, &count) == EGL_FALSE || count == 0) return nullptr;
 
   constexpr EGLint kVersion[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
+  constexpr EGLint kTellsOfResets[] = {EGL_CONTEXT_MAJOR_VERSION,
+                                       3,
+                                       EGL_CONTEXT_MINOR_VERSION,
+                                       1,
+                                       EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
+                                       EGL_LOSE_CONTEXT_ON_RESET_EXT,
+                                       EGL_NONE};
   const EGLenum api = egl().QueryAPI();
   egl().BindAPI(EGL_OPENGL_ES_API);
-  EGLContext context = egl().CreateContext(display, config, EGL_NO_CONTEXT, kVersion);
+  EGLContext handle = egl().CreateContext(display, config, EGL_NO_CONTEXT, kTellsOfResets);
+  if (handle == EGL_NO_CONTEXT) handle = egl().CreateContext(display, config, EGL_NO_CONTEXT, kVersion);
   egl().BindAPI(api);
-  return std::unique_ptr<Context>(context != EGL_NO_CONTEXT ? new Context(display, context) : nullptr);
+  if (handle == EGL_NO_CONTEXT) return nullptr;
+
+  std::unique_ptr<Context> context(new Context(display, handle));
+  const InContext current(*context);
+  if (const char* name = name_of_reset_status())
+    context->reset_status_ = reinterpret_cast<GLenum (*)()>(egl().GetProcAddress(name));
+  return context;
 }
 
 Context::~Context() { egl().DestroyContext(display_, context_); }
@@ -48,6 +75,13 @@ void Context::leave() noexcept {
   egl().BindAPI(before_.api);
   if (before_.context != EGL_NO_CONTEXT)
     egl().MakeCurrent(before_.display, before_.draw, before_.read, before_.context);
+}
+
+void Context::check_for_reset() {
+  // The driver reports a reset only until it has recovered.
+  is_lost_ = is_lost_ || (reset_status_ != nullptr && reset_status_() != GL_NO_ERROR);
+  if (is_lost_)
+    fail(Fault::kSystem, "the OpenGL ES driver reset the GPU, perhaps because a shader ran too long");
 }
 
 void Context::delete_discarded() {

@@ -21,6 +21,10 @@ class Context {
   void enter();
   void leave() noexcept;
 
+  // Fails if the driver has reset the GPU, which is how it stops a shader. The context must be current.
+  void check_for_reset();
+  bool is_lost() const { return is_lost_; }
+
   // Objects may die while the context is not current, so they wait here for delete_discarded().
   void discard_buffer(GLuint buffer) { dead_buffers_.push_back(buffer); }
   void discard_program(GLuint program) { dead_programs_.push_back(program); }
@@ -41,6 +45,8 @@ class Context {
   EGLContext context_;
   Current before_;
   size_t depth_ = 0;
+  GLenum (*reset_status_)() = nullptr;  // Null where the driver does not tell.
+  bool is_lost_ = false;
   std::vector<GLuint> dead_buffers_;
   std::vector<GLuint> dead_programs_;
 };

@@ -138,8 +138,10 @@ class GlDevice final : public Device {
   void wait() override {
     const InContext current(*context_);
     gl().Finish();
+    context_->check_for_reset();
     check("run the shaders");
   }
+  bool is_lost() const override { return context_->is_lost(); }
 
   void enter() override { context_->enter(); }
   void leave() noexcept override { context_->leave(); }

@@ -15,11 +15,12 @@ void copy(const GlBuffer& from, size_t from_offset, const GlBuffer& to, size_t t
                          static_cast<GLintptr>(to_offset), static_cast<GLsizeiptr>(bytes));
 }
 
-void with_mapped(const GlBuffer& buffer, size_t bytes, GLbitfield access, const auto& use) {
+void with_mapped(Context& context, const GlBuffer& buffer, size_t bytes, GLbitfield access, const auto& use) {
   gl().BindBuffer(GL_COPY_WRITE_BUFFER, buffer.name());
   void* mapped = gl().MapBufferRange(GL_COPY_WRITE_BUFFER, 0, static_cast<GLsizeiptr>(bytes), access);
   if (mapped != nullptr) use(mapped);
   const bool is_intact = mapped != nullptr && gl().UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
+  context.check_for_reset();
   check("finish its work");
   if (!is_intact) fail(Fault::kSystem, "OpenGL ES lost the contents of a buffer");
 }
@@ -46,6 +47,7 @@ void GlBuffer::write(size_t offset, size_t bytes, const void* from) const {
   gl().BindBuffer(GL_COPY_WRITE_BUFFER, name_);
   gl().BufferSubData(GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset), static_cast<GLsizeiptr>(bytes),
                      from);
+  context_.check_for_reset();
   check("copy to the device");
 }
 
@@ -58,7 +60,8 @@ void GlMemory::write(size_t offset, size_t bytes, const void* from) {
   if (use_ == MemoryUse::kConstants) return buffer_.write(offset, bytes, from);
   const InContext current(context_);
   if (!inbox_ || inbox_->bytes() < bytes) inbox_.emplace(context_, bytes, GL_STREAM_DRAW);
-  with_mapped(*inbox_, bytes, GL_MAP_WRITE_BIT, [&](void* mapped) { std::memcpy(mapped, from, bytes); });
+  with_mapped(context_, *inbox_, bytes, GL_MAP_WRITE_BIT,
+              [&](void* mapped) { std::memcpy(mapped, from, bytes); });
   copy(*inbox_, 0, buffer_, offset, bytes);
 }
 
@@ -66,7 +69,8 @@ void GlMemory::read(size_t offset, size_t bytes, void* to) {
   const InContext current(context_);
   if (!outbox_ || outbox_->bytes() < bytes) outbox_.emplace(context_, bytes, GL_STREAM_READ);
   copy(buffer_, offset, *outbox_, 0, bytes);
-  with_mapped(*outbox_, bytes, GL_MAP_READ_BIT, [&](const void* mapped) { std::memcpy(to, mapped, bytes); });
+  with_mapped(context_, *outbox_, bytes, GL_MAP_READ_BIT,
+              [&](const void* mapped) { std::memcpy(to, mapped, bytes); });
 }
 
 }  // namespace onnxplan::gpu::gles

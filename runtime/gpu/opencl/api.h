@@ -13,9 +13,9 @@ namespace onnxplan::gpu::opencl {
   X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
   X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) \
   X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) \
-  X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetKernelWorkGroupInfo) \
+  X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) X(GetKernelWorkGroupInfo) \
   X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
-  X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg)
+  X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg)
 // clang-format on
 
 // The ICD loader's functions. It is opened on first use, so that a machine without one can run the rest.
@@ -34,6 +34,7 @@ void check(cl_int status, std::string_view action);
 struct Release {
   void operator()(cl_context handle) const { cl().ReleaseContext(handle); }
   void operator()(cl_command_queue handle) const { cl().ReleaseCommandQueue(handle); }
+  void operator()(cl_event handle) const { cl().ReleaseEvent(handle); }
   void operator()(cl_mem handle) const { cl().ReleaseMemObject(handle); }
   void operator()(cl_program handle) const { cl().ReleaseProgram(handle); }
   void operator()(cl_kernel handle) const { cl().ReleaseKernel(handle); }

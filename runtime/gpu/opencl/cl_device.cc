@@ -10,7 +10,7 @@ namespace {
 class ClLauncher final : public Launcher {
  public:
   ClLauncher(Owned<cl_kernel> handle, const Kernel& kernel, Device& device, const FoundDevice& found,
-             cl_command_queue queue)
+             Queue& queue)
       : kernel_(std::move(handle)),
         device_(found.id),
         queue_(queue),
@@ -42,11 +42,7 @@ class ClLauncher final : public Launcher {
     }
     for (const int32_t& number : ints_) set(position++, sizeof number, &number);
   }
-  void launch() override {
-    check(cl().EnqueueNDRangeKernel(queue_, kernel_.get(), 1, nullptr, &items_, &group_size_, 0, nullptr,
-                                    nullptr),
-          "launch a kernel");
-  }
+  void launch() override { queue_.launch(kernel_.get(), items_, group_size_); }
 
  private:
   void set(size_t position, size_t bytes, const void* value) {
@@ -59,7 +55,7 @@ class ClLauncher final : public Launcher {
 
   Owned<cl_kernel> kernel_;
   cl_device_id device_;
-  cl_command_queue queue_;
+  Queue& queue_;
   size_t group_size_;
   size_t items_;
   std::vector<size_t> element_bytes_;
@@ -69,7 +65,7 @@ class ClLauncher final : public Launcher {
 
 class ClBinary final : public Binary {
  public:
-  ClBinary(Owned<cl_program> program, Device& device, const FoundDevice& found, cl_command_queue queue)
+  ClBinary(Owned<cl_program> program, Device& device, const FoundDevice& found, Queue& queue)
       : program_(std::move(program)), device_(device), found_(found), queue_(queue) {
     // Drivers would print warnings, and a quotient that is an ulp short would spoil a Floor after it.
     const char* options = found.extras.exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
@@ -113,19 +109,21 @@ class ClBinary final : public Binary {
   Owned<cl_program> program_;
   Device& device_;
   const FoundDevice& found_;
-  cl_command_queue queue_;
+  Queue& queue_;
 };
+
+Owned<cl_context> open_context(const FoundDevice& found) {
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(found.platform), 0};
+  return create("open the device", cl().CreateContext, properties, 1U, &found.id, nullptr, nullptr);
+}
 
 class ClDevice final : public Device {
  public:
-  explicit ClDevice(FoundDevice found) : found_(std::move(found)) {
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                reinterpret_cast<cl_context_properties>(found_.platform), 0};
-    context_ = create("open the device", cl().CreateContext, properties, 1U, &found_.id, nullptr, nullptr);
-    queue_ = create("make a queue", cl().CreateCommandQueue, context_.get(), found_.id, 0U);
-  }
-  // A run that failed may have left launches behind.
-  ~ClDevice() override { cl().Finish(queue_.get()); }
+  explicit ClDevice(FoundDevice found)
+      : found_(std::move(found)),
+        context_(open_context(found_)),
+        queue_(context_.get(), found_.id, found_.failures_persist) {}
 
   const DeviceInfo& info() const override { return found_.info; }
   std::string_view file_suffix() const override { return ".cl"; }
@@ -154,18 +152,19 @@ class ClDevice final : public Device {
                          &start, nullptr));
   }
   std::unique_ptr<Memory> allocate(size_t bytes, MemoryUse use) override {
-    return std::make_unique<ClMemory>(context_.get(), queue_.get(), bytes, use, found_.shares_memory);
+    return std::make_unique<ClMemory>(context_.get(), queue_, bytes, use, found_.shares_memory);
   }
-  void wait() override { check(cl().Finish(queue_.get()), "finish its work"); }
+  void wait() override { queue_.check_after_waiting(cl().Finish(queue_.handle()), "finish its work"); }
+  bool is_lost() const override { return queue_.is_lost(); }
 
  private:
   std::unique_ptr<Binary> finish(Owned<cl_program> program) {
-    return std::make_unique<ClBinary>(std::move(program), *this, found_, queue_.get());
+    return std::make_unique<ClBinary>(std::move(program), *this, found_, queue_);
   }
 
   FoundDevice found_;
   Owned<cl_context> context_;
-  Owned<cl_command_queue> queue_;
+  Queue queue_;
 };
 
 }  // namespace

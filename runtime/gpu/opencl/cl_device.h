@@ -12,6 +12,9 @@ struct FoundDevice {
   DeviceInfo info;
   Extras extras;
   bool shares_memory = false;  // With the host.
+  // Every call after a killed kernel fails, as on NVIDIA's driver, where an event would add 3 us to each
+  // launch.
+  bool failures_persist = false;
 };
 
 std::unique_ptr<Device> make_device(const FoundDevice& found);

@@ -73,7 +73,12 @@ FoundDevice describe(cl_platform_id platform, cl_device_id id) {
       .local_bytes = static_cast<int64_t>(ask<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE)),
       .max_allocation = max_allocation,
       .max_block = max_allocation};
-  return {platform, id, info, extras, !is_minimal && ask<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0};
+  return {platform,
+          id,
+          info,
+          extras,
+          !is_minimal && ask<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+          !is_minimal && has_extension(id, "cl_nv_device_attribute_query")};
 }
 
 // A platform that fails to list its devices has none: one broken driver must not hide the others.

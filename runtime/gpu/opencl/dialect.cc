@@ -1,5 +1,7 @@
 #include "runtime/gpu/opencl/dialect.h"
 
+#include <algorithm>
+
 #include "kernels/gpu/templates.h"
 
 namespace onnxplan::gpu::opencl {
@@ -22,6 +24,24 @@ float to_half(float x) {
   return vload_half(0, (__private half*)&bits);
 }
 )";
+
+// `peak` is the largest magnitude that an item has stored as a narrowed value. An infinity or a NaN that came
+// in as such is none of f16's doing, and counts as an ordinary number.
+constexpr std::string_view kRangeNotes = R"(
+float noted(float* peak, float x) {
+  *peak = fmax(*peak, isfinite(x) ? fabs(x) : 1.0f);
+  return x;
+}
+float4 noted4(float* peak, float4 x) {
+  return (float4)(noted(peak, x.x), noted(peak, x.y), noted(peak, x.z), noted(peak, x.w));
+}
+void note_sums(float* peak, float4 sums) {
+  if (!isfinite(sums.x + sums.y + sums.z + sums.w)) *peak = MAXFLOAT;
+}
+)";
+// These follow a kernel's body, and fill in a RangeNotes::Note. 65520 is the least that rounds to infinity.
+constexpr std::string_view kNoteOverflow = "  if (peak >= 65520.0f) store_note(0, 1);\n";
+constexpr std::string_view kNoteUnderflow = "  if (peak > 0.0f) store_note(peak < 0x1p-14f ? 1 : 2, 1);\n";
 
 constexpr std::string_view kExactDivision = "#define divide(a, b) ((a) / (b))\n";
 
@@ -96,13 +116,17 @@ Kernel::Macro accessor(const Kernel::Buffer& buffer, const Extras& extras) {
   const std::string head = text("{}_{}{}", buffer.is_written ? "store" : "load", buffer.name,
                                 buffer.is_written ? "(at, x)" : "(at)");
   const std::string address = text("{}_start + (at)", buffer.name);
+  const bool is_noted = buffer.value != nullptr && buffer.value->source->is_narrowed;
+  const std::string_view stored_half = !is_noted           ? "x"
+                                       : buffer.width == 4 ? "noted4(&peak, x)"
+                                                           : "noted(&peak, x)";
   if (buffer.element == ElementType::kF16 && buffer.width == 4 && extras.ptx) {
-    return {head, buffer.is_written ? text("*(__global int2*)({}) = narrow_quad(x)", address)
+    return {head, buffer.is_written ? text("*(__global int2*)({}) = narrow_quad({})", address, stored_half)
                                     : text("widen_quad(*(__global const int2*)({}))", address)};
   }
   if (buffer.element == ElementType::kF16) {
     const std::string_view form = buffer.width == 4 ? "a_half4" : "_half";
-    return {head, buffer.is_written ? text("vstore{}(x, 0, {})", form, address)
+    return {head, buffer.is_written ? text("vstore{}({}, 0, {})", form, stored_half, address)
                                     : text("vload{}(0, {})", form, address)};
   }
   const std::string stored = text("{}{}", stored_type(buffer.element), buffer.width == 4 ? "4" : "");
@@ -118,7 +142,7 @@ Kernel::Macro accessor(const Kernel::Buffer& buffer, const Extras& extras) {
 
 std::string prelude(const Extras& extras) {
   const std::string_view dot = extras.ptx ? kPtx : extras.arm_dot ? kArmDot : "";
-  return text("{}{}{}{}{}{}", kWords, extras.exact_division ? kExactDivision : "",
+  return text("{}{}{}{}{}{}{}", kWords, kRangeNotes, extras.exact_division ? kExactDivision : "",
               extras.half_arithmetic ? kHalfArithmetic : "", dot, dot.empty() ? "" : kAddDots,
               kernels::gpu::kFunctions);
 }
@@ -152,6 +176,17 @@ std::string spell(const Kernel& kernel, std::string_view name, const Extras& ext
     parameters.insert(parameters.end(), ints.begin(), ints.end());
   }
 
+  std::string body(kernel.body());
+  if (const PreparedValue* noted = kernel.noted()) {
+    opening += "  float peak = 0.0f;\n";
+    body += kNoteOverflow;
+    const auto writes_it = [&](const Kernel::Buffer& buffer) {
+      return buffer.value == noted && buffer.is_written;
+    };
+    if (noted->source->underflow_matters && std::ranges::any_of(kernel.buffers(), writes_it))
+      body += kNoteUnderflow;
+  }
+
   std::string source = "\n";
   std::string closing;
   for (const Kernel::Macro& macro : macros) {
@@ -160,8 +195,7 @@ std::string spell(const Kernel& kernel, std::string_view name, const Extras& ext
   }
   return text(
       "{}__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}(\n    {}) {{\n{}{}{}}}\n{}",
-      source, kernel.group_size(), name, joined(parameters, ",\n    "), opening, offsets, kernel.body(),
-      closing);
+      source, kernel.group_size(), name, joined(parameters, ",\n    "), opening, offsets, body, closing);
 }
 
 }  // namespace onnxplan::gpu::opencl

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "runtime/gpu/device.h"
-#include "runtime/gpu/opencl/api.h"
+#include "runtime/gpu/opencl/queue.h"
 
 namespace onnxplan::gpu::opencl {
 
 // Memory that the device shares with the host is mapped, so that the driver neither stages nor copies it.
 class ClMemory final : public Memory {
  public:
-  ClMemory(cl_context context, cl_command_queue queue, size_t bytes, MemoryUse use, bool is_shared);
+  ClMemory(cl_context context, Queue& queue, size_t bytes, MemoryUse use, bool is_shared);
 
   void write(size_t offset, size_t bytes, const void* from) override;
   void read(size_t offset, size_t bytes, void* to) override;
@@ -19,7 +19,7 @@ class ClMemory final : public Memory {
   void unmap(void* mapped) const;
 
   Owned<cl_mem> handle_;
-  cl_command_queue queue_;
+  Queue& queue_;
   bool is_shared_;
 };
 

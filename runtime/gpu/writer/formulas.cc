@@ -167,7 +167,9 @@ std::string plain_formula(const PreparedStep& step, std::span<const std::string>
   }
   if (step.op<ops::Where>() != nullptr)
     return text("{} != 0 ? {} : {}", operands[0], operands[1], operands[2]);
-  if (const auto* cast = step.op<ops::Cast>()) return cast_formula(element, cast->to, operands[0]);
+  // A narrowed value is rounded only where it is stored, which is also where an overflow is seen.
+  if (const auto* cast = step.op<ops::Cast>())
+    return step.output()->source->is_narrowed ? operands[0] : cast_formula(element, cast->to, operands[0]);
   return "";
 }
 

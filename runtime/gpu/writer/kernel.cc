@@ -18,6 +18,19 @@ void Kernel::read(std::string name, const PreparedValue* value, const Access& ac
 void Kernel::write(std::string name, const PreparedValue* value, const Access& access) {
   read(std::move(name), value, access);
   buffers_.back().is_written = true;
+  if (value != nullptr && value->source->is_narrowed && buffers_.back().element == ElementType::kF16)
+    leave_note_on(*value);
+}
+
+void Kernel::leave_note_on(const PreparedValue& value) {
+  if (noted() == nullptr)
+    buffers_.push_back({.name = "note", .element = ElementType::kU8, .is_written = true, .note_on = &value});
+}
+
+const PreparedValue* Kernel::noted() const {
+  const auto note =
+      std::ranges::find_if(buffers_, [](const Buffer& buffer) { return buffer.note_on != nullptr; });
+  return note != buffers_.end() ? note->note_on : nullptr;
 }
 
 void Kernel::read_table(std::string name, std::span<const std::byte> bytes, const Access& access) {

@@ -29,6 +29,7 @@ class Kernel {
     Packing packing;
     std::vector<std::byte> table;
     bool is_bundled = false;  // It shares one block with the kernel's other unchanging buffers.
+    const PreparedValue* note_on = nullptr;  // If set, the buffer is this value's range note.
 
     bool is_unchanging() const { return value != nullptr ? gpu::is_unchanging(*value) : !table.empty(); }
   };
@@ -52,6 +53,9 @@ class Kernel {
   void read_table(std::string name, const std::vector<T>& table, int64_t width = 1) {
     read_table(std::move(name), std::as_bytes(std::span(table)), {width, element_type_of<T>()});
   }
+  // Gives the kernel note_sums(&peak, sums), which blames a narrowed value for sums that are not finite. Its
+  // stores to such a value are noted without asking.
+  void leave_note_on(const PreparedValue& value);
   void add_local_array(const LocalArray& array) { local_arrays_.push_back(array); }
   void allow_in_place() { may_run_in_place_ = true; }
   // No multiply and add may then become one instruction.
@@ -83,6 +87,7 @@ class Kernel {
   const std::vector<int32_t>& numbers() const { return numbers_; }
   const std::vector<LocalArray>& local_arrays() const { return local_arrays_; }
   const std::vector<Macro>& macros() const { return macros_; }
+  const PreparedValue* noted() const;  // Null if it leaves no note.
   bool may_run_in_place() const { return may_run_in_place_; }
   bool rounds_each_operation() const { return rounds_each_operation_; }
   int64_t groups() const { return groups_; }

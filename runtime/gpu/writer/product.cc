@@ -208,12 +208,17 @@ void Product::finish(int64_t tail_width, const Size& row_step, const Size& colum
   const std::string steps[] = {kernel_->number(row_step), kernel_->number(column_step)};
   kernel_->define("PUT(row, column, sum)",
                   text("TAIL(matrix * {} + row, matrix * {} + column, sum)", steps[0], steps[1]));
-  kernel_->define("FINISH(row, column, sum)",
-                  tail_width == 4 ? "PUT(row, column, sum)"
-                                  : "{ PUT(row, column, sum.x)\n"
-                                    "if (column + 1 < COLUMNS) PUT(row, column + 1, sum.y)\n"
-                                    "if (column + 2 < COLUMNS) PUT(row, column + 2, sum.z)\n"
-                                    "if (column + 3 < COLUMNS) PUT(row, column + 3, sum.w) }");
+  std::string finish = tail_width == 4 ? "PUT(row, column, sum)"
+                                       : "{ PUT(row, column, sum.x)\n"
+                                         "if (column + 1 < COLUMNS) PUT(row, column + 1, sum.y)\n"
+                                         "if (column + 2 < COLUMNS) PUT(row, column + 2, sum.z)\n"
+                                         "if (column + 3 < COLUMNS) PUT(row, column + 3, sum.w) }";
+  // Products of halves overflow before any store, and an activation could hide that. Matrix units sum in f32.
+  if (per_word_ == 2 && !tile_.has_teams() && problem_.left->source->is_narrowed) {
+    kernel_->leave_note_on(*problem_.left);
+    finish = text("{{ note_sums(&peak, sum);\n{} }}", finish);
+  }
+  kernel_->define("FINISH(row, column, sum)", finish);
 }
 
 }  // namespace onnxplan::gpu

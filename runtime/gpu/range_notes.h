@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/exec/prepared_step.h"
+#include "runtime/gpu/device.h"
+
+namespace onnxplan::gpu {
+
+// A GPU has no flags for overflow, so kernels leave a note on each narrowed value that they write. The notes
+// of one segment lie together in the device's arena.
+class RangeNotes {
+ public:
+  // Each byte is set by any item whose largest result was of that kind.
+  struct Note {
+    uint8_t too_large = 0;
+    uint8_t subnormal = 0;
+    uint8_t normal = 0;
+  };
+
+  RangeNotes(std::vector<const PreparedValue*> values, size_t offset);
+
+  void clear(Memory& arena);
+  // Throws OutOfHalfRange for the first value that did not fit.
+  void check(Memory& arena);
+
+ private:
+  std::vector<const PreparedValue*> values_;
+  size_t offset_;
+  std::vector<Note> notes_;
+};
+
+}  // namespace onnxplan::gpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <memory>
+#include <tuple>
+
+// The library lives in someone else's process, which may fork, and whose signals are its own.
+namespace onnxplan::os {
+
+// Tells whether fork() has copied its owner into a child process, which has none of the parent's other
+// threads.
+class ForkWatch {
+ public:
+  ForkWatch();
+  bool has_forked() const;
+
+ private:
+  uint64_t forks_;
+};
+
+// For what a child has inherited, and whose destructor would wait for threads that it does not have.
+template <class T>
+void abandon(std::unique_ptr<T>& inherited) {
+  std::ignore = inherited.release();
+}
+
+// While one lives, this thread holds back every signal but those of its own faults. A thread that it starts
+// meanwhile does so for good, so the app's signals reach only the app's threads.
+class SignalsHeld {
+ public:
+  SignalsHeld();
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld();
+
+ private:
+  sigset_t callers_{};
+};
+
+// write(), except that a closed pipe or a limit on file sizes gives only an error, and no signal.
+ssize_t write_without_signals(int descriptor, const void* bytes, size_t count);
+
+}  // namespace onnxplan::os
