@@ -67,6 +67,11 @@ bool meets_weights_with_unknown_size(const Use& use) {
   return (has_row || node.op.as<ops::MatMul>() || node.op.as<ops::LayerNorm>()) && !shape->back().is_number();
 }
 
+bool is_softmax_before_product(const Use& use) {
+  const auto is_product = [](const Use& next) { return next.node->op.as<ops::MatMul>() != nullptr; };
+  return use.node->op.as<ops::Softmax>() && reaches(use.node->output(), is_product, copies_elements);
+}
+
 // Whole numbers, or such fractions as a binomial filter has.
 bool has_short_numbers(const Value* weights) {
   constexpr float kFinestDivisor = 256;
@@ -120,13 +125,11 @@ bool feeds_weights_of_unknown_size(const Value* value) {
                  [](const Node& node) { return node.op.signature().role != Role::kReadsShape; });
 }
 
-bool feeds_softmax(const Value* value) {
-  return reaches(
-      value, [](const Use& use) { return use.node->op.as<ops::Softmax>() != nullptr; },
-      [](const Node& node) {
-        return copies_elements(node) || is_binary(node, {kAdd, kSub, kMul, kDiv, kMax}) ||
-               is_unary(node, {kClip, kTanh});
-      });
+bool gives_attention_scores(const Value* value) {
+  return reaches(value, is_softmax_before_product, [](const Node& node) {
+    return copies_elements(node) || is_binary(node, {kAdd, kSub, kMul, kDiv, kMax}) ||
+           is_unary(node, {kClip, kTanh});
+  });
 }
 
 }  // namespace onnxplan::compiler

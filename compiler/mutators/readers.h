@@ -22,7 +22,7 @@ bool shows_sign_of_zero(const Value* value);
 // Whether the value leads to a layer whose weights fix its input's channels, while those are not known.
 bool feeds_weights_of_unknown_size(const Value* value);
 
-// Whether a softmax reads the value, perhaps after scales and masks.
-bool feeds_softmax(const Value* value);
+// Whether the value goes through scales and masks to a softmax, and on to a product.
+bool gives_attention_scores(const Value* value);
 
 }  // namespace onnxplan::compiler

@@ -111,7 +111,9 @@ TEST_CASE_FIXTURE(Tokens, "a product absorbs transposes and scales") {
   Value* tripled = transpose(times(x, number(3)), {0, 2, 1});
   SUBCASE("on the right") { CHECK_EQ(becomes(over(matmul(x, flipped), number(4))), "MatMul"); }
   SUBCASE("on the left") { CHECK_EQ(becomes(matmul(flipped, x)), "MatMul"); }
-  SUBCASE("of an operand of scores") { CHECK_EQ(becomes(softmax(matmul(x, tripled))), "MatMul Softmax"); }
+  SUBCASE("of an operand of scores") {
+    CHECK_EQ(becomes(matmul(softmax(matmul(x, tripled)), x)), "Attention");
+  }
   SUBCASE("but not of any other operand") { CHECK_EQ(becomes(matmul(tripled, x)), "Mul MatMul"); }
   SUBCASE("but not of the batch") {
     CHECK_EQ(becomes(matmul(transpose(x, {1, 0, 2}), input({8, 3}))), "Transpose MatMul");

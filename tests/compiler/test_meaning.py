@@ -149,6 +149,16 @@ OVERFLOW = [
         *(ones(2, 3, 8) * 1e19, ones(2, 8, 2) * 1e19),
         c=0.125,
     ),
+    *(
+        case(
+            f"a mild scale that keeps {what} finite",
+            f"a = Mul(x, c) s = MatMul(a, z) {tail}",
+            *(ones(2, 3, 8) * 1e19, ones(2, 8, 8) * 1e19),
+            c=0.125,
+            v=noise(2, 8, 4),
+        )
+        for what, tail in (("a softmax", "y = Softmax(s)"), ("attention", "p = Softmax(s) y = MatMul(p, v)"))
+    ),
     case(
         "a scale that keeps scores finite",
         "a = Mul(x, c) b = Mul(z, c) s = MatMul(a, b) y = Softmax(s)",

@@ -53,7 +53,7 @@ bool is_dequantized(Value* value) {
 bool may_scale_later(NodeView<ops::MatMul> product, double factor) {
   constexpr double kFarthestFromOne = 256;
   if (std::abs(factor) > kFarthestFromOne || std::abs(factor) < 1 / kFarthestFromOne) return false;
-  return (product.output()->type.rank() >= 3 && feeds_softmax(product.output())) ||
+  return (product.output()->type.rank() >= 3 && gives_attention_scores(product.output())) ||
          (is_dequantized(product.input(0)) && is_dequantized(product.input(1)));
 }
 
