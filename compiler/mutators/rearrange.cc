@@ -1,5 +1,7 @@
 #include "compiler/mutators/rearrange.h"
 
+#include <algorithm>
+
 #include "compiler/mutators/match.h"
 #include "runtime/ops/movement/transpose.h"
 
