@@ -26,6 +26,7 @@ class GivenNode final : public importer::OnnxNode {
     }
   }
 
+  bool has_attribute(std::string_view name) const override { return attributes_.contains(name); }
   std::optional<int64_t> integer(std::string_view name) override { return only(name, integers(name)); }
   std::optional<float> real(std::string_view name) override { return only(name, reals(name)); }
   std::optional<std::string> word(std::string_view name) override { return only(name, words(name)); }

@@ -14,8 +14,9 @@ enum class BinaryFunction : uint8_t {
   kMin,  // Min and max give NaN if either side is.
   kMax,
   kPRelu,
-  kMod,   // Takes the divisor's sign.
-  kFmod,  // Takes the dividend's sign.
+  kMod,    // Takes the divisor's sign.
+  kFmod,   // Takes the dividend's sign.
+  kAtan2,  // The angle of the point (b, a), which is 0 at the origin whatever its zeros' signs.
   kEqual,
   kLess,
   kLessOrEqual,

@@ -25,6 +25,7 @@ bool has_binary(BinaryFunction function);
 void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
 void join_three(BinaryFunction function, Extent extent, const Source* three, Destination out);
 void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out);
+void keep_flagged(Extent extent, const Operand& flags, Destination scores);
 void softmax_rows(Extent extent, Source in, Destination out);
 void softmax_columns(Extent extent, Source in, Destination out);
 

@@ -52,6 +52,8 @@ struct FloatKernels {
   // Both of scale and shift are `one_per_row`, or neither.
   void (*scale_and_shift)(Extent extent, Source in, const Operand& scale, const Operand& shift,
                           Destination out);
+  // Zeroes the scores whose flag is 0, whatever they were.
+  void (*keep_flagged)(Extent extent, const Operand& flags, Destination scores);
   void (*softmax_rows)(Extent extent, Source in, Destination out);
   void (*softmax_columns)(Extent extent, Source in, Destination out);
 

@@ -7,4 +7,9 @@ namespace onnxplan::importer {
 // From a TensorProto.DataType. The refusal names a type that is not supported.
 ElementType element_type_from(int64_t number);
 
+// The type in which ONNX has operators compute on floats of that type.
+inline ElementType at_least_f32(ElementType element) {
+  return element == ElementType::kF64 ? element : ElementType::kF32;
+}
+
 }  // namespace onnxplan::importer

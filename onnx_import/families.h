@@ -24,9 +24,11 @@ std::span<const OnnxOperator> quantization_operators();
 std::span<const OnnxOperator> rearrangement_operators();
 std::span<const OnnxOperator> recurrent_operators();
 std::span<const OnnxOperator> reduction_operators();
+std::span<const OnnxOperator> rotary_embedding_operators();
 std::span<const OnnxOperator> sampling_operators();
 std::span<const OnnxOperator> signal_operators();
 std::span<const OnnxOperator> split_sequence_operators();
+std::span<const OnnxOperator> stateful_layer_operators();
 std::span<const OnnxOperator> unary_operators();
 std::span<const OnnxOperator> window_operators();
 

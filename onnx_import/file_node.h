@@ -12,6 +12,7 @@ class FileNode : public OnnxNode {
   FileNode(Scope& scope, std::string name, int64_t opset, std::vector<Value*> inputs, size_t output_count,
            Attributes attributes);
 
+  bool has_attribute(std::string_view name) const override { return attributes_.contains(name); }
   std::optional<int64_t> integer(std::string_view name) override;
   std::optional<float> real(std::string_view name) override;
   std::optional<std::string> word(std::string_view name) override;

@@ -30,6 +30,7 @@ class OnnxNode {
   Value* optional_input(size_t index) const { return index < inputs_.size() ? inputs_[index] : nullptr; }
   size_t output_count() const { return output_count_; }
 
+  virtual bool has_attribute(std::string_view name) const = 0;
   // Each fails if the attribute has another type.
   virtual std::optional<int64_t> integer(std::string_view name) = 0;
   virtual std::optional<float> real(std::string_view name) = 0;

@@ -26,9 +26,11 @@ constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     rearrangement_operators,
     recurrent_operators,
     reduction_operators,
+    rotary_embedding_operators,
     sampling_operators,
     signal_operators,
     split_sequence_operators,
+    stateful_layer_operators,
     unary_operators,
     window_operators,
 };

@@ -6,7 +6,7 @@
 
 namespace onnxplan::importer {
 
-inline constexpr int64_t kLatestOpset = 26;
+inline constexpr int64_t kLatestOpset = 29;
 
 // Every ONNX operator that can be imported, sorted by domain and name.
 const std::vector<OnnxOperator>& operator_table();

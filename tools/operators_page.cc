@@ -19,6 +19,12 @@ defines are unfolded into it.
 Element types are f32, f16, bf16, f64, bool, and signed and unsigned integers of 8 to 64 bits. Strings, complex
 numbers, narrower types, sequences, maps and optionals are refused by name. So is every operator that is not listed
 here, all in one message, and any attribute that `onnxc` does not know.
+
+Where ONNX has corrected an operator without a new opset, as it did Attention, the corrected meaning holds in every opset.
+
+ONNX has no atan2, so exporters write `Atan(y / x)` and then add or subtract pi by quadrant. `onnxc` reads that pattern as
+atan2, at `-O0` too. It therefore gives 0 at the origin, as PyTorch does, where the separate steps give NaN. A bare
+`Atan(y / x)` gives 0 there too if both parts come straight from an STFT or DFT.
 )";
 
 std::string page() {

@@ -18,6 +18,16 @@ int order_of(float x) {
 }
 float sigmoid(float x) { return 1.0f / (1.0f + exp(-x)); }
 float softplus(float x) { return larger(x, 0.0f) + log1p(exp(-fabs(x))); }
+float angle(float y, float x) {
+  if (isnan(x) || isnan(y)) return NAN;
+  if (x == 0.0f && y == 0.0f) return 0.0f;
+  const float rise = fabs(y);
+  const float run = fabs(x);
+  const float least = rise == run ? 0.785398163f : atan(fmin(rise, run) / fmax(rise, run));
+  const float acute = rise > run ? 1.57079633f - least : least;
+  const float size = x < 0.0f ? 3.14159265f - acute : acute;
+  return as_int(y) < 0 ? -size : size;
+}
 
 #ifndef divide
 // Rounds correctly, where `/` may be some ulps off: the remainder of the significands is exact in integers.

@@ -59,6 +59,33 @@ constexpr std::string_view kSoftmax = R"(
   }
 )";
 
+// A softmax of SCORE(i) in place, from FIRST to END of each line; the other elements become 0. START declares
+// what those macros need. The whole line becomes 0 with GUARDS_MASKED if every MASK(i) is minus infinity, and
+// with GUARDS_NAN if it would be NaN.
+constexpr std::string_view kAttentionWeights = R"(
+  FIND_LINE
+  START
+  const int first = FIRST;
+  const int end = is_real ? END : 0;
+  const int own_first = first + (lane + LANES - first % LANES) % LANES;
+  float largest = -INFINITY;
+  for (int i = own_first; i < end; i += LANES) largest = fmax(largest, SCORE(i));
+  SHARE(largest, fmax)
+  float total = 0.0f;
+  for (int i = own_first; i < end; i += LANES) total += exp(SCORE(i) - largest);
+  SHARE(total, ADD)
+#if GUARDS_MASKED
+  float openings = 0.0f;
+  for (int i = own_first; i < end; i += LANES) openings += MASK(i) != -INFINITY ? 1.0f : 0.0f;
+  SHARE(openings, ADD)
+  const bool is_void = openings == 0.0f;
+#else
+  const bool is_void = GUARDS_NAN != 0 && isnan(total);
+#endif
+  for (int i = lane; is_real && i < LENGTH; i += LANES)
+    store_result(AT(i), is_void || i < first || i >= end ? 0.0f : exp(SCORE(i) - largest) / total);
+)";
+
 // The total of the powers needs more than 32 bits, so their low 12 are added apart. Its two floats are exact,
 // and their sum rounds once. ROUND(steps) gives a byte, and SCALE is the output's.
 constexpr std::string_view kByteSoftmax = R"(

@@ -38,6 +38,7 @@ extern const std::string_view kReduce;
 extern const std::string_view kLogSumExp;
 extern const std::string_view kArgExtreme;
 extern const std::string_view kSoftmax;
+extern const std::string_view kAttentionWeights;
 extern const std::string_view kByteSoftmax;
 extern const std::string_view kNormalize;
 extern const std::string_view kRange;

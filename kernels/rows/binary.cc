@@ -82,6 +82,19 @@ void join_three(BinaryFunction function, Extent extent, const Source* three, Des
   join_with([](Vector x, Vector y) { return x + y; });
 }
 
+void keep_flagged(Extent extent, const Operand& flags, Destination scores) {
+  for (size_t row = 0; row < extent.rows; ++row) {
+    const auto keep_in_row = [&](auto flag) ONNXPLAN_INLINE {
+      float* line = scores.data + row * scores.pitch;
+      for_each_vector(extent.columns, [&](size_t column, auto lanes) ONNXPLAN_INLINE {
+        store(line + column, flag(column, lanes) != 0.0F ? load(line + column, lanes) : Vector{}, lanes);
+      });
+    };
+    const float* first = flags.data + row * flags.pitch;
+    flags.one_per_row ? keep_in_row(repeat(first)) : keep_in_row(stream(first));
+  }
+}
+
 void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out) {
   for (size_t row = 0; row < extent.rows; ++row) {
     const auto map_row = [&](auto factor, auto term) ONNXPLAN_INLINE {

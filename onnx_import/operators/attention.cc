@@ -1,221 +1,160 @@
-#include "runtime/ops/attention/attention.h"
-
 #include <cmath>
 
+#include "onnx_import/element_types.h"
 #include "onnx_import/families.h"
-#include "runtime/ops/elementwise/elementwise.h"
-#include "runtime/ops/generators/patterns.h"
-#include "runtime/ops/indexing/gather.h"
-#include "runtime/ops/movement/concat.h"
+#include "onnx_import/operators/attention_scores.h"
+#include "onnx_import/subgraph.h"
 #include "runtime/ops/movement/pad.h"
-#include "runtime/ops/movement/reshape.h"
-#include "runtime/ops/normalization/softmax.h"
-#include "runtime/ops/products/matmul.h"
 
 namespace onnxplan::importer {
 namespace {
 
 using enum kernels::BinaryFunction;
-using enum kernels::UnaryFunction;
+using ops::Attention;
 
 enum AttentionInput : uint8_t { kQueries, kKeys, kValues, kMask, kPastKeys, kPastValues, kKeyCounts };
 
-Value* size_of(Builder& build, Value* x, int64_t axis) {
-  return build.add(ops::Gather{}, {build.shape_of(x), build.integer(axis)});
-}
-
-Value* count_up_to(Builder& build, Value* count) {
-  return build.add(ops::Range{}, {build.integer(0), count, build.integer(1)});
-}
-
-// [batch, sequence, heads * size] becomes [batch, sequence, heads, size].
-Value* with_head_axis(Builder& build, Value* x, int64_t heads) {
-  require(heads >= 1, "an input has rank 3, so the number of heads must be given");
-  Value* size = build.binary(kDiv, build.shape_of(x, 2), build.integers({heads}));
-  return build.add(ops::Reshape{}, {x, build.concat({build.integers({0, 0, heads}), size}, 0)});
-}
-
-Value* split_heads(Builder& build, Value* x, int64_t heads) {
-  return build.transpose(with_head_axis(build, x, heads), {0, 2, 1, 3});
-}
-
-// Joins all that hides keys from queries into one mask, which is added to the scores.
-class Mask {
- public:
-  Mask(Builder& build, ElementType element, Value* key_count)
-      : build_(build), element_(element), key_count_(key_count) {}
-
-  Value* value() const { return sum_; }
-
-  void add(Value* mask) {
-    mask = additive(mask);
-    sum_ = sum_ ? build_.binary(kAdd, sum_, mask) : mask;
-  }
-
-  // The keys past the mask's last column are hidden.
-  void add_padded(Value* mask) {
-    Value* missing = build_.binary(kSub, key_count_, build_.shape_of(mask, -1));
-    if (missing->is_known() && missing->tensor().size() == 1 && missing->tensor().get<int64_t>(0) == 0)
-      return add(mask);
-    Value* pads =
-        build_.concat({build_.integers({0}), build_.binary(kMax, missing, build_.integers({0}))}, 0);
-    add(build_.add(ops::Pad{}, {additive(mask), pads, hidden(), build_.integers({-1})}));
-  }
-
-  // `ends` has the axes of the scores, with the last of length 1.
-  void hide_keys_from(Value* ends) { add(build_.binary(kLess, count_up_to(build_, key_count_), ends)); }
-
- private:
-  Value* hidden() const { return build_.scalar(element_, -INFINITY); }
-
-  Value* additive(Value* mask) const {
-    if (mask->element() != ElementType::kBool) return build_.cast(mask, element_);
-    return build_.add(ops::Where{}, {mask, build_.scalar(element_, 0), hidden()});
-  }
-
-  Builder& build_;
-  ElementType element_;
-  Value* key_count_;
-  Value* sum_ = nullptr;
-};
-
-// Null if nothing is hidden. Both queries and keys have their sequence on the axis before the last.
-Value* mask_for(OnnxNode& node, Value* queries, Value* keys, bool causal) {
-  Builder& build = node.build;
-  Mask mask(build, queries->element(), size_of(build, keys, -2));
-  if (Value* given = node.optional_input(kMask))
-    node.opset() >= 24 ? mask.add_padded(given) : mask.add(given);
-  if (Value* counts = node.optional_input(kKeyCounts))
-    mask.hide_keys_from(build.unsqueeze(counts, {1, 2, 3}));
-  if (causal) {
-    Value* ends = build.binary(kAdd, count_up_to(build, size_of(build, queries, -2)), build.integer(1));
-    if (Value* past = node.optional_input(kPastKeys))
-      ends = build.binary(kAdd, ends, size_of(build, past, 2));
-    mask.hide_keys_from(build.unsqueeze(ends, {1}));
-  }
-  return mask.value();
-}
-
-// The scores after each stage, in the order of qk_matmul_output_mode. All operands have a head axis.
-std::array<Value*, 4> score_stages(Builder& build, Value* queries, Value* keys, Value* mask, float scale,
-                                   float cap) {
-  if (scale == 0) {
-    Value* root = build.unary({kSqrt}, build.cast(size_of(build, queries, 3), queries->element()));
-    queries = build.binary(kDiv, queries, root);
-  }
-  Value* products =
-      build.add(ops::MatMul{.rhs_transposed = true, .scale = scale != 0 ? scale : 1}, {queries, keys});
-  Value* masked = mask ? build.binary(kAdd, products, mask) : products;
-  Value* capped = masked;
-  if (cap > 0)
-    capped = build.unary({kAffine, cap}, build.unary({kTanh}, build.unary({kAffine, 1 / cap}, masked)));
-  Value* scores = capped;
-  if (cap > 0 && mask) {
-    // ONNX 1.21 caps after masking, which would bring hidden keys back. onnxruntime keeps them hidden.
-    constexpr double kHiding = -1e4;
-    Value* is_hidden = build.binary(kLessOrEqual, mask, build.scalar(mask->element(), kHiding));
-    scores = build.add(ops::Where{}, {is_hidden, masked, capped});
-  }
-  return {products, masked, capped, build.add(ops::Softmax{}, {scores})};
-}
-
-// Repeats each head of keys or values for the query heads that share it.
-Value* for_each_query_head(Builder& build, Value* x, Value* queries) {
-  if (x->type.shape && queries->type.shape && x->type.dims()[1] == queries->type.dims()[1]) return x;
-  Value* heads = size_of(build, queries, 1);
-  Value* group = build.binary(kDiv, heads, size_of(build, x, 1));
-  return build.add(ops::Gather{.axis = 1}, {x, build.binary(kDiv, count_up_to(build, heads), group)});
-}
-
-// Whether an input is [batch, sequence, heads * size], and not [batch, heads, sequence, size].
-bool is_merged(const Value* x, int64_t heads) {
-  if (!x->type.shape) return heads != 0;
-  require(x->type.rank() == 3 || x->type.rank() == 4, "an input is {}, expected rank 3 or 4", x->type);
-  return x->type.rank() == 3;
+// [batch, heads, sequence, size], whether or not x is merged.
+Value* by_heads(Builder& build, Value* x, int64_t heads) {
+  return is_merged(x, heads) ? build.transpose(with_head_axis(build, x, heads), {0, 2, 1, 3}) : x;
 }
 
 // The keys or values with a head axis, after those of the past.
 Value* present(OnnxNode& node, AttentionInput current, AttentionInput past, int64_t heads) {
-  Value* x = node.input(current);
-  if (is_merged(x, heads)) x = split_heads(node.build, x, heads);
+  Value* x = by_heads(node.build, node.input(current), heads);
   return node.optional_input(past) ? node.build.concat({node.input(past), x}, 2) : x;
 }
 
-// The runtime's Attention serves unless the scores are capped or asked for. Then it is spelled out.
+// Sets the scale, and returns the queries that go with it: the runtime takes a scale of 0 for the default.
+Value* read_scale(OnnxNode& node, Attention& core) {
+  const std::optional<float> scale = node.real("scale");
+  core.scale = scale.value_or(0);
+  Value* queries = node.input(kQueries);
+  return scale == 0 ? node.build.binary(kMul, queries, node.build.scalar(queries->element(), 0)) : queries;
+}
+
+std::optional<ElementType> read_precision(OnnxNode& node) {
+  const std::optional<ElementType> precision = node.element("softmax_precision");
+  require(!precision || is_float(*precision), "softmax_precision is {}, expected a float",
+          precision.value_or(ElementType::kF32));
+  return precision;
+}
+
+// Whether a softmax in that precision loses more than the runtime's, which is no worse than its inputs.
+bool is_coarser(ElementType precision, ElementType element) {
+  return precision != element && onnxplan::size_of(precision) <= onnxplan::size_of(element);
+}
+
+int64_t read_window(OnnxNode& node, std::string_view name) {
+  const int64_t size = node.integer(name).value_or(-1);
+  require(size >= -1, "{} is {}, expected -1 or more", name, size);
+  return size;
+}
+
+// From opset 24 on, the keys past the mask's last column are hidden.
+Value* read_mask(OnnxNode& node, Value* keys) {
+  Builder& build = node.build;
+  Value* given = node.optional_input(kMask);
+  if (!given) return nullptr;
+  Value* mask = additive(build, given, keys->element());
+  if (node.opset() < 24 || mask->type.has_rank(0)) return mask;
+  Value* missing = build.binary(kSub, size_of(build, keys, 2), build.shape_of(mask, -1));
+  if (missing->is_known() && missing->tensor().size() == 1 && missing->tensor().get<int64_t>(0) == 0)
+    return mask;
+  Value* pads = build.concat({build.integers({0}), build.binary(kMax, missing, build.integers({0}))}, 0);
+  return build.add(ops::Pad{}, {mask, pads, build.scalar(mask->element(), -INFINITY), build.integers({-1})});
+}
+
+// The queries follow the past, or are the last of the keys that a fixed cache holds. Null if it does not
+// matter.
+Value* read_ends(OnnxNode& node, const Attention& core) {
+  Value* past = node.optional_input(kPastKeys);
+  Value* counts = node.optional_input(kKeyCounts);
+  require(!past == !node.optional_input(kPastValues), "past_key and past_value must be given together");
+  require(!past || !counts, "nonpad_kv_seqlen cannot be given with past_key");
+  if (!past || !core.has_window()) return counts;
+  Builder& build = node.build;
+  return build.binary(kAdd, build.shape_of(past, 2, 3), size_of(build, node.input(kQueries), -2));
+}
+
+// The runtime's Attention gives the result, unless the softmax is to be coarse. Scores that the node shows
+// are worked out beside it, and swept away if nothing reads them.
 Lowered lower_attention(OnnxNode& node) {
   Builder& build = node.build;
-  ops::Attention core{.scale = node.real("scale").value_or(0),
-                      .heads = node.integer("q_num_heads").value_or(0),
-                      .key_heads = node.integer("kv_num_heads").value_or(0)};
-  const bool causal = node.flag("is_causal", false);
-  const float cap = node.real("softcap").value_or(0);
+  Attention core{
+      .heads = node.integer("q_num_heads").value_or(0),
+      .key_heads = node.integer("kv_num_heads").value_or(0),
+      .causal = node.flag("is_causal", false),
+      .left_window = read_window(node, "left_window_size"),
+      .right_window = read_window(node, "right_window_size"),
+      .padded = node.optional_input(kKeyCounts) != nullptr,
+      .cap = node.real("softcap").value_or(0),
+      .guard = node.optional_input(kMask) ? Attention::Guard::kMaskedRows : Attention::Guard::kNone};
   const int64_t stage = node.integer("qk_matmul_output_mode").value_or(0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode is {}, expected 0 to 3", stage);
-  node.ignore("softmax_precision");  // No kernel computes a softmax in less than f32.
 
-  Value* queries = node.input(kQueries);
+  Value* queries = read_scale(node, core);
+  const ElementType element = queries->element();
+  const ElementType precision = read_precision(node).value_or(element);
   core.merged_output = is_merged(queries, core.heads);
+  Value* ends = read_ends(node, core);
   Value* keys = present(node, kKeys, kPastKeys, core.key_heads);
   Value* values = present(node, kValues, kPastValues, core.key_heads);
-  Lowered outputs{nullptr, keys, values};
-  if (cap <= 0 && node.output_count() <= outputs.size()) {
-    core.causal = causal && !node.optional_input(kPastKeys);
-    if (!node.optional_input(kPastKeys)) keys = node.input(kKeys);
-    if (!node.optional_input(kPastValues)) values = node.input(kValues);
-    std::vector<Value*> inputs{queries, keys, build.cast(values, queries->element())};
-    if (Value* mask = mask_for(node, queries, keys, causal && !core.causal)) inputs.push_back(mask);
-    outputs[0] = build.add(core, inputs);
-    return outputs;
-  }
+  Value* mask = read_mask(node, keys);
 
-  if (core.merged_output) queries = split_heads(build, queries, core.heads);
-  const auto stages = score_stages(build, queries, for_each_query_head(build, keys, queries),
-                                   mask_for(node, queries, keys, causal), core.scale, cap);
-  values = for_each_query_head(build, build.cast(values, queries->element()), queries);
-  outputs[0] = build.add(ops::MatMul{}, {stages.back(), values});
-  if (core.merged_output) outputs[0] = build.reshape(build.transpose(outputs[0], {0, 2, 1, 3}), {0, 0, -1});
-  outputs.push_back(stages[stage]);
+  const bool has_past = node.optional_input(kPastKeys) != nullptr;
+  std::vector<Value*> inputs{queries,
+                             has_past ? keys : node.input(kKeys),
+                             build.cast(has_past ? values : node.input(kValues), element),
+                             mask,
+                             nullptr,
+                             ends};
+  while (inputs.back() == nullptr) inputs.pop_back();
+  Lowered outputs{build.add(core, inputs), keys, values};
+  if (node.output_count() <= outputs.size() && !is_coarser(precision, element)) return outputs;
+
+  const ScoreSteps steps(
+      build, core,
+      {by_heads(build, queries, core.heads), keys, build.cast(values, element), mask, nullptr, ends});
+  Value* products = steps.products();
+  Value* capped = steps.capped(products);
+  Value* bias = steps.bias();
+  Value* scores = bias ? build.binary(kAdd, capped, bias) : capped;
+  Value* weights = build.cast(steps.weights(scores, bias, precision), element);
+  if (is_coarser(precision, element)) outputs[0] = steps.mixture(weights);
+  outputs.push_back(std::array{products, capped, scores, weights}[stage]);
   return outputs;
 }
 
-// Turns pairs along the last axis of a rank 4 tensor: neighbours, or else one from each half.
-Value* rotate(Builder& build, Value* x, Value* cosines, Value* sines, bool interleaved) {
-  Value* pairs = interleaved ? build.reshape(x, {0, 0, 0, -1, 2}) : x;
-  if (interleaved) {
-    cosines = build.unsqueeze(cosines, {-1});
-    sines = build.unsqueeze(sines, {-1});
-  }
-  const Lowered parts = build.add_node(ops::Split{.axis = -1}, {pairs}, 2).outputs;
-  const auto combine = [&](kernels::BinaryFunction function, Value* with_cosine, Value* with_sine) {
-    Value* along = build.binary(kMul, with_cosine, cosines);
-    return build.binary(function, along, build.binary(kMul, with_sine, sines));
-  };
-  Value* turned = build.concat({combine(kSub, parts[0], parts[1]), combine(kAdd, parts[1], parts[0])}, -1);
-  return interleaved ? build.reshape(turned, {0, 0, 0, -1}) : turned;
+// Passes x through the node's graph of that name, if it has one.
+Value* modified(OnnxNode& node, std::string_view name, Value* x) {
+  if (!node.has_attribute(name)) return x;
+  const Lowered results =
+      node.subgraph(name)->lower_into(node.build.graph(), {&x, 1}, [](Value* outer) { return outer; });
+  require(results.size() == 1, "{} has {} outputs, expected 1", name, results.size());
+  return results[0];
 }
 
-Lowered lower_rotary_embedding(OnnxNode& node) {
+Lowered lower_flex_attention(OnnxNode& node) {
   Builder& build = node.build;
-  const int64_t heads = node.integer("num_heads").value_or(0);
-  const int64_t turned_size = node.integer("rotary_embedding_dim").value_or(0);
-  const bool merged = is_merged(node.input(0), heads);
-  const auto angles = [&](Value* table) {
-    if (Value* positions = node.optional_input(3)) table = build.add(ops::Gather{}, {table, positions});
-    return build.unsqueeze(table, {merged ? 2 : 1});
-  };
-  Value* cosines = angles(node.input(1));
-  Value* sines = angles(node.input(2));
+  Attention core;
+  const std::vector<Value*> inputs{read_scale(node, core), node.input(kKeys), node.input(kValues)};
+  for (const Value* input : inputs)
+    require(!input->type.shape || input->type.has_rank(4), "an input is {}, expected rank 4", input->type);
+  const ElementType element = inputs[kQueries]->element();
+  const ElementType precision = read_precision(node).value_or(at_least_f32(element));
+  Value* plain = build.add(core, inputs);  // It checks the operands in either case.
+  if (!node.has_attribute("score_mod") && !node.has_attribute("prob_mod") && !is_coarser(precision, element))
+    return {plain};
 
-  Value* x = merged ? with_head_axis(build, node.input(0), heads) : node.input(0);
-  Value* y = rotate(build, turned_size != 0 ? build.slice(x, 3, 0, turned_size) : x, cosines, sines,
-                    node.flag("interleaved", false));
-  if (turned_size != 0) y = build.concat({y, build.slice(x, 3, turned_size, INT64_MAX)}, 3);
-  return {merged ? build.add(ops::Reshape{}, {y, build.shape_of(node.input(0))}) : y};
+  const ScoreSteps steps(build, core, inputs);
+  Value* scores = modified(node, "score_mod", build.cast(steps.products(), precision));
+  return {steps.mixture(modified(node, "prob_mod", steps.weights(scores, nullptr, precision)))};
 }
 
 constexpr OnnxOperator kOperators[] = {
     {"Attention", 23, lower_attention},
-    {"RotaryEmbedding", 23, lower_rotary_embedding},
+    {"FlexAttention", 1, lower_flex_attention, "", "ai.onnx.preview"},
 };
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include "onnx_import/body.h"
 #include "onnx_import/families.h"
+#include "runtime/ops/generators/patterns.h"
 #include "runtime/ops/indexing/gather.h"
+#include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/slice.h"
 
 namespace onnxplan::importer {
@@ -111,23 +113,40 @@ std::vector<int64_t> one_each(OnnxNode& node, std::string_view name, size_t coun
   return entries;
 }
 
+// The first `length` rows. It is an error if there are fewer.
+Value* first_rows(Builder& build, Value* x, Value* length) {
+  return build.add(ops::Gather{}, {x, build.add(ops::Range{}, {build.integer(0), length, build.integer(1)})});
+}
+
+// With rows of zeros after it, until it is as long as `model`.
+Value* padded_like(Builder& build, Value* x, Value* model) {
+  Value* missing =
+      build.binary(kernels::BinaryFunction::kSub, build.shape_of(model, 0, 1), build.shape_of(x, 0, 1));
+  return build.add(ops::Pad{},
+                   {x, build.concat({build.integers({0}), missing}, 0), nullptr, build.integers({0})});
+}
+
 // Opset 8 scans each item of a batch by itself, which makes it a scan within a scan.
 Lowered lower_batched_scan(OnnxNode& node, const Subgraph& source, size_t sequence_count) {
-  if (node.optional_input(0)) unsupported("sequence_lens is not supported");
-  const std::vector<Value*> operands = inputs_from(node, 1);
+  const bool has_lengths = node.optional_input(0) != nullptr;
+  const std::vector<Value*> operands = inputs_from(node, has_lengths ? 0 : 1);
   const std::vector<int64_t> directions = one_each(node, "directions", sequence_count);
   const auto scan_item = [&](Body& item, std::span<Value* const> slices) {
     Builder inside(item.graph());
     std::vector<Value*> sequences(slices.end() - std::ssize(directions), slices.end());
     for (size_t index = 0; index < sequence_count; ++index) {
+      if (has_lengths) sequences[index] = first_rows(inside, sequences[index], slices.front());
       if (directions[index] != 0) sequences[index] = reversed(inside, sequences[index], 0);
     }
     const auto step = [&](Body& body, std::span<Value* const> arguments) {
       return source.lower_into(body.graph(), arguments,
                                [&](Value* outer) { return body.bring_in(item.bring_in(outer)); });
     };
-    return add_scan(inside, slices.first(slices.size() - sequence_count), sequences,
-                    std::vector<int64_t>(sequence_count), step);
+    const auto states = slices.first(slices.size() - sequence_count).subspan(has_lengths ? 1 : 0);
+    Lowered results = add_scan(inside, states, sequences, std::vector<int64_t>(sequence_count), step);
+    for (size_t index = states.size(); has_lengths && index < results.size(); ++index)
+      results[index] = padded_like(inside, results[index], slices.back());
+    return results;
   };
   return add_scan(node.build, {}, operands, std::vector<int64_t>(operands.size()), scan_item);
 }
@@ -165,7 +184,7 @@ Lowered lower_scan(OnnxNode& node) {
 constexpr OnnxOperator kOperators[] = {
     {"If", 1, lower_if},
     {"Loop", 1, lower_loop},
-    {"Scan", 8, lower_scan, "opset 8's sequence_lens is refused"},
+    {"Scan", 8, lower_scan},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "onnx_import/families.h"
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/movement/slice.h"
+#include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/products/matmul.h"
 #include "runtime/ops/reductions/reduce.h"
 
@@ -18,7 +19,8 @@ struct Term {
   std::string labels;
 
   int64_t axis(char label) const { return static_cast<int64_t>(labels.find(label)); }
-  bool is_broadcast(char label) const { return value->type.shape && value->type.dims()[axis(label)] == 1; }
+  Dim size(char label) const { return value->type.shape ? value->type.dims()[axis(label)] : Dim::unknown(); }
+  bool is_broadcast(char label) const { return size(label) == 1; }
 };
 
 bool has(std::string_view labels, char label) { return labels.find(label) != std::string_view::npos; }
@@ -57,7 +59,12 @@ class Einsum {
   Term arranged(const Term& term, const std::string& order) const {
     if (order == term.labels) return term;
     std::vector<int64_t> perm;
-    for (const char label : order) perm.push_back(term.axis(label));
+    // Axes that still share a label keep their order.
+    Term unplaced = term;
+    for (const char label : order) {
+      perm.push_back(unplaced.axis(label));
+      unplaced.labels[perm.back()] = ' ';
+    }
     return {build_.transpose(term.value, perm), order};
   }
 
@@ -79,6 +86,12 @@ class Einsum {
     if (depth.empty()) {
       const std::string all = a.labels + columns;
       return {build_.binary(BinaryFunction::kMul, lined_up(a, all), lined_up(b, all)), all};
+    }
+    // Sizes that broadcast only in the run would be lost when several axes are flattened into the depth.
+    for (const char label : depth.size() > 1 ? depth : "") {
+      if (a.size(label) == b.size(label)) continue;
+      a = stretched(a, b, label);
+      b = stretched(b, a, label);
     }
     Value* matrices = build_.add(ops::MatMul{},
                                  {as_matrices(a, batch, rows, depth), as_matrices(b, batch, depth, columns)});
@@ -104,6 +117,13 @@ class Einsum {
 
   Value* reshaped(Value* x, const std::vector<Value*>& sizes) const {
     return build_.add(ops::Reshape{.allow_zero = true}, {x, build_.concat(sizes, 0)});
+  }
+
+  // Broadcast along one axis to the other term's size.
+  Term stretched(const Term& term, const Term& other, char label) const {
+    std::vector<Value*> sizes(term.labels.size(), build_.integers({1}));
+    sizes[term.axis(label)] = size_of(other, label);
+    return {build_.add(ops::Expand{}, {term.value, build_.concat(sizes, 0)}), term.labels};
   }
 
   // With the two axes flattened into one, the diagonal is every (n + 1)th element.

@@ -33,6 +33,11 @@ Lowered lower_one_hot(OnnxNode& node) {
   return {node.build.add(node.read(ops::OneHot{.counts_from_end = node.opset() >= 11}), node.inputs())};
 }
 
+Lowered lower_range(OnnxNode& node) {
+  node.ignore("stash_type");  // Each element is worked out in f64, and rounded once.
+  return lower_directly<ops::Range>(node);
+}
+
 ops::RandomSource read_source(OnnxNode& node) {
   const std::optional<float> seed = node.real("seed");
   return {.seeded = seed.has_value(), .seed = seed.value_or(0)};
@@ -83,7 +88,7 @@ constexpr OnnxOperator kOperators[] = {
     {"RandomNormalLike", 1, lower_random_like<kNormal>, kOwnNumbers},
     {"RandomUniform", 1, lower_random<kUniform>, kOwnNumbers},
     {"RandomUniformLike", 1, lower_random_like<kUniform>, kOwnNumbers},
-    {"Range", 11, lower_directly<ops::Range>},
+    {"Range", 11, lower_range},
 };
 
 }  // namespace

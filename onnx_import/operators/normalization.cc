@@ -1,3 +1,4 @@
+#include "onnx_import/element_types.h"
 #include "onnx_import/families.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/reshape.h"
@@ -30,9 +31,9 @@ Lowered softmax(OnnxNode& node) {
 }
 
 // Normalizes by the batch's own statistics, and also returns the running ones, updated.
-Lowered batch_norm_in_training(OnnxNode& node, const ops::BatchNorm& op, float momentum) {
+Lowered batch_norm_in_training(OnnxNode& node, Value* x, const ops::BatchNorm& op, float momentum) {
   Builder& build = node.build;
-  Value* planes = build.reshape(node.input(0), {0, 0, -1});
+  Value* planes = build.reshape(x, {0, 0, -1});
   const auto channel_means = [&](Value* values) {
     return build.add(ops::Reduce{.kind = ops::Reduce::Kind::kMean, .keep_dims = false},
                      {values, build.integers({0, 2})});
@@ -45,23 +46,32 @@ Lowered batch_norm_in_training(OnnxNode& node, const ops::BatchNorm& op, float m
         kAdd, build.unary({UnaryFunction::kAffine, momentum}, running),
         build.unary({UnaryFunction::kAffine, 1 - momentum}, build.cast(current, running->element())));
   };
-  return {build.add(op, {node.input(0), node.input(1), node.input(2), mean, variance}),
-          blend(node.input(3), mean), blend(node.input(4), variance)};
+  return {build.add(op, {x, node.input(1), node.input(2), mean, variance}), blend(node.input(3), mean),
+          blend(node.input(4), variance)};
 }
 
-Lowered batch_norm(OnnxNode& node) {
+Lowered batch_norm_of(OnnxNode& node, Value* x) {
   const ops::BatchNorm op{.epsilon = read_epsilon(node)};
   const float momentum = node.real("momentum").value_or(0.9F);
-  if (node.flag("training_mode", false)) return batch_norm_in_training(node, op, momentum);
+  if (node.flag("training_mode", false)) return batch_norm_in_training(node, x, op, momentum);
   if (node.output_count() > 1) unsupported("training mode is not supported before opset 14");
   Builder& build = node.build;
   // Some exporters wrote spatial = 0 beside statistics that are per channel all the same.
-  if (node.flag("spatial", true) || node.input(1)->type.has_rank(1)) return {build.add(op, node.inputs())};
+  if (node.flag("spatial", true) || node.input(1)->type.has_rank(1))
+    return {build.add(op, {x, node.input(1), node.input(2), node.input(3), node.input(4)})};
 
   // Each element of an image has statistics of its own, as if it were a channel.
-  std::vector<Value*> flat{build.add(ops::Flatten{}, {node.input(0)})};
+  std::vector<Value*> flat{build.add(ops::Flatten{}, {x})};
   for (size_t index = 1; index < 5; ++index) flat.push_back(build.reshape(node.input(index), {-1}));
-  return {shaped_like(build, build.add(op, flat), node.input(0))};
+  return {shaped_like(build, build.add(op, flat), x)};
+}
+
+// A vector is a batch with one channel.
+Lowered batch_norm(OnnxNode& node) {
+  if (!node.input(0)->type.has_rank(1)) return batch_norm_of(node, node.input(0));
+  Lowered results = batch_norm_of(node, node.build.unsqueeze(node.input(0), {1}));
+  results[0] = node.build.squeeze(results[0], {1});
+  return results;
 }
 
 // Statistics are never taken in less than f32, whatever stash_type asks for.
@@ -133,12 +143,16 @@ Lowered lp_norm(OnnxNode& node) {
 Lowered mean_variance_norm(OnnxNode& node) {
   Builder& build = node.build;
   Value* axes = build.integers(node.integers("axes").value_or(std::vector<int64_t>{0, 2, 3}));
-  const auto mean = [&](Value* x) {
-    return build.add(ops::Reduce{.kind = ops::Reduce::Kind::kMean}, {x, axes});
+  const auto mean = [&](Value* values) {
+    return build.add(ops::Reduce{.kind = ops::Reduce::Kind::kMean}, {values, axes});
   };
-  Value* centred = build.binary(kSub, node.input(0), mean(node.input(0)));
+  const ElementType element = node.input(0)->element();
+  require(is_float(element), "the input is {}, expected floats", element);
+  Value* x = build.cast(node.input(0), at_least_f32(element));
+  Value* centred = build.binary(kSub, x, mean(x));
   Value* deviation = build.unary({UnaryFunction::kSqrt}, mean(build.binary(kMul, centred, centred)));
-  return {build.binary(kDiv, centred, build.binary(kAdd, deviation, build.scalar(centred->element(), 1e-9)))};
+  Value* epsilon = build.scalar(x->element(), node.real("epsilon").value_or(1e-9F));
+  return {build.cast(build.binary(kDiv, centred, build.binary(kAdd, deviation, epsilon)), element)};
 }
 
 constexpr OnnxOperator kOperators[] = {

@@ -2,7 +2,9 @@
 
 #include "onnx_import/families.h"
 #include "onnx_import/operators/fused_activation.h"
+#include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/products/det.h"
+#include "runtime/ops/products/grouped_matmul.h"
 #include "runtime/ops/products/matmul.h"
 
 namespace onnxplan::importer {
@@ -19,9 +21,10 @@ ops::MatMul read_product(OnnxNode& node) {
 Lowered matmul(OnnxNode& node) { return {node.build.add(ops::MatMul{}, node.inputs())}; }
 
 Lowered gemm(OnnxNode& node) {
-  for (const Value* side : {node.input(0), node.input(1)}) {
-    require(!side->type.shape || side->type.has_rank(2), "an input is {}, expected a matrix", side->type);
-  }
+  const TensorType& lhs = node.input(0)->type;
+  const TensorType& rhs = node.input(1)->type;
+  require(!lhs.shape || lhs.has_rank(2) || node.opset() >= 29, "an input is {}, expected a matrix", lhs);
+  require(!rhs.shape || rhs.has_rank(2), "an input is {}, expected a matrix", rhs);
   Builder& build = node.build;
   Value* product = build.add(read_product(node), {node.input(0), node.input(1)});
   const float beta = node.real("beta").value_or(1);
@@ -36,6 +39,16 @@ Lowered fused_gemm(OnnxNode& node) {
   // Selu calls its second parameter gamma.
   const float beta = node.real("activation_gamma").value_or(node.real("activation_beta").value_or(0));
   return {apply_fused_activation(node, gemm(node)[0], {alpha, beta})};
+}
+
+Lowered grouped_matmul(OnnxNode& node) {
+  Builder& build = node.build;
+  Value* product = build.add(ops::GroupedMatMul{.rhs_transposed = node.flag("transB", false)},
+                             {node.input(0), node.input(1), node.input(2)});
+  Value* bias = node.optional_input(3);
+  if (bias == nullptr) return {product};
+  require(!bias->type.shape || bias->type.has_rank(2), "the bias is {}, expected a matrix", bias->type);
+  return {build.binary(BinaryFunction::kAdd, product, build.add(ops::Gather{}, {bias, node.input(2)}))};
 }
 
 // [rows, batch..., columns] becomes [batch..., rows, columns].
@@ -58,6 +71,7 @@ Lowered fused_matmul(OnnxNode& node) {
 constexpr OnnxOperator kOperators[] = {
     {"Det", 11, lower_directly<ops::Det>},
     {"Gemm", 1, gemm},
+    {"GroupedMatMul", 29, grouped_matmul},
     {"MatMul", 1, matmul},
     {"FusedGemm", 1, fused_gemm, "", "com.microsoft"},
     {"FusedMatMul", 1, fused_matmul, "", "com.microsoft"},

@@ -1,5 +1,7 @@
 // The conversions between floats and integers.
 #include "onnx_import/families.h"
+#include "runtime/ops/quantization/codes.h"
+#include "runtime/ops/quantization/dequantize_packed.h"
 #include "runtime/ops/quantization/quantize.h"
 
 namespace onnxplan::importer {
@@ -32,12 +34,41 @@ Lowered lower_dynamic_quantize(OnnxNode& node) {
   return node.build.add_node(ops::DynamicQuantize{}, node.inputs(), 3).outputs;
 }
 
+Lowered lower_dequantize_packed(OnnxNode& node) {
+  node.required("format", &OnnxNode::word);
+  return lower_directly<ops::DequantizePacked>(node);
+}
+
+ops::CodeLayout read_code_layout(OnnxNode& node) {
+  const int64_t axis = node.integer("axis").value_or(-1);
+  const std::optional<int64_t> bits = node.integer("bits");
+  if (!bits)
+    return {axis, node.required("radix", &OnnxNode::integer),
+            node.required("group_size", &OnnxNode::integer)};
+  require(!node.has_attribute("radix") && !node.has_attribute("group_size"),
+          "it has both bits and a radix or group_size");
+  require(*bits >= 1 && *bits <= 8, "bits is {}, expected 1 to 8", *bits);
+  return {axis, int64_t{1} << *bits, 1};
+}
+
+Lowered lower_pack(OnnxNode& node) {
+  const ops::PackCodes op{read_code_layout(node), node.element("output_type").value_or(kU8)};
+  return {node.build.add(op, node.inputs())};
+}
+
+Lowered lower_unpack(OnnxNode& node) {
+  return {node.build.add(ops::UnpackCodes{read_code_layout(node)}, node.inputs())};
+}
+
 constexpr std::string_view kWholeBytes = "integers of 8, 16 and 32 bits";
 
 constexpr OnnxOperator kOperators[] = {
     {"DequantizeLinear", 10, lower_dequantize, kWholeBytes},
+    {"DequantizePacked", 29, lower_dequantize_packed, "Constant weights are stored as floats."},
     {"DynamicQuantizeLinear", 11, lower_dynamic_quantize},
+    {"Pack", 29, lower_pack},
     {"QuantizeLinear", 10, lower_quantize, kWholeBytes},
+    {"Unpack", 29, lower_unpack},
     {"DequantizeLinear", 1, lower_dequantize, kWholeBytes, "com.microsoft"},
     {"QuantizeLinear", 1, lower_quantize, kWholeBytes, "com.microsoft"},
 };

@@ -22,14 +22,19 @@ int64_t read_block_size(OnnxNode& node) {
   return block;
 }
 
+// Whether the place in a block counts slower than the channel.
+bool read_depth_first(OnnxNode& node) {
+  const std::string mode = node.word("mode").value_or("DCR");
+  require(mode == "DCR" || mode == "CRD", "mode is '{}', expected DCR or CRD", mode);
+  return mode == "DCR";
+}
+
 // [N, C * b * b, H, W] becomes [N, C, H * b, W * b].
 Lowered lower_depth_to_space(OnnxNode& node) {
   Builder& build = node.build;
   const int64_t block = read_block_size(node);
-  const std::string mode = node.word("mode").value_or("DCR");
-  require(mode == "DCR" || mode == "CRD", "mode is '{}', expected DCR or CRD", mode);
   Value* x = node.input(0);
-  Value* blocks = mode == "DCR"
+  Value* blocks = read_depth_first(node)
                       ? build.transpose(regroup(build, x, 1, 2, {block, block, -1}), {0, 3, 4, 1, 5, 2})
                       : build.transpose(regroup(build, x, 1, 2, {-1, block, block}), {0, 1, 4, 2, 5, 3});
   return {regroup(build, regroup(build, blocks, 4, 6, {-1}), 2, 4, {-1})};
@@ -39,7 +44,9 @@ Lowered lower_space_to_depth(OnnxNode& node) {
   Builder& build = node.build;
   const int64_t block = read_block_size(node);
   Value* blocks = regroup(build, regroup(build, node.input(0), 3, 4, {-1, block}), 2, 3, {-1, block});
-  return {regroup(build, build.transpose(blocks, {0, 3, 5, 1, 2, 4}), 1, 4, {-1})};
+  blocks = read_depth_first(node) ? build.transpose(blocks, {0, 3, 5, 1, 2, 4})
+                                  : build.transpose(blocks, {0, 1, 3, 5, 2, 4});
+  return {regroup(build, blocks, 1, 4, {-1})};
 }
 
 // Negative pads crop. The division truncates, which leaves the odd unit at the end either way.

@@ -1,3 +1,4 @@
+#include "onnx_import/element_types.h"
 #include "onnx_import/families.h"
 #include "runtime/ops/reductions/cumulate.h"
 #include "runtime/ops/reductions/ngram_counts.h"
@@ -45,7 +46,7 @@ Lowered lower_global_lp_pool(OnnxNode& node) {
   if (p <= 2) return {pool_globally(build, p == 1 ? kL1 : kL2, x)};
 
   // Powers soon leave a half's range.
-  const ElementType wide = x->element() == ElementType::kF64 ? ElementType::kF64 : ElementType::kF32;
+  const ElementType wide = at_least_f32(x->element());
   const auto raise = [&](Value* base, double exponent) {
     return build.binary(kernels::BinaryFunction::kPow, base, build.scalar(wide, exponent));
   };
@@ -56,6 +57,13 @@ Lowered lower_global_lp_pool(OnnxNode& node) {
 template <bool kMultiplies>
 Lowered lower_cumulate(OnnxNode& node) {
   return {node.build.add(node.read(ops::Cumulate{.multiplies = kMultiplies}), node.inputs())};
+}
+
+Lowered lower_log_cumulative_sum(OnnxNode& node) {
+  Value* axis = node.build.integer(node.integer("axis").value_or(0));
+  const TensorType& x = node.input(0)->type;
+  if (x.shape) normalize_axis(axis->tensor().get<int64_t>(0), x.rank());
+  return {node.build.add(ops::Cumulate{.in_logarithms = true}, {node.input(0), axis})};
 }
 
 Lowered lower_tf_idf(OnnxNode& node) {
@@ -78,6 +86,7 @@ constexpr OnnxOperator kOperators[] = {
     {"GlobalAveragePool", 1, lower_global_pool<kMean>},
     {"GlobalLpPool", 1, lower_global_lp_pool},
     {"GlobalMaxPool", 1, lower_global_pool<kMax>},
+    {"LogCumSumExp", 29, lower_log_cumulative_sum},
     {"ReduceL1", 1, lower_reduce<kL1>},
     {"ReduceL2", 1, lower_reduce<kL2>},
     {"ReduceLogSum", 1, lower_reduce<kLogSum>},

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "compiler/mutators/match.h"
+#include "onnx_import/element_types.h"
 #include "onnx_import/families.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/transpose.h"
@@ -44,11 +46,30 @@ Lowered is_inf(OnnxNode& node) {
   return apply(node, kIsInf, node.flag("detect_negative", true), node.flag("detect_positive", true));
 }
 
-Lowered gelu(OnnxNode& node) {
+UnaryFunction gelu_form(OnnxNode& node) {
   const std::string form = node.word("approximate").value_or("none");
   require(form == "none" || form == "tanh", "approximate is '{}', expected none or tanh", form);
-  return apply(node, form == "tanh" ? kGeluTanh : kGelu);
+  return form == "tanh" ? kGeluTanh : kGelu;
 }
+
+Lowered gelu(OnnxNode& node) { return apply(node, gelu_form(node)); }
+
+// gate(a) * b. Halves are rounded only once.
+Lowered gated(OnnxNode& node, const kernels::Activation& gate) {
+  Builder& build = node.build;
+  Value* a = node.input(0);
+  Value* b = node.input(1);
+  require(!compiler::contradict(a->type, b->type), "the inputs are {} and {}, expected one type and shape",
+          a->type, b->type);
+  require(is_float(a->element()), "the inputs are {}, expected floats", a->element());
+  const ElementType wide = at_least_f32(a->element());
+  Value* product =
+      build.binary(BinaryFunction::kMul, build.unary(gate, build.cast(a, wide)), build.cast(b, wide));
+  return {build.cast(product, a->element())};
+}
+
+Lowered geglu(OnnxNode& node) { return gated(node, {gelu_form(node)}); }
+Lowered swiglu(OnnxNode& node) { return gated(node, {kSwish, node.real("alpha").value_or(1)}); }
 
 template <UnaryFunction Function>
 Lowered after_bias(OnnxNode& node) {
@@ -96,6 +117,9 @@ Lowered cast_to(OnnxNode& node, ElementType to) {
 Lowered cast(OnnxNode& node) { return cast_to(node, node.required("to", &OnnxNode::element)); }
 Lowered cast_like(OnnxNode& node) { return cast_to(node, node.input(1)->element()); }
 Lowered identity(OnnxNode& node) { return {node.input(0)}; }
+Lowered is_given(OnnxNode& node) {
+  return {node.build.scalar(ElementType::kBool, node.optional_input(0) != nullptr)};
+}
 
 bool is_known_zero(const Value* value) {
   return value != nullptr && value->is_known() && value->tensor().size() == 1 &&
@@ -114,6 +138,8 @@ Lowered dropout(OnnxNode& node) {
   Value* kept = node.build.scalar(node.opset() < 10 ? x->element() : ElementType::kBool, 1);
   return {x, node.build.add(ops::Expand{}, {kept, node.build.shape_of(x)})};
 }
+
+constexpr std::string_view kTensorsOnly = "of a plain tensor, or of an input that is left out";
 
 constexpr OnnxOperator kOperators[] = {
     {"Abs", 1, plain<kAbs>},
@@ -135,7 +161,9 @@ constexpr OnnxOperator kOperators[] = {
     {"Elu", 1, with_unit_alpha<kElu>},
     {"Erf", 9, plain<kErf>},
     {"Exp", 1, plain<kExp>},
+    {"Expm1", 29, plain<kExpm1>},
     {"Floor", 1, plain<kFloor>},
+    {"GeGLU", 29, geglu},
     {"Gelu", 20, gelu},
     {"HardSigmoid", 1, hard_sigmoid},
     {"HardSwish", 14, plain<kHardSwish>},
@@ -144,9 +172,12 @@ constexpr OnnxOperator kOperators[] = {
     {"IsNaN", 9, plain<kIsNan>},
     {"LeakyRelu", 1, leaky_relu},
     {"Log", 1, plain<kLog>},
+    {"Log1p", 29, plain<kLog1p>},
     {"Mish", 18, plain<kMish>},
     {"Neg", 1, plain<kNeg>},
     {"Not", 1, plain<kNot>},
+    {"OptionalGetElement", 15, identity, kTensorsOnly},
+    {"OptionalHasElement", 15, is_given, kTensorsOnly},
     {"Reciprocal", 1, plain<kReciprocal>},
     {"Relu", 1, plain<kRelu>},
     {"Round", 11, plain<kRound>},
@@ -159,6 +190,7 @@ constexpr OnnxOperator kOperators[] = {
     {"Softplus", 1, plain<kSoftplus>},
     {"Softsign", 1, plain<kSoftsign>},
     {"Sqrt", 1, plain<kSqrt>},
+    {"SwiGLU", 28, swiglu},
     {"Swish", 24, with_unit_alpha<kSwish>},
     {"Tan", 7, plain<kTan>},
     {"Tanh", 1, plain<kTanh>},

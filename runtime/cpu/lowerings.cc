@@ -22,6 +22,7 @@ constexpr Lowering kLowerings[] = {
     lower_parts,  // First: a copy that may cost nothing beats any kernel.
     kept_for(lower_layer, "Conv", "ConvTranspose", "Linear"),
     lower_matmul,
+    lower_grouped_matmul,
     lower_pool,
     lower_unary,
     lower_binary,

@@ -105,7 +105,7 @@ class Retyper {
 
 bool narrows_operand(const Op& op, size_t operand) {
   if (op.as<ops::Resize>()) return operand == 0;
-  return !op.as<ops::Attention>() || operand != ops::Attention::kMask;
+  return !op.as<ops::Attention>() || operand < ops::Attention::kMask;
 }
 
 std::unique_ptr<RetypedProgram> choose_precision(const Program& program, const Backend* backend) {

@@ -8,14 +8,14 @@ namespace onnxplan {
 namespace {
 
 constexpr std::string_view kUnaryNames[] = {
-    "Identity", "Relu",       "Clip",       "LeakyRelu", "HardSigmoid", "HardSwish",
-    "Sigmoid",  "Swish",      "Tanh",       "Gelu",      "GeluTanh",    "Elu",
-    "Selu",     "Celu",       "Mish",       "Softplus",  "Softsign",    "ThresholdedRelu",
-    "Shrink",   "Affine",     "Abs",        "Neg",       "Sign",        "Floor",
-    "Ceil",     "Round",      "Reciprocal", "Sqrt",      "Exp",         "Log",
-    "Erf",      "Sin",        "Cos",        "Tan",       "Asin",        "Acos",
-    "Atan",     "Sinh",       "Cosh",       "Asinh",     "Acosh",       "Atanh",
-    "Not",      "BitwiseNot", "IsNaN",      "IsInf"};
+    "Identity", "Relu",   "Clip",       "LeakyRelu",  "HardSigmoid", "HardSwish",
+    "Sigmoid",  "Swish",  "Tanh",       "Gelu",       "GeluTanh",    "Elu",
+    "Selu",     "Celu",   "Mish",       "Softplus",   "Softsign",    "ThresholdedRelu",
+    "Shrink",   "Affine", "Abs",        "Neg",        "Sign",        "Floor",
+    "Ceil",     "Round",  "Reciprocal", "Sqrt",       "Exp",         "Expm1",
+    "Log",      "Log1p",  "Erf",        "Sin",        "Cos",         "Tan",
+    "Asin",     "Acos",   "Atan",       "Sinh",       "Cosh",        "Asinh",
+    "Acosh",    "Atanh",  "Not",        "BitwiseNot", "IsNaN",       "IsInf"};
 static_assert(std::size(kUnaryNames) == static_cast<size_t>(kernels::UnaryFunction::kIsInf) + 1);
 
 }  // namespace

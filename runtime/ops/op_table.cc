@@ -27,7 +27,10 @@
 #include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/products/det.h"
+#include "runtime/ops/products/grouped_matmul.h"
 #include "runtime/ops/products/matmul.h"
+#include "runtime/ops/quantization/codes.h"
+#include "runtime/ops/quantization/dequantize_packed.h"
 #include "runtime/ops/quantization/quantize.h"
 #include "runtime/ops/recurrent/recurrent.h"
 #include "runtime/ops/reductions/cumulate.h"
@@ -65,6 +68,7 @@ constexpr std::array kAllOps = {
     &kDefinitionOf<ops::Cumulate>,
     &kDefinitionOf<ops::DeformConv>,
     &kDefinitionOf<ops::Dequantize>,
+    &kDefinitionOf<ops::DequantizePacked>,
     &kDefinitionOf<ops::Det>,
     &kDefinitionOf<ops::Dft>,
     &kDefinitionOf<ops::DynamicQuantize>,
@@ -76,6 +80,7 @@ constexpr std::array kAllOps = {
     &kDefinitionOf<ops::GatherND>,
     &kDefinitionOf<ops::GridSample>,
     &kDefinitionOf<ops::GroupNorm>,
+    &kDefinitionOf<ops::GroupedMatMul>,
     &kDefinitionOf<ops::If>,
     &kDefinitionOf<ops::IntegerAveragePool>,
     &kDefinitionOf<ops::IntegerBinary>,
@@ -100,6 +105,7 @@ constexpr std::array kAllOps = {
     &kDefinitionOf<ops::NonMaxSuppression>,
     &kDefinitionOf<ops::NonZero>,
     &kDefinitionOf<ops::OneHot>,
+    &kDefinitionOf<ops::PackCodes>,
     &kDefinitionOf<ops::Pad>,
     &kDefinitionOf<ops::Pool>,
     &kDefinitionOf<ops::Quantize>,
@@ -129,6 +135,7 @@ constexpr std::array kAllOps = {
     &kDefinitionOf<ops::Trilu>,
     &kDefinitionOf<ops::Unary>,
     &kDefinitionOf<ops::Unique>,
+    &kDefinitionOf<ops::UnpackCodes>,
     &kDefinitionOf<ops::Unsqueeze>,
     &kDefinitionOf<ops::Where>,
 };

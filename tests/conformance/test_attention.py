@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from onnx import TensorProto
 from onnx.reference import ReferenceEvaluator
 
+from conformance.attention_forms import OPERATOR_FORMS, operator
 from harness.compare import assert_all_close
 from harness.models import noise, one_node
 
@@ -62,6 +64,68 @@ def test_a_soft_cap_leaves_hidden_keys_hidden(commands, hiding):
     if hiding is not None:
         inputs["mask"] = np.where(np.tri(5, dtype=bool), np.asarray(hiding is False, type(hiding)), hiding)
     commands.check_model(*one_node("Attention", inputs, 23, softcap=2.0, is_causal=int(hiding is None)))
+
+
+@pytest.mark.parametrize("name", OPERATOR_FORMS)
+def test_windows_caches_and_hidden_rows(commands, name):
+    form = operator(**OPERATOR_FORMS[name])
+    plan = commands.compile(form.model)
+    outputs = commands.run(plan, form.inputs, "--threads", 3)
+    assert_all_close(outputs, form.expected)
+    np.testing.assert_equal(commands.run(plan, form.inputs, "--threads", 1), outputs)
+    assert "[attention " in commands.onnxrun(plan, "-v", *commands.input_flags(form.inputs)).stderr
+
+
+@pytest.mark.parametrize("name", OPERATOR_FORMS)
+def test_the_reference_kernel(commands, name):
+    """It is the only one for f64."""
+    form = operator(**OPERATOR_FORMS[name])
+    for declared in form.model.graph.input:
+        if declared.type.tensor_type.elem_type == TensorProto.FLOAT:
+            declared.type.tensor_type.elem_type = TensorProto.DOUBLE
+    inputs = [array.astype(float) if array.dtype == np.float32 else array for array in form.inputs]
+    assert_all_close(commands.run(commands.compile(form.model), inputs), [form.expected[0].astype(float)])
+
+
+@pytest.mark.parametrize("mode", [1, 2, 3])
+@pytest.mark.parametrize("name", ["everything", "window-after-a-past", "fixed-cache-with-no-window"])
+def test_the_scores_that_it_shows(commands, name, mode):
+    form = operator(**OPERATOR_FORMS[name], outputs=4, qk_matmul_output_mode=mode)
+    assert_all_close(commands.run(commands.compile(form.model), form.inputs), form.expected)
+
+
+def test_what_lies_past_the_end_of_a_fixed_cache_is_never_read(commands):
+    for queries in (1, 5):
+        form = operator(queries, 70, counts=[33, 6], is_causal=1)
+        for cache in form.inputs[1:3]:
+            cache[0, :, 33:] = cache[1, :, 6:] = np.nan
+        assert_all_close(commands.run(commands.compile(form.model), form.inputs), form.expected)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_a_softmax_in_halves_rounds_the_scores(commands, level):
+    """Scores of 2048 and 2049 are one number in f16."""
+    q, k, v = (np.array(rows, np.float32).reshape(1, 1, -1, 1) for rows in ([1], [2048, 2049], [0, 1]))
+    for precision, share in ((TensorProto.FLOAT16, 0.5), (TensorProto.DOUBLE, np.e / (1 + np.e))):
+        model, fed = one_node("Attention", {"q": q, "k": k, "v": v}, 23, softmax_precision=precision)
+        assert commands.run(commands.compile(model, level), fed)[0].item() == pytest.approx(share)
+
+
+def test_a_scale_of_zero_is_not_the_default(commands):
+    check(commands, operands(merged=False, queries=3), scale=0.0)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "attributes", "cause"),
+    [
+        ({}, {"left_window_size": -2}, "left_window_size is -2"),
+        ({}, {"softmax_precision": TensorProto.INT32}, "softmax_precision is i32"),
+        ({"mask": None, "past_k": noise(2, 2, 3, 24)}, {}, "given together"),
+        ({"mask": None, "past_k": None, "past_v": None, "n": np.arange(3)}, {}, "3 counts of keys"),
+    ],
+)
+def test_a_wrong_node_is_refused_by_cause(commands, inputs, attributes, cause):
+    assert cause in commands.refusal(one_node("Attention", operands(False) | inputs, 25, **attributes)[0])
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 5, 8), (2, 5, 24)])

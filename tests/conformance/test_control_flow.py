@@ -118,3 +118,14 @@ def test_scan_over_a_batch_in_opset_8(commands):
         last, all = Scan("", first, x, z) <num_scan_inputs = 2, directions = [1, 0], {SCAN_BODY}>
     }}"""
     check(commands, graph, [[X, noise(2, n, 3), -noise(2, n, 3), noise()] for n in (1, 5)], opset=8)
+
+
+def test_each_item_of_a_scan_in_opset_8_has_its_own_length(commands):
+    graph = f"""g (int64[2] lengths, float[2, 3] first, float[2, n, 3] x, float[2, n, 3] z, float gain)
+            => (last, all) {{
+        last, all = Scan(lengths, first, x, z) <num_scan_inputs = 2, directions = [1, 0], {SCAN_BODY}>
+    }}"""
+    operands = [X, noise(2, 5, 3), -noise(2, 5, 3), noise()]
+    plan = check(commands, graph, [[np.array(lengths), *operands] for lengths in ([5, 2], [1, 3])], opset=8)
+    flags = commands.input_flags([np.array([6, 1]), *operands])
+    assert "out of range" in commands.onnxrun(plan, *flags, status=1).stderr

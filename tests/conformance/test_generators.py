@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from onnx import TensorProto, numpy_helper
 
+from harness.compare import assert_all_close
+from harness.oracle import Oracle
 from harness.single_node import SingleNode, ints, numbers
 
 
@@ -16,6 +18,8 @@ VALID = [
     SingleNode("Range", bounds(np.int64, 5, 2, 1)),
     SingleNode("Range", bounds(np.int64, 1 << 60, (1 << 60) + 5, 2)),
     SingleNode("Range", bounds(np.float32, 0.1, 1, 0.3)),
+    SingleNode("Range", bounds(np.float32, -1, 3.3, 0.1)),
+    SingleNode("Range", bounds(np.float32, 3.3, -1, -0.1)),
     SingleNode("ConstantOfShape", [ints(2, 0)], opset=9),
     SingleNode("ConstantOfShape", [ints()], {"value": numpy_helper.from_array(ints(1 << 60))}),
     SingleNode("EyeLike", [numbers(3, 5)], {"k": -1, "dtype": TensorProto.INT64}),
@@ -42,6 +46,16 @@ def test_it_matches_onnxruntime(commands, node):
 def test_bad_parameters_are_refused_by_cause(commands, node, cause):
     for message in node.refusals(commands):
         assert cause in message
+
+
+def test_a_range_of_floats_is_as_long_as_onnxruntimes(commands):
+    tenths = np.random.default_rng(0).integers([-30, 1, 1], [30, 60, 8], (30, 3))
+    tenths[:, 1] = tenths[:, 0] + tenths[:, 1] * tenths[:, 2]
+    model, _ = SingleNode("Range", bounds(np.float32, 0, 1, 1)).model("dynamic")
+    plan, oracle = commands.compile(model), Oracle(model)
+    for row in tenths:
+        inputs = bounds(np.float32, *row / 10)
+        assert_all_close(commands.run(plan, inputs), oracle.run(inputs))
 
 
 COUNT = 100_001

@@ -4,20 +4,17 @@ import os
 import tomllib
 from pathlib import Path
 
-import onnx
 import pytest
 
-from harness.cases import find_cases
 from harness.commands import CommandError
 from harness.compare import assert_all_close
+from harness.node_tests import node_cases
+from harness.oracle import Oracle
 from harness.player import Player, RefusalError
 
-CASES = find_cases(Path(onnx.__file__).parent / "backend/test/data/node")
+CASES = node_cases()
 GROUPS = tomllib.loads(Path(__file__).with_name("exceptions.toml").read_text())["exception"]
 EXCEPTIONS = {name: group for group in GROUPS for name in group["tests"]}
-NPY_TYPES = {"FLOAT16", "FLOAT", "DOUBLE", "BOOL"} | {
-    f"{u}INT{n}" for u in ("", "U") for n in (8, 16, 32, 64)
-}
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 
@@ -38,13 +35,6 @@ def plan_folder(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "node-plans"
     folder.mkdir(exist_ok=True)
     return folder
-
-
-def skip_unless_npy_holds_it(case):
-    graph = onnx.load(case.model).graph
-    for value in [*graph.input, *graph.output]:
-        if onnx.TensorProto.DataType.Name(value.type.tensor_type.elem_type) not in NPY_TYPES:
-            pytest.skip(".npy cannot hold its inputs or outputs")
 
 
 def judge(case, plan, level, commands, player):
@@ -71,7 +61,6 @@ def judge(case, plan, level, commands, player):
 
 
 def check(case, commands, player, plan_folder):
-    skip_unless_npy_holds_it(case)
     exception = EXCEPTIONS.get(case.name)
     expected = exception["outcome"] if exception else "right"
     for level in ("-O1", "-O0"):
@@ -93,6 +82,18 @@ def test_on_arm(case, arm_commands, player_for, plan_folder):
     check(case, arm_commands, player_for(arm_commands), plan_folder)
 
 
+@pytest.mark.parametrize(
+    "case",
+    [case for case in CASES if EXCEPTIONS.get(case.name, {}).get("outcome") == "wrong"],
+    ids=lambda case: case.name,
+)
+def test_where_the_data_differs_onnxruntime_agrees_with_us(case, commands):
+    for data in case.data_sets():
+        assert_all_close(
+            commands.run(commands.compile(case.model), data.inputs), Oracle(case.model).run(data.inputs)
+        )
+
+
 def test_every_exception_names_a_case():
-    assert len(CASES) == 1678
+    assert len(CASES) == 1970
     assert set(EXCEPTIONS) <= {case.name for case in CASES}

@@ -15,6 +15,7 @@ VALID = [
     ),
     SingleNode("BatchNormalization", [X, *[numbers(6, 5, 19, low=1)] * 4], {"spatial": 0}, opset=7),
     SingleNode("BatchNormalization", [X[:, :, 0, 0], *CHANNELS, *CHANNELS]),
+    SingleNode("BatchNormalization", [numbers(7), *[numbers(1, low=1)] * 4]),
     SingleNode("LayerNormalization", [X + 1000, numbers(19)]),
     SingleNode("LayerNormalization", [X, numbers(5, 19), numbers(5, 19, low=0)], {"axis": 2}),
     SingleNode("LayerNormalization", [X, numbers(2, 1, 1, 19), numbers(6, 5, 19)]),

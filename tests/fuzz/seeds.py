@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-import onnx
 from PIL import Image
 
 from commands.pictures import ARGB, bmp, encoded
 from commands.sounds import FORMATS, encode, tone
 from harness.cases import find_cases
 from harness.commands import ROOT, CommandError, Commands
+from harness.node_tests import node_cases
 from kept.plans import kept_plans
 
 LONGEST = 32768
@@ -23,7 +23,7 @@ LONGEST = 32768
 
 def models() -> Iterator[bytes]:
     """ONNX's node tests come from its wheel. Their expanded forms only repeat the simple operators."""
-    nodes = find_cases(Path(onnx.__file__).parent / "backend/test/data/node")
+    nodes = node_cases()
     files = [
         case.model for case in [*nodes, *find_cases(ROOT / "tests/cases")] if "expanded" not in case.name
     ]

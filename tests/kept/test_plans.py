@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 from gpu.drivers import CL, GLES
 from harness.commands import ROOT, call
@@ -15,6 +16,7 @@ each_plan = pytest.mark.parametrize("plan", kept_plans(), ids=lambda plan: f"{pl
 
 # As a share of the largest value: f16's rounding, and one step of a byte, where onnxruntime rounds otherwise.
 TOLERANCES = {"half-precision": 2e-3, "signed-bytes": 1 / 100, "unsigned-bytes": 1 / 100}
+BEYOND_ONNXRUNTIME = {"opset-29"}
 
 
 def check(commands, plan, *flags):
@@ -42,9 +44,13 @@ def test_it_runs_on_a_gpu(commands, plan, flags):
 
 
 @each_plan
-def test_its_outputs_are_onnxruntimes(plan):
-    data = data_of(plan)
-    outputs = Oracle(plan.with_suffix(".onnx")).run(data.inputs)
+def test_its_outputs_are_another_runners(plan):
+    data, model = data_of(plan), plan.with_suffix(".onnx")
+    if plan.stem in BEYOND_ONNXRUNTIME:
+        evaluator = ReferenceEvaluator(str(model))
+        outputs = evaluator.run(None, dict(zip(evaluator.input_names, data.inputs, strict=True)))
+    else:
+        outputs = Oracle(model).run(data.inputs)
     assert_all_close(outputs, data.outputs, TOLERANCES.get(plan.stem, 0))
 
 

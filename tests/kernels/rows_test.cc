@@ -66,6 +66,24 @@ TEST_CASE("binary functions broadcast along either axis, on either side") {
   });
 }
 
+TEST_CASE("only flagged scores are kept") {
+  for_each_input([&](const FloatKernels& kernels, const FencedMatrix& in) {
+    const Extent extent = in.extent();
+    FencedMatrix flags(extent.rows, extent.columns);
+    flags.fill_real(0, 1);
+    kernels.unary({UnaryFunction::kRound}, extent, flags.source(), flags.destination());
+    for (const bool one_per_row : {false, true}) {
+      const FencedMatrix scores(extent.rows, extent.columns, 2);
+      kernels.unary({}, extent, in.source(), scores.destination());
+      kernels.keep_flagged(extent, {flags.data(), extent.columns, one_per_row}, scores.destination());
+      CHECK(scores.values() == tabulate(extent, [&](size_t r, size_t c) {
+              return flags.at(r, one_per_row ? 0 : c) != 0 ? in.at(r, c) : 0.0F;
+            }));
+      CHECK(scores.gaps_untouched());
+    }
+  });
+}
+
 TEST_CASE("min and max give NaN if either side is") {
   const float left[] = {NAN, 1};
   const float right[] = {1, NAN};

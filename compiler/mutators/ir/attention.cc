@@ -3,8 +3,6 @@
 
 #include "runtime/ops/attention/attention.h"
 
-#include <algorithm>
-
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
@@ -32,9 +30,6 @@ struct Scores {
   std::vector<Masking> maskings;
 };
 
-// So far below any score that adding it is the same as replacing the score with it.
-bool swamps_scores(const Value* value) { return scalar_of(value).value_or(0) < -1e20; }
-
 Scores scores_of(const Value* value, int most_maskings = 3) {
   if (const auto product = sole_producer<MatMul>(value)) return {product};
   if (!sole_producer(value) || most_maskings == 0) return {};
@@ -44,12 +39,8 @@ Scores scores_of(const Value* value, int most_maskings = 3) {
     return scores;
   };
   if (const auto where = producer<ops::Where>(value)) {
-    const bool keeps_where_true = swamps_scores(where.input(2));
-    if (!keeps_where_true && !swamps_scores(where.input(1))) return {};
-    Scores scores = through(where.input(keeps_where_true ? 1 : 2),
-                            {where.input(keeps_where_true ? 2 : 1), where.input(0), keeps_where_true});
-    // Replacing would also wipe out an earlier mask.
-    return scores.maskings.size() == 1 ? scores : Scores{};
+    const Scores scores = through(where.input(1), {where.input(2), where.input(0), true});
+    return scores.product ? scores : through(where.input(2), {where.input(1), where.input(0), false});
   }
   for (const auto [earlier, bias] : operands_of(value, BinaryFunction::kAdd).either_way()) {
     if (Scores scores = through(earlier, {bias}); scores.product) return scores;
@@ -57,17 +48,32 @@ Scores scores_of(const Value* value, int most_maskings = 3) {
   return {};
 }
 
+// What the maskings make of a product of zero. That is what they add to a product that they keep, and what
+// they put in the place of any other.
 Value* add_mask(Builder& build, const std::vector<Masking>& maskings) {
   Value* mask = nullptr;
-  for (auto [bias, condition, keeps_where_true] : maskings) {
+  for (const auto [bias, condition, keeps_where_true] : maskings) {
     if (condition) {
-      Value* zero = build.scalar(bias->element(), 0);
-      bias = build.add(ops::Where{},
-                       {condition, keeps_where_true ? zero : bias, keeps_where_true ? bias : zero});
+      Value* kept = mask ? mask : build.scalar(bias->element(), 0);
+      mask = build.add(ops::Where{},
+                       {condition, keeps_where_true ? kept : bias, keeps_where_true ? bias : kept});
+    } else {
+      mask = mask ? build.binary(BinaryFunction::kAdd, mask, bias) : bias;
     }
-    mask = mask ? build.binary(BinaryFunction::kAdd, mask, bias) : bias;
   }
   return mask;
+}
+
+// 1 for the products that no masking replaces, and otherwise 0. Null if none replaces any.
+Value* add_kept(Builder& build, const std::vector<Masking>& maskings) {
+  Value* kept = nullptr;
+  for (const Masking& masking : maskings) {
+    if (!masking.condition) continue;
+    Value* keeps =
+        masking.keeps_where_true ? masking.condition : build.unary({UnaryFunction::kNot}, masking.condition);
+    kept = kept ? build.binary(BinaryFunction::kAnd, kept, keeps) : keeps;
+  }
+  return kept ? build.cast(kept, ElementType::kF32) : nullptr;
 }
 
 // PyTorch zeroes the rows in which everything was masked: where(isnan(p), 0, p). Returns p, or null.
@@ -79,24 +85,20 @@ Value* guarded_against_nan(const Value* value) {
   return fits && tested->uses.size() == 2 ? tested : nullptr;
 }
 
-Value* with_nan_as_zero(Builder& build, Value* x) {
-  return build.add(ops::Where{}, {build.unary({UnaryFunction::kIsNan}, x), build.scalar(x->element(), 0), x});
-}
-
-// Equal, or dynamic with no sign of broadcasting. The shape rule refuses a run in which they do differ.
-bool never_broadcast(Dim a, Dim b) { return a == b || (a != 1 && b != 1); }
-
-// A mask must not make the scores larger.
-bool keeps_shape(const Shape& product, const Shape& masked) {
-  return std::equal(product.begin(), product.end(), masked.begin(), masked.end(), never_broadcast);
-}
-
-// Rank 3 has the heads within the batch. Their number is dynamic only where a reshape's -1 hides it.
-bool suit_attention(const Shape& queries, const Shape& keys, const Shape& values) {
+// Rank 3 has the heads within the batch. Merged keys and values share one number of heads.
+bool suit_attention(const Shape& queries, const Shape& keys, const Shape& values, const Shape& scores) {
   const size_t rank = queries.size();
-  if (keys.size() != rank || values.size() != rank) return false;
-  return rank == 3 || (rank == 4 && never_broadcast(keys[1], values[1]) &&
-                       (never_broadcast(keys[1], queries[1]) || keys[1] == 1));
+  if (keys.size() != rank || values.size() != rank || scores.size() != rank) return false;
+  return rank == 3 || (rank == 4 && !differ(keys[1], values[1]));
+}
+
+// Whether the masks, or the heads of another operand, may make the scores larger than the queries and keys
+// do.
+bool may_broadcast(const Shape& queries, const Shape& keys, const Shape& values, const Shape& product,
+                   const Shape& scores) {
+  const bool shares_heads =
+      queries.size() == 3 || (keys[1] == values[1] && (keys[1] == queries[1] || keys[1] == 1));
+  return !shares_heads || !(product == scores);
 }
 
 Replacement recognize(NodeView<MatMul> last, Builder& build) {
@@ -107,24 +109,30 @@ Replacement recognize(NodeView<MatMul> last, Builder& build) {
   if (!softmax || softmax->kind != ops::Softmax::Kind::kSoftmax) return no_match();
   const size_t rank = softmax.output()->type.rank();
   const auto [product, maskings] = scores_of(softmax.input());
-  if (!product || product->scale == 0 || normalize_axis(softmax->axis, rank) != rank - 1 ||
-      !keeps_shape(product.output()->type.dims(), softmax.output()->type.dims()) ||
-      !suit_attention(product.input(0)->type.dims(), product.input(1)->type.dims(),
-                      last.input(1)->type.dims())) {
-    return no_match();
-  }
+  if (!product || product->scale == 0 || normalize_axis(softmax->axis, rank) != rank - 1) return no_match();
+  const Shape& queries = product.input(0)->type.dims();
+  const Shape& keys = product.input(1)->type.dims();
+  const Shape& values = last.input(1)->type.dims();
+  const Shape& scores = softmax.output()->type.dims();
+  if (!suit_attention(queries, keys, values, scores)) return no_match();
 
   const auto rows_of = [&](Value* operand, bool swap) {
     return swap ? transposed(build, operand, swap_last_two(rank)) : operand;
   };
-  Value* mask = add_mask(build, maskings);
-  if (mask && rank == 3 && mask->type.rank() == 3) mask = build.unsqueeze(mask, {1});
-  std::vector<Value*> inputs{rows_of(product.input(0), product->lhs_transposed),
-                             rows_of(product.input(1), !product->rhs_transposed),
-                             rows_of(last.input(1), last->rhs_transposed), mask};
-  const Attention attention{.scale = product->scale, .heads = rank == 3 ? 1 : 0, .merged_output = rank == 3};
-  Value* result = revise(build, last.node(), attention, inputs).output();
-  return guarded && mask ? with_nan_as_zero(build, result) : result;
+  const auto with_heads = [&](Value* mask) {
+    return mask && rank == 3 && mask->type.rank() == 3 ? build.unsqueeze(mask, {1}) : mask;
+  };
+  std::vector<Value*> inputs{
+      rows_of(product.input(0), product->lhs_transposed), rows_of(product.input(1), !product->rhs_transposed),
+      rows_of(last.input(1), last->rhs_transposed), with_heads(add_mask(build, maskings))};
+  if (Value* kept = add_kept(build, maskings)) inputs.push_back(with_heads(kept));
+  const Attention attention{
+      .scale = product->scale,
+      .heads = rank == 3 ? 1 : 0,
+      .merged_output = rank == 3,
+      .guard = guarded ? Attention::Guard::kNanRows : Attention::Guard::kNone,
+      .broadcasts = may_broadcast(queries, keys, values, product.output()->type.dims(), scores)};
+  return revise(build, last.node(), attention, inputs).output();
 }
 
 // [batch, heads, rows, size] as [batch, rows, heads * size], if it was transposed from that order.
@@ -151,15 +159,14 @@ Replacement read_merged_heads(NodeView<Attention> attention, Builder& build) {
 }
 
 Replacement write_merged_heads(NodeView<ops::Transpose> transpose, Builder& build) {
-  const Value* guarded = guarded_against_nan(transpose.input());
-  const auto attention = guarded ? producer<Attention>(guarded) : sole_producer<Attention>(transpose.input());
+  const auto attention = sole_producer<Attention>(transpose.input());
   if (!attention || attention->merged_output) return no_match();
   const Shape rows_first = permuted(attention.output()->type.dims(), kSwapHeadsAndRows);
   if (!keeps_order(rows_first, compose(kSwapHeadsAndRows, transpose->permutation(4)))) return no_match();
   Attention direct = attention.op();
   direct.merged_output = true;
   Value* merged = revise(build, attention.node(), direct, attention.node().inputs).output();
-  return reshaped(build, guarded ? with_nan_as_zero(build, merged) : merged, transpose.output()->type.dims());
+  return reshaped(build, merged, transpose.output()->type.dims());
 }
 
 }  // namespace

@@ -17,10 +17,12 @@ namespace {
 using Positions = std::vector<size_t>;
 
 bool attends_each_query_alone(const Node& node, const ops::Attention& attention, size_t axis) {
-  const Value* mask = node.input(ops::Attention::kMask);
-  const bool one_mask =
-      !mask || mask->type.rank() < 2 || (*mask->type.shape)[mask->type.rank() - 2] == Dim(1);
-  return axis == 1 && attention.merged_output && !attention.causal && one_mask &&
+  const auto has_one_row = [&](size_t input) {
+    const Value* mask = node.input(input);
+    return !mask || mask->type.rank() < 2 || (*mask->type.shape)[mask->type.rank() - 2] == Dim(1);
+  };
+  return axis == 1 && attention.merged_output && !attention.has_window() &&
+         has_one_row(ops::Attention::kMask) && has_one_row(ops::Attention::kKept) &&
          node.input(0)->type.has_rank(3);
 }
 

@@ -7,6 +7,7 @@
 namespace onnxplan::cpu {
 
 CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu);  // Conv, ConvTranspose and Linear.
+CallPtr lower_grouped_matmul(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_matmul(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_pool(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_unary(const PreparedStep& step, CpuContext& cpu);

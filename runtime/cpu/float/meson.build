@@ -11,6 +11,7 @@ runtime_sources += files(
   'elementwise.cc',
   'float_call.cc',
   'gated.cc',
+  'grouped_matmul.cc',
   'images.cc',
   'layer.cc',
   'lrn.cc',

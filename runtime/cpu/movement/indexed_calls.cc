@@ -237,7 +237,8 @@ CallPtr lower_scatter(const PreparedStep& step, CpuContext& /*cpu*/) {
   using enum Indexing::Names;
   const auto call = [&](Indexing indexing, ScatterReduction reduction) -> CallPtr {
     const PreparedValue& updates = *step.input(2);
-    const bool has_kernel = reduction == ScatterReduction::kNone || updates.element == ElementType::kF32;
+    const bool has_kernel = reduction == ScatterReduction::kNone ||
+                            (updates.element == ElementType::kF32 && reduction != ScatterReduction::kMean);
     return has_kernel && updates.size() > 0 ? std::make_unique<ScatterCall>(step, indexing, reduction)
                                             : nullptr;
   };

@@ -1,5 +1,6 @@
 #include "runtime/ops/attention/attention.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/panels.h"
@@ -12,15 +13,17 @@ namespace {
 using kernels::kPanelWidth;
 using ops::Attention;
 
-// Takes a block of queries through both products while its scores are in cache. A worker packs a head's keys
-// and values once for all the blocks that it has of that head.
+// Takes a block of queries through both products while its scores are in cache, over only those keys that
+// some query of the block sees. A worker packs a head's keys and values once for all the blocks that it has
+// of that head.
 class AttentionCall final : public FloatCall {
  public:
   AttentionCall(const PreparedStep& step, const Attention& op, CpuContext& cpu)
       : FloatCall(step, "attention", cpu), op_(op) {
-    const PreparedValue* mask = step.input(Attention::kMask);
-    geometry_ = op.geometry(step.input(0)->extents, step.input(1)->extents, step.input(2)->extents,
-                            mask ? &mask->extents : nullptr);
+    std::array<const Extents*, Attention::kEnds> extents{};
+    for (size_t input = 0; input < extents.size(); ++input)
+      extents[input] = step.input(input) != nullptr ? &step.input(input)->extents : nullptr;
+    geometry_ = op.geometry(extents);
     keys_ = static_cast<size_t>(geometry_.keys);
     key_size_ = static_cast<size_t>(geometry_.key_size);
     value_size_ = static_cast<size_t>(geometry_.value_size);
@@ -45,7 +48,8 @@ class AttentionCall final : public FloatCall {
 
   // Queries, keys and values may then be slices of one product.
   bool accepts_pitch(const PreparedValue& value) const override {
-    return value.rank() == 3 && &value != step().input(Attention::kMask) && &value != step().output();
+    return value.rank() == 3 && &value != step().input(Attention::kMask) &&
+           &value != step().input(Attention::kKept) && &value != step().output();
   }
 
   double operations() const override {
@@ -63,92 +67,168 @@ class AttentionCall final : public FloatCall {
     float* scores;
   };
 
+  // Some queries of one head, and the keys that they take.
+  struct Tile {
+    int64_t item;
+    int64_t head;
+    Range rows;
+    Range keys;
+
+    Extent extent() const { return {rows.count, keys.count}; }
+  };
+
   // A decoder's single query reads the keys and values where they lie.
   bool packs() const { return geometry_.queries > 1; }
 
   Source head_of(Attention::Input input, Attention::Steps steps, int64_t item, int64_t head) const {
     const PreparedValue& value = *step().input(input);
-    if (value.rank() == 3)
-      steps = {steps.batch == 0 ? 0 : value.extents[1] * value.pitch, steps.head, value.pitch};
+    if (value.rank() == 3) {
+      steps.batch = steps.batch == 0 ? 0 : value.extents[1] * value.pitch;
+      steps.row = steps.row == 0 ? 0 : value.pitch;
+    }
     return {value.data<float>() + steps.at(item, head, 0), static_cast<size_t>(steps.row)};
   }
 
-  void pack(int64_t item, int64_t head, const Memory& memory) const {
-    const Source keys = head_of(Attention::kKeys, geometry_.key, item, head);
-    for (size_t first = 0; first < keys_; first += kPanelWidth) {
+  Range seen_by(int64_t item, size_t row) const {
+    std::optional<int64_t> end;
+    if (const PreparedValue* ends = step().input(Attention::kEnds))
+      end = ends->data<int64_t>()[ends->extents[0] == 1 ? 0 : item];
+    const Attention::KeyRange seen = op_.seen_keys(geometry_, static_cast<int64_t>(row), end);
+    return {static_cast<size_t>(seen.first), static_cast<size_t>(seen.end - seen.first)};
+  }
+
+  // Packed keys are taken from the start of a panel.
+  Tile tile_of(int64_t item, int64_t head, Range rows) const {
+    size_t first = seen_by(item, rows.first).first;
+    if (packs()) first -= first % kPanelWidth;
+    return {item, head, rows, {first, seen_by(item, rows.end() - 1).end() - first}};
+  }
+
+  void pack(const Tile& all, const Memory& memory) const {
+    const Source keys = head_of(Attention::kKeys, geometry_.key, all.item, all.head / geometry_.group);
+    for (size_t first = all.keys.first; first < all.keys.end(); first += kPanelWidth) {
       float* panel = memory.keys + first * key_size_;
-      const size_t width = std::min(kPanelWidth, keys_ - first);
+      const size_t width = std::min(kPanelWidth, all.keys.end() - first);
       if (width < kPanelWidth) std::fill_n(panel, key_size_ * kPanelWidth, 0.0F);
       machine_.kernels.transpose({width, key_size_}, from(keys, first), {panel, kPanelWidth});
     }
-    const Source values = head_of(Attention::kValues, geometry_.value, item, head);
+    const Source values = head_of(Attention::kValues, geometry_.value, all.item, all.head / geometry_.group);
     for (size_t first = 0; first < value_size_; first += kPanelWidth) {
-      float* panel = memory.values + first * keys_;
+      float* panel = memory.values + first * keys_ + all.keys.first * kPanelWidth;
       const size_t width = std::min(kPanelWidth, value_size_ - first);
-      if (width < kPanelWidth) std::fill_n(panel, keys_ * kPanelWidth, 0.0F);
-      machine_.kernels.unary({}, {keys_, width}, from(values, 0, first), {panel, kPanelWidth});
+      if (width < kPanelWidth) std::fill_n(panel, all.keys.count * kPanelWidth, 0.0F);
+      machine_.kernels.unary({}, {all.keys.count, width}, from(values, all.keys.first, first),
+                             {panel, kPanelWidth});
     }
   }
 
   void attend_blocks(Range tasks, const Memory& memory) const {
+    const auto queries = static_cast<size_t>(geometry_.queries);
     for (size_t task = tasks.first; task < tasks.end(); ++task) {
       const int64_t item = static_cast<int64_t>(task / blocks_) / geometry_.heads;
       const int64_t head = static_cast<int64_t>(task / blocks_) % geometry_.heads;
       const bool is_new_key_head = task == tasks.first || task % (blocks_ * geometry_.group) == 0;
-      if (packs() && is_new_key_head) pack(item, head / geometry_.group, memory);
+      if (packs() && is_new_key_head) pack(tile_of(item, head, {0, queries}), memory);
       const size_t first = task % blocks_ * kBlockRows;
-      attend(item, head, {first, std::min(kBlockRows, geometry_.queries - first)}, memory);
+      attend(tile_of(item, head, {first, std::min(kBlockRows, queries - first)}), memory);
     }
   }
 
-  void attend(int64_t item, int64_t head, Range rows, const Memory& memory) const {
-    const kernels::FloatKernels& kernels = machine_.kernels;
-    const size_t visible = op_.causal ? std::min(rows.end(), keys_) : keys_;
-    const Extent extent{rows.count, visible};
+  void attend(const Tile& tile, const Memory& memory) const {
+    const Destination out{step().output()->data<float>() + geometry_.output.at(tile.item, tile.head, 0),
+                          static_cast<size_t>(geometry_.output.row)};
+    if (tile.keys.count == 0) {
+      for (size_t row = tile.rows.first; row < tile.rows.end(); ++row)
+        std::fill_n(from(out, row).data, value_size_, 0.0F);
+      return;
+    }
     const Destination scores{memory.scores, padded_keys_};
-    const Source queries = from(head_of(Attention::kQueries, geometry_.query, item, head), rows.first);
-    kernels.unary({kernels::UnaryFunction::kAffine, geometry_.scale, 0}, {rows.count, key_size_}, queries,
-                  {memory.queries, key_size_});
+    multiply(tile, memory, scores);
+    hide_keys(tile, scores);
+    machine_.kernels.softmax_rows(tile.extent(), {scores.data, scores.pitch}, scores);
+    // A softmax gives NaN to all of a row or none of it.
+    for (size_t row = 0; row < tile.rows.count; ++row) {
+      float* weights = from(scores, row).data;
+      if (std::isnan(*weights) && is_guarded(tile, row)) std::fill_n(weights, tile.keys.count, 0.0F);
+    }
+
     if (packs()) {
-      kernels.gemm({.extent = extent,
+      machine_.kernels.gemm({.extent = {tile.rows.count, value_size_},
+                             .depth = tile.keys.count,
+                             .lhs = {scores.data, scores.pitch},
+                             .panels = memory.values + tile.keys.first * kPanelWidth,
+                             .panel_pitch = keys_ * kPanelWidth,
+                             .out = from(out, tile.rows.first)});
+    } else {
+      const Source values =
+          head_of(Attention::kValues, geometry_.value, tile.item, tile.head / geometry_.group);
+      machine_.kernels.weigh_rows({tile.keys.count, value_size_}, from(values, tile.keys.first), scores.data,
+                                  out.data);
+    }
+  }
+
+  void multiply(const Tile& tile, const Memory& memory, Destination scores) const {
+    using enum kernels::UnaryFunction;
+    const kernels::FloatKernels& kernels = machine_.kernels;
+    const Source queries = head_of(Attention::kQueries, geometry_.query, tile.item, tile.head);
+    kernels.unary({kAffine, op_.cap > 0 ? geometry_.scale / op_.cap : geometry_.scale, 0},
+                  {tile.rows.count, key_size_}, from(queries, tile.rows.first), {memory.queries, key_size_});
+    if (packs()) {
+      kernels.gemm({.extent = tile.extent(),
                     .depth = key_size_,
                     .lhs = {memory.queries, key_size_},
-                    .panels = memory.keys,
+                    .panels = memory.keys + tile.keys.first * key_size_,
                     .panel_pitch = key_size_ * kPanelWidth,
                     .out = scores});
     } else {
-      const Source keys = head_of(Attention::kKeys, geometry_.key, item, head / geometry_.group);
-      kernels.dot_rows({visible, key_size_}, keys, memory.queries, scores.data);
+      const Source keys = head_of(Attention::kKeys, geometry_.key, tile.item, tile.head / geometry_.group);
+      kernels.dot_rows({tile.keys.count, key_size_}, from(keys, tile.keys.first), memory.queries,
+                       scores.data);
     }
-
-    hide_keys(item, head, rows.first, extent, scores);
-    kernels.softmax_rows(extent, {scores.data, scores.pitch}, scores);
-
-    float* out = step().output()->data<float>() + geometry_.output.at(item, head, 0);
-    if (packs()) {
-      kernels.gemm({.extent = {rows.count, value_size_},
-                    .depth = visible,
-                    .lhs = {scores.data, scores.pitch},
-                    .panels = memory.values,
-                    .panel_pitch = keys_ * kPanelWidth,
-                    .out = from(Destination{out, static_cast<size_t>(geometry_.output.row)}, rows.first)});
-    } else {
-      const Source values = head_of(Attention::kValues, geometry_.value, item, head / geometry_.group);
-      kernels.weigh_rows({visible, value_size_}, values, scores.data, out);
+    if (op_.cap > 0) {
+      kernels.unary({kTanh}, tile.extent(), {scores.data, scores.pitch}, scores);
+      kernels.unary({kAffine, op_.cap, 0}, tile.extent(), {scores.data, scores.pitch}, scores);
     }
   }
 
-  void hide_keys(int64_t item, int64_t head, size_t first_row, Extent extent, Destination scores) const {
-    if (const PreparedValue* given = step().input(Attention::kMask)) {
-      const kernels::Operand mask{given->data<float>() + geometry_.mask.at(item, head, 0),
-                                  static_cast<size_t>(geometry_.mask.row), geometry_.mask_column_step == 0};
-      machine_.kernels.binary(kernels::BinaryFunction::kAdd, extent, {scores.data, scores.pitch},
-                              from(mask, first_row), scores);
+  // The tile's part of a mask. One that is left out has no data.
+  kernels::Operand mask_of(Attention::Input input, const Attention::Steps& steps, const Tile& tile) const {
+    const PreparedValue* mask = step().input(input);
+    if (mask == nullptr) return {};
+    const kernels::Operand whole{mask->data<float>() + steps.at(tile.item, tile.head, 0),
+                                 static_cast<size_t>(steps.row), steps.column == 0};
+    return from(whole, tile.rows.first, whole.one_per_row ? 0 : tile.keys.first);
+  }
+
+  // The columns of the tile that one of its rows sees.
+  Range seen_in(const Tile& tile, size_t row) const {
+    const Range seen = seen_by(tile.item, tile.rows.first + row);
+    return {seen.first - tile.keys.first, seen.count};
+  }
+
+  void hide_keys(const Tile& tile, Destination scores) const {
+    if (const kernels::Operand kept = mask_of(Attention::kKept, geometry_.kept, tile); kept.data != nullptr)
+      machine_.kernels.keep_flagged(tile.extent(), kept, scores);
+    if (const kernels::Operand mask = mask_of(Attention::kMask, geometry_.mask, tile); mask.data != nullptr) {
+      machine_.kernels.binary(kernels::BinaryFunction::kAdd, tile.extent(), {scores.data, scores.pitch}, mask,
+                              scores);
     }
-    for (size_t row = 0; op_.causal && first_row + row + 1 < extent.columns; ++row) {
-      std::fill(from(scores, row, first_row + row + 1).data, from(scores, row, extent.columns).data,
-                -INFINITY);
+    for (size_t row = 0; op_.has_window() && row < tile.rows.count; ++row) {
+      float* line = from(scores, row).data;
+      const Range seen = seen_in(tile, row);
+      std::fill_n(line, seen.first, -INFINITY);
+      std::fill(line + seen.end(), line + tile.keys.count, -INFINITY);
     }
+  }
+
+  bool is_guarded(const Tile& tile, size_t row) const {
+    const Range seen = seen_in(tile, row);
+    if (seen.count == 0 || op_.guard == Attention::Guard::kNanRows) return true;
+    const kernels::Operand mask = from(mask_of(Attention::kMask, geometry_.mask, tile), row);
+    if (op_.guard == Attention::Guard::kNone || mask.data == nullptr) return false;
+    if (mask.one_per_row) return *mask.data == -INFINITY;
+    return std::all_of(mask.data + seen.first, mask.data + seen.end(),
+                       [](float x) { return x == -INFINITY; });
   }
 
   const Attention& op_;
@@ -164,7 +244,10 @@ class AttentionCall final : public FloatCall {
 
 CallPtr lower_attention(const PreparedStep& step, CpuContext& cpu) {
   const auto* op = step.op<Attention>();
-  if (op == nullptr || !is_float(step)) return nullptr;
+  if (op == nullptr || !is_float(*step.output())) return nullptr;
+  for (size_t input = 0; input < Attention::kEnds; ++input) {
+    if (step.input(input) != nullptr && !is_float(*step.input(input))) return nullptr;
+  }
   return std::make_unique<AttentionCall>(step, *op, cpu);
 }
 

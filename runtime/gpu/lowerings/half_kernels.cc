@@ -37,7 +37,9 @@ bool has_half_kernel(const Program& program, const Step& step) {
   }
   if (const auto* pool = op.as<Pool>())
     return pool->kind != Pool::Kind::kLp && pool->kernel.size() <= 2 && step.outputs.size() == 1;
-  if (const auto* binary = op.as<ops::Binary>()) return binary->function != BinaryFunction::kMod;
+  // The angle between two numbers that f16 would flush to zero is as large as any.
+  if (const auto* binary = op.as<ops::Binary>())
+    return binary->function != BinaryFunction::kMod && binary->function != BinaryFunction::kAtan2;
   if (const auto* softmax = op.as<Softmax>()) return softmax->kind != Softmax::Kind::kHardmax;
   if (const auto* resize = op.as<Resize>()) return resize->transform != Resize::Transform::kCrop;
   if (is_one_of<LayerNorm>(op)) return step.outputs.size() == 1;

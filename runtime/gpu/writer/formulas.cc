@@ -49,7 +49,9 @@ std::string_view of_float(UnaryFunction function) {
     case kReciprocal: return "1.0f / {0}";
     case kSqrt: return "sqrt({0})";
     case kExp: return "exp({0})";
+    case kExpm1: return "expm1({0})";
     case kLog: return "log({0})";
+    case kLog1p: return "log1p({0})";
     case kErf: return "erf({0})";
     case kSin: return "sin({0})";
     case kCos: return "cos({0})";
@@ -106,6 +108,7 @@ std::string_view of_floats(BinaryFunction function) {
     case kMax: return "larger({0}, {1})";
     case kPRelu: return "{0} < 0.0f ? {0} * {1} : {0}";
     case kFmod: return "fmod({0}, {1})";
+    case kAtan2: return "angle({0}, {1})";
     default: return comparison(function);
   }
 }

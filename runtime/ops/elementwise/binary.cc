@@ -10,15 +10,14 @@ using enum BinaryFunction;
 
 // In the enumerators' order.
 constexpr std::string_view kNames[] = {
-    "Add",        "Sub",       "Mul",         "Div",        "Pow",
-    "Min",        "Max",       "PRelu",       "Mod",        "Fmod",
-    "Equal",      "Less",      "LessOrEqual", "Greater",    "GreaterOrEqual",
-    "And",        "Or",        "Xor",         "BitwiseAnd", "BitwiseOr",
-    "BitwiseXor", "ShiftLeft", "ShiftRight"};
+    "Add", "Sub",  "Mul",   "Div",        "Pow",       "Min",         "Max",       "PRelu",
+    "Mod", "Fmod", "Atan2", "Equal",      "Less",      "LessOrEqual", "Greater",   "GreaterOrEqual",
+    "And", "Or",   "Xor",   "BitwiseAnd", "BitwiseOr", "BitwiseXor",  "ShiftLeft", "ShiftRight"};
 static_assert(std::size(kNames) == static_cast<size_t>(kShiftRight) + 1);
 
 bool accepts(BinaryFunction function, ElementType element) {
   if (function == kEqual) return true;
+  if (function == kAtan2) return is_float(element);
   if (function == kAnd || function == kOr || function == kXor) return element == ElementType::kBool;
   if (function >= kBitwiseAnd) return is_integer(element);
   return element != ElementType::kBool;
@@ -52,7 +51,10 @@ void compute(BinaryFunction function, Pairs<double>& pairs) {
     case kMax: return pairs.combine([](double a, double b) { return a > b || std::isnan(a) ? a : b; });
     case kPRelu: return pairs.combine([](double a, double b) { return a < 0 ? a * b : a; });
     case kMod:
-      return pairs.combine([](double a, double b) { return with_divisors_sign(std::fmod(a, b), b); });
+      return pairs.combine(
+          [](double a, double b) { return std::copysign(with_divisors_sign(std::fmod(a, b), b), b); });
+    case kAtan2:
+      return pairs.combine([](double a, double b) { return a == 0 && b == 0 ? 0 : std::atan2(a, b); });
     default: return pairs.combine([](double a, double b) { return std::fmod(a, b); });
   }
 }

@@ -55,7 +55,9 @@ double gelu_tanh(double x) {
     case kReciprocal: return 1 / x;
     case kSqrt: return std::sqrt(x);
     case kExp: return std::exp(x);
+    case kExpm1: return std::expm1(x);
     case kLog: return std::log(x);
+    case kLog1p: return std::log1p(x);
     case kErf: return std::erf(x);
     case kSin: return std::sin(x);
     case kCos: return std::cos(x);

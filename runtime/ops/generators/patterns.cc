@@ -19,9 +19,7 @@ Dim count_of_reals(const std::optional<Tensor>& start, const std::optional<Tenso
                    const std::optional<Tensor>& delta) {
   if (!start || !limit || !delta) return Dim::unknown();
   require(delta->get<double>(0) != 0, "delta is 0");
-  const double distance = start->element == ElementType::kF64 ? limit->get<double>(0) - start->get<double>(0)
-                                                              : limit->get<float>(0) - start->get<float>(0);
-  const double count = std::ceil(distance / delta->get<double>(0));
+  const double count = std::ceil((limit->get<double>(0) - start->get<double>(0)) / delta->get<double>(0));
   require(count < 0x1p62, "the range has no end: it would hold {} numbers", count);
   return count > 0 ? static_cast<int64_t>(count) : 0;
 }

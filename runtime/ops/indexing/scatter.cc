@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "runtime/ops/indexing/indices.h"
 #include "runtime/ops/reductions/fold.h"
@@ -11,7 +12,12 @@ namespace onnxplan::ops {
 namespace {
 
 void reduction_attribute(Fields& field, ScatterReduction& reduction) {
-  field.choice("reduction", reduction, {"none", "add", "mul", "max", "min"});
+  field.choice("reduction", reduction, {"none", "add", "mul", "max", "min", "mean"});
+}
+
+void require_reducible(ScatterReduction reduction, const Operand& x) {
+  require(reduction != ScatterReduction::kMean || x.element() != ElementType::kBool,
+          "a mean is not defined on bool");
 }
 
 void require_updates(const Operand& updates, const Shape& expected) {
@@ -34,9 +40,39 @@ void join(ScatterReduction reduction, const Tensor& updates, size_t from, const 
   }
 }
 
+// `slices` are those of `updates` that go to `offset`. Integers are added in 128 bits, where no sum wraps.
+template <class T>
+void average_slices(const Tensor& updates, std::span<const size_t> slices, size_t length, size_t offset,
+                    const MutableTensor& y) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, __int128_t, double>;
+  const auto count = static_cast<Sum>(slices.size() + 1);
+  for (size_t item = 0; item < length; ++item) {
+    Sum sum = y.get<T>(offset + item);
+    for (const size_t slice : slices) sum += updates.get<T>(slice * length + item);
+    if (std::is_integral_v<T> && sum < 0) sum -= count - 1;
+    y.set(offset + item, static_cast<T>(sum / count));
+  }
+}
+
+void average(const Tensor& updates, std::span<const int64_t> offsets, const MutableTensor& y,
+             Scratch& scratch) {
+  const auto average_as = is_float(y.element)      ? average_slices<double>
+                          : is_unsigned(y.element) ? average_slices<uint64_t>
+                                                   : average_slices<int64_t>;
+  const std::span<size_t> order = scratch.take<size_t>(offsets.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t at) { return std::pair(offsets[at], at); });
+  for (size_t first = 0, end = 0; first < order.size(); first = end) {
+    const int64_t offset = offsets[order[first]];
+    while (end < order.size() && offsets[order[end]] == offset) ++end;
+    average_as(updates, order.subspan(first, end - first), updates.size() / offsets.size(), offset, y);
+  }
+}
+
 // `updates` holds one slice for each offset.
 void apply(ScatterReduction reduction, const Tensor& updates, std::span<const int64_t> offsets,
-           const MutableTensor& y) {
+           const MutableTensor& y, Scratch& scratch) {
+  if (reduction == ScatterReduction::kMean) return average(updates, offsets, y, scratch);
   const size_t slice = updates.size() / offsets.size();
   for (size_t at = 0; at < offsets.size(); ++at) {
     if (reduction == ScatterReduction::kNone) {
@@ -57,6 +93,7 @@ void ScatterElements::attributes(Fields& field) {
 
 void ScatterElements::infer(Operands in, Results out) const {
   require_element(in[2], in[0].element(), "the updates");
+  require_reducible(reduction, in[0]);
   out[0].shape = in[0].dims();
   require_element_indices(in[0], in[1], axis);
   require_updates(in[2], in[1].dims());
@@ -66,13 +103,14 @@ void ScatterElements::run(Inputs in, Outputs out, Scratch& scratch) const {
   std::memcpy(out[0].mutable_address(), in[0].data, in[0].bytes());
   if (in[2].size() == 0) return;
   const size_t along = normalize_axis(axis, in[0].rank());
-  apply(reduction, in[2], element_offsets(in[0].extents, in[1], along, scratch), out[0]);
+  apply(reduction, in[2], element_offsets(in[0].extents, in[1], along, scratch), out[0], scratch);
 }
 
 void ScatterND::attributes(Fields& field) { reduction_attribute(field, reduction); }
 
 void ScatterND::infer(Operands in, Results out) const {
   require_element(in[2], in[0].element(), "the updates");
+  require_reducible(reduction, in[0]);
   out[0].shape = in[0].dims();
   require_updates(in[2], shape_of_slices(in[0], in[1], 0));
 }
@@ -80,7 +118,7 @@ void ScatterND::infer(Operands in, Results out) const {
 void ScatterND::run(Inputs in, Outputs out, Scratch& scratch) const {
   std::memcpy(out[0].mutable_address(), in[0].data, in[0].bytes());
   if (in[2].size() == 0) return;
-  apply(reduction, in[2], slice_offsets(in[0].extents, in[1], 0, scratch), out[0]);
+  apply(reduction, in[2], slice_offsets(in[0].extents, in[1], 0, scratch), out[0], scratch);
 }
 
 void TensorScatter::attributes(Fields& field) {

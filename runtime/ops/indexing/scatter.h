@@ -5,7 +5,8 @@
 namespace onnxplan::ops {
 
 // How an update joins what is already there. Updates apply in order, so with kNone the last one wins.
-enum class ScatterReduction : uint8_t { kNone, kAdd, kMul, kMax, kMin };
+// A mean counts the original element too, and rounds integers down.
+enum class ScatterReduction : uint8_t { kNone, kAdd, kMul, kMax, kMin, kMean };
 
 // Inputs: x, indices, updates. The reverse of GatherElements, into a copy of x.
 struct ScatterElements {

@@ -10,9 +10,12 @@ struct Cumulate {
   bool multiplies = false;
   bool exclusive = false;  // An element is left out of its own total.
   bool reverse = false;
+  bool in_logarithms = false;  // The elements and the sums are the logarithms of what is added.
 
   void attributes(Fields& field);
-  std::string_view label() const { return multiplies ? "CumProd" : "CumSum"; }
+  std::string_view label() const {
+    return in_logarithms ? "LogCumSumExp" : multiplies ? "CumProd" : "CumSum";
+  }
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
 };
