@@ -20,12 +20,14 @@ const Mutator kBatchNorms{"lower-batch-norms", kIr, lower_batch_norms};
 const Mutator kPads{"fold-pads", kIr, fold_pads};
 const Mutator kChannelArithmetic{"fold-channel-arithmetic", kIr, fold_channel_arithmetic};
 const Mutator kAttention{"recognize-attention", kIr, recognize_attention};
+const Mutator kAtan2{"recognize-atan2", kIr, recognize_atan2};
 const Mutator kSynthetic{"synthetic-uint8", kIr, make_synthetic_uint8};
 const Mutator kAdoptQuantization{"adopt-quantization", kIr, adopt_quantization};
 
 const Mutator kSimplifications[] = {
     // Clear away what the exporter left, so that patterns have few spellings and their constants are known.
     kDeadNodes,
+    kAtan2,  // At every level, since it changes the meaning: see the mutator.
     {"resolve-open-sizes", kIr, resolve_open_sizes},
     kFoldConstants,
     kNoOps,
@@ -71,8 +73,8 @@ const Mutator kSimplifications[] = {
 
 // What a quantizer needs even at -O0: no batchnorms, and layers with their biases.
 const Mutator kPreparations[] = {
-    kDeadNodes,     kFoldConstants,     kBatchNorms,        kLinearLayers,
-    kFoldConstants, kAdoptQuantization, kChannelArithmetic,
+    kDeadNodes,    kAtan2,         kFoldConstants,     kBatchNorms,
+    kLinearLayers, kFoldConstants, kAdoptQuantization, kChannelArithmetic,
 };
 
 // These are not optional: QLinearConv is exact only as an integer step.
@@ -110,7 +112,7 @@ void append(std::vector<Mutator>& list, std::span<const Mutator> more) {
 std::vector<Mutator> before_quantizer(const CompileOptions& options) {
   if (options.optimize) return {std::begin(kSimplifications), std::end(kSimplifications)};
   if (options.quantizer) return {std::begin(kPreparations), std::end(kPreparations)};
-  return {kDeadNodes, kAdoptQuantization};
+  return {kDeadNodes, kAtan2, kAdoptQuantization};
 }
 
 std::vector<Mutator> after_quantizer(const CompileOptions& options) {

@@ -9,6 +9,7 @@ compiler_sources += files(
   'backend/sink_transposes.cc',
   'ir/activations.cc',
   'ir/algebra.cc',
+  'ir/atan2.cc',
   'ir/attention.cc',
   'ir/channel_arithmetic.cc',
   'ir/common_nodes.cc',

@@ -23,6 +23,7 @@ void simplify_algebra(Graph& graph);
 void simplify_products(Graph& graph);
 void recognize_activations(Graph& graph);
 void recognize_normalizations(Graph& graph);
+void recognize_atan2(Graph& graph);
 void recognize_attention(Graph& graph);
 void fuse_residuals_and_activations(Graph& graph);
 void hoist_selections(Graph& graph);

@@ -84,6 +84,10 @@ PHOTOGRAPH_HALVES = (
 # Likewise: labels.txt, with the names of ImageNet's classes.
 IMAGENET = "imagenet"
 
+# A case that is judged by its sound, since its phases follow rounding noise. It also holds what turns sound
+# into whisper-tiny's features, and its tokens into text.
+KOKORO = "kokoro"
+
 # Deep networks amplify differences in rounding.
 DEEP_TOLERANCE = 1e-3
 
@@ -91,4 +95,4 @@ DEEP_TOLERANCE = 1e-3
 def case_folder(name: str) -> Path:
     if name in (PHOTOGRAPHS, IMAGENET):
         return CACHE / name
-    return CACHE / ("zoo" if name in (*ZOO_MODELS, *CALIBRATED_MODELS) else "models") / name
+    return CACHE / ("zoo" if name in (*ZOO_MODELS, *CALIBRATED_MODELS, KOKORO) else "models") / name

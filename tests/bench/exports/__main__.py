@@ -42,6 +42,7 @@ RECIPES: dict[str, Callable[[Case], None]] = {
     "minilm": partial(language.minilm, sizes=[(1, 7), (4, 33), (2, 128)]),
     "distilgpt2": language.distilgpt2,
     "piper": speech.piper,
+    catalog.KOKORO: speech.kokoro,
     "whisper_encoder": speech.whisper_encoder,
     "whisper_decoder": speech.whisper_decoder,
     "vit_base": vision.vit_base,

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
@@ -16,6 +17,7 @@ from harness.cases import Case
 from harness.compare import Array
 
 PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 
 
 def piper(case: Case) -> None:
@@ -31,6 +33,42 @@ def piper(case: Case) -> None:
         return [np.array([tokens]), np.array([len(tokens)]), scales]
 
     record(case, utterance("həloʊ"), utterance("ðə plæn wɜks."))
+
+
+def usual_style(model: Path) -> Array:
+    """The direction of the average voice, with a deviation of 1. Any other direction gives only noise.
+
+    Training moved each row of a layer that reads the style by that row's change of bias, times the style.
+    """
+    layers = {
+        tensor.name: onnx.numpy_helper.to_array(tensor)
+        for tensor in onnx.load(model).graph.initializer
+        if ".fc." in tensor.name
+    }
+
+    def half(reader: str) -> Array:
+        names = [name.removesuffix("bias") for name in layers if reader in name and name.endswith("bias")]
+        direction: Array = np.sum([layers[name + "bias"] @ layers[name + "weight"] for name in names], axis=0)
+        return np.asarray(direction / direction.std())
+
+    return np.concatenate([half("decoder."), half("predictor.")])
+
+
+def kokoro(case: Case) -> None:
+    """The voices are seeded style vectors."""
+    shutil.copyfile(hf_hub_download(KOKORO, "onnx/model.onnx"), case.model)
+    shutil.copyfile(hf_hub_download("openai/whisper-tiny", "vocab.json"), case.folder / "whisper-vocab.json")
+    np.save(case.folder / "whisper-filters.npy", transformers.WhisperFeatureExtractor().mel_filters)
+    tokenizer = Path(hf_hub_download(KOKORO, "tokenizer.json"))
+    ids = json.loads(tokenizer.read_text(encoding="utf-8"))["model"]["vocab"]
+    centre = 0.12 * usual_style(case.model)
+
+    def utterance(seed: int, phonemes: str) -> list[Array]:
+        style = np.random.default_rng(seed).normal(centre, 0.05, (1, 256)).astype(np.float32)
+        return [np.array([[0, *(ids[symbol] for symbol in phonemes), 0]]), style, np.ones(1, np.float32)]
+
+    sentences = ("həlˈoʊ wˈɜːld.", "ɡˈʊd mˈɔːɹnɪŋ.", "θˈæŋk juː vˈɛɹi mˈʌʧ.")  # noqa: RUF001
+    record(case, *(utterance(seed, phonemes) for seed, phonemes in enumerate(sentences)))
 
 
 @cache
