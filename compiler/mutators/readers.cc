@@ -107,17 +107,18 @@ bool counts_for_a_decision(const Value* weights, const Value* result) {
 }
 
 bool shows_sign_of_zero(const Value* value) {
-  return is_float(value->element()) &&
-         reaches(
-             value,
-             [](const Use& use) {
-               return (is_binary(*use.node, {kDiv}) && use.operand == 1) || is_binary(*use.node, {kPow}) ||
-                      is_unary(*use.node, {kReciprocal}) || use.node->op.as<ops::BitCast>();
-             },
-             [](const Node& node) {
-               return copies_elements(node) || is_binary(node, {kMul}) ||
-                      is_unary(node, {kIdentity, kNeg, kSqrt});
-             });
+  return is_float(value->element()) && reaches(
+                                           value,
+                                           [](const Use& use) {
+                                             return (is_binary(*use.node, {kDiv}) && use.operand == 1) ||
+                                                    is_binary(*use.node, {kPow, kAtan2}) ||
+                                                    is_unary(*use.node, {kReciprocal}) ||
+                                                    use.node->op.as<ops::BitCast>();
+                                           },
+                                           [](const Node& node) {
+                                             return copies_elements(node) || is_binary(node, {kMul}) ||
+                                                    is_unary(node, {kIdentity, kNeg, kSqrt});
+                                           });
 }
 
 bool feeds_weights_of_unknown_size(const Value* value) {

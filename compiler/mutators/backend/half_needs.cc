@@ -38,6 +38,7 @@ Need need_of(kernels::UnaryFunction function) {
     case kReciprocal:
     case kSqrt:
     case kLog:
+    case kLog1p:
     case kAsin:
     case kAcos:
     case kAcosh:

@@ -88,7 +88,9 @@ Activation function_of(const Node& node) {
 bool stretches_range(const Node& node) {
   using enum UnaryFunction;
   const UnaryFunction function = function_of(node).function;
-  if (function == kExp || function == kReciprocal || function == kSinh || function == kCosh) return true;
+  if (function == kExp || function == kExpm1 || function == kReciprocal || function == kSinh ||
+      function == kCosh)
+    return true;
   if (const auto* binary = node.op.as<ops::Binary>()) {
     return binary->function == BinaryFunction::kPow ||
            (binary->function == BinaryFunction::kMul && node.input(0) == node.input(1));
