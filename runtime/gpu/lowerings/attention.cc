@@ -2,6 +2,8 @@
 // values.
 #include "runtime/ops/attention/attention.h"
 
+#include <algorithm>
+
 #include "kernels/gpu/templates.h"
 #include "runtime/gpu/lowerings/lowerings.h"
 #include "runtime/gpu/writer/product.h"

@@ -45,7 +45,7 @@ template <class T>
 void average_slices(const Tensor& updates, std::span<const size_t> slices, size_t length, size_t offset,
                     const MutableTensor& y) {
   using Sum = std::conditional_t<std::is_integral_v<T>, __int128_t, double>;
-  const auto count = static_cast<Sum>(slices.size() + 1);
+  const auto count = static_cast<Sum>(slices.size()) + 1;
   for (size_t item = 0; item < length; ++item) {
     Sum sum = y.get<T>(offset + item);
     for (const size_t slice : slices) sum += updates.get<T>(slice * length + item);
