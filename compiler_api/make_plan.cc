@@ -79,7 +79,7 @@ void run_mutators(Graph& graph, const onnxplan_compile_options& options) {
   }
   if (options.precision == ONNXPLAN_PRECISION_F16 && has_samples) {
     GivenSamples samples(options, graph.inputs().size());
-    for (const compiler::Overflow& step : compiler::compile_to_half(graph, settings, samples))
+    for (const compiler::Overflow& step : compiler::compile_to_half(graph, settings, {}, &samples))
       log.write(Log::Level::kWarning, "{} '{}' stays f32: its values reach {}", step.op, step.name,
                 step.largest);
     return;
