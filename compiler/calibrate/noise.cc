@@ -33,6 +33,15 @@ Noise noise_of(const Tensor& exact, const Tensor& rough) {
   return sums;
 }
 
+// A mean box is no background, and most rows of such a list stand for no object. The probabilities of four
+// classes have the same shape, but sum to 1.
+bool lists_boxes(const Tensor& tensor) {
+  std::array<float, 4> row{};
+  if (tensor.rank() < 2 || tensor.extents[tensor.rank() - 1] != std::ssize(row)) return false;
+  tensor.read(0, std::span<float>(row));
+  return std::abs(row[0] + row[1] + row[2] + row[3] - 1) > 1e-4F;
+}
+
 // In steps of a quarter of an octave.
 int height_of(double distance) {
   return static_cast<int>(std::floor(std::log2(std::min(distance, 1e300)) * 4));
@@ -72,7 +81,7 @@ void PeakNoise::add(const Tensor& exact, const Tensor& rough) {
   std::vector<Line> lines;
   for (size_t first = 0, size = exact.size(); first < size; first += rows * columns) {
     lines.assign(std::min(rows, columns), {});
-    if (std::max(rows, columns) >= kShortestLine) {
+    if (std::max(rows, columns) >= kShortestLine && !lists_boxes(exact)) {
       for_each_pair(exact, rough, first, first + rows * columns, [&](size_t index, double x, double y) {
         Line& line = lines[line_of(index - first)];
         line = {line.exact_mean + x, line.rough_mean + y, line.count + 1};

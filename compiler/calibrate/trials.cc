@@ -8,7 +8,7 @@ namespace onnxplan::compiler {
 namespace {
 
 // A plan that was mended until it just passed on the samples would fail on other data.
-constexpr double kCheaplyMendedDecibels = 18;
+constexpr double kCheaplyMendedDecibels = 20;
 // A model that needs more than a little work in float amplifies noise, and has lost most of the speed anyway.
 constexpr double kLittleWork = 0.125;
 constexpr double kDearlyMendedDecibels = 25;

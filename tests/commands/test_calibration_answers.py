@@ -134,6 +134,16 @@ def test_a_background_class_does_not_hide_a_lost_object(commands):
     assert rough[7, 1] > 0.9
 
 
+def test_boxes_are_judged_by_their_size_and_not_by_how_little_they_differ(commands):
+    graph = "g (float[n, 16] x) => (float[n, 4] y) { y = MatMul (x, w) }"
+    rows = ROWS + 200
+
+    result, (rough,), (exact,) = both(commands, with_weights(graph, {"w": np.abs(noise(16, 4))}), rows)
+
+    assert result.kept_float == []
+    assert decibels(rough, exact) > 50
+
+
 UNLIKE_PARTS = {
     "joined": "wide = MatMul (x, big)  narrow = MatMul (x, small)  all = Concat <axis = 1> (wide, narrow)"
     "  active = Relu (all)  y = MatMul (active, undo)",
