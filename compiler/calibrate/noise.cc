@@ -33,13 +33,16 @@ Noise noise_of(const Tensor& exact, const Tensor& rough) {
   return sums;
 }
 
-// A mean box is no background, and most rows of such a list stand for no object. The probabilities of four
-// classes have the same shape, but sum to 1.
-bool lists_boxes(const Tensor& tensor) {
-  std::array<float, 4> row{};
-  if (tensor.rank() < 2 || tensor.extents[tensor.rank() - 1] != std::ssize(row)) return false;
-  tensor.read(0, std::span<float>(row));
-  return std::abs(row[0] + row[1] + row[2] + row[3] - 1) > 1e-4F;
+constexpr size_t kShortestLine = 16;  // The mean of fewer values is no background.
+
+// Whether the background is each column's mean rather than each row's. Among probabilities, one column may be
+// the background class. A mean box is no background, and logits count only against their own row.
+bool has_background_columns(const Tensor& tensor, size_t rows, size_t columns) {
+  constexpr size_t kBoxSides = 4;
+  if (rows <= columns || rows < kShortestLine || tensor.size() == 0) return false;
+  double sum = 0;
+  for_each_pair(tensor, tensor, 0, columns, [&](size_t, double x, double) { sum += x; });
+  return std::abs(sum - 1) < 1e-4 || (columns < kShortestLine && columns != kBoxSides);
 }
 
 // In steps of a quarter of an octave.
@@ -66,13 +69,13 @@ double Noise::decibels() const {
 }
 
 void PeakNoise::add(const Tensor& exact, const Tensor& rough) {
-  constexpr size_t kShortestLine = 16;  // The mean of a shorter one, such as a box, is no background.
   const auto from_end = [&](size_t count) {
     return exact.rank() >= count ? static_cast<size_t>(exact.extents[exact.rank() - count]) : 1;
   };
   const size_t rows = from_end(2);
   const size_t columns = from_end(1);
-  const auto line_of = [&](size_t offset) { return rows > columns ? offset % columns : offset / columns; };
+  const bool by_column = has_background_columns(exact, rows, columns);
+  const auto line_of = [&](size_t offset) { return by_column ? offset % columns : offset / columns; };
   struct Line {
     double exact_mean = 0;
     double rough_mean = 0;
@@ -80,8 +83,8 @@ void PeakNoise::add(const Tensor& exact, const Tensor& rough) {
   };
   std::vector<Line> lines;
   for (size_t first = 0, size = exact.size(); first < size; first += rows * columns) {
-    lines.assign(std::min(rows, columns), {});
-    if (std::max(rows, columns) >= kShortestLine && !lists_boxes(exact)) {
+    lines.assign(by_column ? columns : rows, {});
+    if (by_column || columns >= kShortestLine) {
       for_each_pair(exact, rough, first, first + rows * columns, [&](size_t index, double x, double y) {
         Line& line = lines[line_of(index - first)];
         line = {line.exact_mean + x, line.rough_mean + y, line.count + 1};

@@ -20,9 +20,8 @@ struct Noise {
   double decibels() const;  // Of signal over noise.
 };
 
-// The noise on the values that stand out most, in either tensor: a few detections, or the likeliest words,
-// weigh nothing in a sum over all elements. Values are measured from the mean along the longer of the last
-// two axes.
+// The noise on the values that stand out most from their row's or column's mean, in either tensor. A few
+// detections, or the likeliest words, weigh nothing in a sum over all elements.
 class PeakNoise {
  public:
   void add(const Tensor& exact, const Tensor& rough);  // Of one shape.
