@@ -31,9 +31,10 @@ MadeUpInputs::MadeUpInputs(const Plan& plan, int64_t size) {
     std::vector<int64_t> shape(port.shape, port.shape + port.rank);
     std::ranges::replace(shape, ONNXPLAN_DYNAMIC, size);
     std::vector<float> values(std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies()), 1);
+    const size_t levels = std::string_view(port.name) == "codes" ? 2 : 11;  // Pack takes digits of its radix.
     for (size_t at = 0; at < values.size(); ++at) {
       if (is_float(element) || element == ElementType::kU8 || element == ElementType::kI8)
-        values[at] = static_cast<float>(1 + (at + index) * 7 % 11) / (is_float(element) ? 13.0F : 1.0F);
+        values[at] = static_cast<float>(1 + (at + index) * 7 % levels) / (is_float(element) ? 13.0F : 1.0F);
     }
     Buffer data(values.size() * size_of(element));
     convert(ElementType::kF32, values.data(), element, data.data(), values.size());
