@@ -93,6 +93,22 @@ SUBJECTS = {
 }
 
 
+def count_answers(
+    name: str, arrays: Sequence[Array], run: Callable[[Outputs], Outputs]
+) -> tuple[int, int, int]:
+    """The confident, kept and invented ones."""
+    count, oracle, counts = (
+        SUBJECTS[name].count,
+        Oracle(Case(catalog.case_folder(name)).model),
+        np.zeros(4, int),
+    )
+    for array in arrays:
+        exact, rough = oracle.run([array]), run([array])
+        counts += (*count(exact, rough), *count(rough, exact))
+    confident, kept, claimed, real = counts.tolist()
+    return confident, kept, claimed - real
+
+
 def tally(commands: Commands, name: str, *flags: Argument) -> Tally:
     subject, model, plan = (
         SUBJECTS[name],
@@ -101,12 +117,8 @@ def tally(commands: Commands, name: str, *flags: Argument) -> Tally:
     )
     samples = commands.save_samples(subject.inputs(0))
     report = commands.onnxc(model, "-o", plan, "--type", "qasymm8", "--calibrate", samples, *flags).stdout
-    oracle, counts = Oracle(model), np.zeros(4, int)
-    for array in subject.inputs(1):
-        exact, rough = oracle.run([array]), commands.run(plan, [array])
-        counts += (*subject.count(exact, rough), *subject.count(rough, exact))
-    confident, kept, claimed, real = counts.tolist()
-    return Tally(confident, kept, claimed - real, int(re.findall(r"(\d+)% of the layers'", report)[0]))
+    counts = count_answers(name, subject.inputs(1), lambda inputs: commands.run(plan, inputs))
+    return Tally(*counts, int(re.findall(r"(\d+)% of the layers'", report)[0]))
 
 
 def main() -> None:

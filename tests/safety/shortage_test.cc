@@ -30,7 +30,10 @@ struct Handles {
 int64_t starve(const std::string& name, size_t threads, int64_t stride) {
   const Buffer bytes = kept_plan(name);
   const MadeUpInputs inputs(opened(bytes), 2);
-  const std::string expected = answer_of(opened(bytes));
+  const Plan untroubled = opened(bytes);
+  const std::string expected = answer_of(untroubled);
+  // The same, unless the plan draws random numbers: a run that fails late has drawn its own.
+  const std::string after_one_draw = answer_of(untroubled);
   REQUIRE(!expected.empty());
   for (int64_t round = 0;; ++round) {
     const int64_t blocks_before = heap_blocks();
@@ -49,7 +52,8 @@ int64_t starve(const std::string& name, size_t threads, int64_t stride) {
         REQUIRE(status == ONNXPLAN_SYSTEM);
         REQUIRE(handles.open_and_run(bytes, inputs, threads) == ONNXPLAN_OK);
       }
-      REQUIRE((output_bytes(handles.executor) == expected));
+      const std::string found = output_bytes(handles.executor);
+      REQUIRE((found == expected || (status != ONNXPLAN_OK && found == after_one_draw)));
     }
     REQUIRE(heap_blocks() == blocks_before);
   }

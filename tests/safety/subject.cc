@@ -29,7 +29,8 @@ MadeUpInputs::MadeUpInputs(const Plan& plan, int64_t size) {
     const Port& port = *plan.input(index);
     const auto element = static_cast<ElementType>(port.type);
     std::vector<int64_t> shape(port.shape, port.shape + port.rank);
-    std::ranges::replace(shape, ONNXPLAN_DYNAMIC, size);
+    std::ranges::replace(shape, ONNXPLAN_DYNAMIC,
+                         element == ElementType::kBool ? 1 : size);  // Masks broadcast.
     std::vector<float> values(std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies()), 1);
     const size_t levels = std::string_view(port.name) == "codes" ? 2 : 11;  // Pack takes digits of its radix.
     for (size_t at = 0; at < values.size(); ++at) {
