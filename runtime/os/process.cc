@@ -13,13 +13,6 @@ namespace {
 // Unlike a process's number, this costs no system call, and no descendant can come to have the same.
 std::atomic<uint64_t> forks = 0;
 
-sigset_t set_of(std::initializer_list<int> signals) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  return set;
-}
-
 }  // namespace
 
 ForkWatch::ForkWatch() : forks_(forks) {
@@ -39,7 +32,9 @@ SignalsHeld::SignalsHeld() {
 SignalsHeld::~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &callers_, nullptr); }
 
 ssize_t write_without_signals(int descriptor, const void* bytes, size_t count) {
-  const sigset_t held = set_of({SIGPIPE, SIGXFSZ});
+  sigset_t held;
+  sigemptyset(&held);
+  sigaddset(&held, SIGPIPE);
   sigset_t callers;
   sigset_t pending;
   pthread_sigmask(SIG_BLOCK, &held, &callers);
@@ -47,11 +42,9 @@ ssize_t write_without_signals(int descriptor, const void* bytes, size_t count) {
   const ssize_t written = write(descriptor, bytes, count);
   const int error = errno;
   // A write that gets part of the way into a pipe raises the signal too. One that waited before is the app's.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) {
-    if (written == static_cast<ssize_t>(count) || sigismember(&pending, signal) != 0) continue;
-    const sigset_t raised = set_of({signal});
+  if (written != static_cast<ssize_t>(count) && sigismember(&pending, SIGPIPE) == 0) {
     const timespec at_once{};
-    sigtimedwait(&raised, nullptr, &at_once);
+    sigtimedwait(&held, nullptr, &at_once);
   }
   pthread_sigmask(SIG_SETMASK, &callers, nullptr);
   errno = error;

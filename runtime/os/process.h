@@ -38,7 +38,7 @@ class SignalsHeld {
   sigset_t callers_{};
 };
 
-// write(), except that a closed pipe or a limit on file sizes gives only an error, and no signal.
+// write(), except that a closed pipe gives only an error, and no signal.
 ssize_t write_without_signals(int descriptor, const void* bytes, size_t count);
 
 }  // namespace onnxplan::os

@@ -118,7 +118,8 @@ def test_a_forced_method_is_the_one_that_runs(commands, flags, method, channels,
     """
     assert_all_close(build_and_run(commands, method, arrays, flags), expected_of(nodes, arrays))
     log = commands.onnxrun(commands.scratch / "model.plan", "-v").stderr
-    assert re.findall(r"Conv.*? \[(\w+)", log) == [kernel], log
+    is_plain = method == "any" and flags  # Unoptimized, nothing is left to Winograd's method.
+    assert re.findall(r"Conv.*? \[(\w+)", log) == ["indirect" if is_plain else kernel], log
 
 
 def test_every_function(commands):
