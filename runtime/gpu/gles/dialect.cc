@@ -35,7 +35,14 @@ precision highp int;
 #define fmax max
 #define rint roundEven
 #define rsqrt inversesqrt
-float to_half(float x) { return unpackHalf2x16(packHalf2x16(vec2(x))).x; }
+// By its bits, since NVIDIA's compiler takes packing and unpacking to cancel.
+float to_half(float x) {
+  if (isnan(x)) return x;
+  if (abs(x) >= 65520.0f) return x > 0.0f ? INFINITY : -INFINITY;
+  if (abs(x) < 1.0f / 16384.0f) return roundEven(x * 16777216.0f) / 16777216.0f;
+  uint bits = floatBitsToUint(x);
+  return uintBitsToFloat((bits + 0xfffu + ((bits >> 13) & 1u)) & 0xffffe000u);
+}
 float fmod(float a, float b) { return isinf(b) ? a : a - b * trunc(a / b); }
 float expm1(float x) { return abs(x) < 0.03f ? x + x * x * (0.5f + x / 6.0f) : exp(x) - 1.0f; }
 float log1p(float x) { return abs(x) < 0.01f ? x - x * x * (0.5f - x / 3.0f) : log(1.0f + x); }
