@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include <array>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "tests/api/allocations.h"
@@ -11,11 +15,24 @@ namespace {
 
 constexpr size_t kPixels = 28 * 28;
 
+// A sanitizer allocates as a thread starts, which on a busy machine could be in the middle of a warm run.
+void await_sleeping_workers() {
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    if (task.path().filename() == std::to_string(gettid())) continue;
+    for (std::string status = "R"; !status.empty() && status.find(") S ") == std::string::npos;) {
+      std::this_thread::yield();
+      status.clear();
+      std::getline(std::ifstream(task.path() / "stat"), status);
+    }
+  }
+}
+
 // `round` sets inputs and runs, and tells whether all went well. It uses no test macro, since those allocate.
 void check_no_allocation_once_warm(const std::string& plan, const auto& round) {
   for (const size_t threads : {1, 2, 5}) {
     CAPTURE(threads);
     Executor executor = executor_for(plan, threads);
+    await_sleeping_workers();
     bool worked = true;
     const auto counted_round = [&] { return count_allocations([&] { worked &= round(executor); }); };
     CHECK(counted_round() > 0);
