@@ -44,7 +44,8 @@ inline void store(Half* to, Halves value, AllLanes /*lanes*/ = {}) {
 
 // Stores a[0], b[0], c[0], a[1] and so on.
 inline void store_interleaved(Half* to, Halves a, Halves b, Halves c) {
-  vst3q_u16(to, {{vreinterpretq_u16_f16(a), vreinterpretq_u16_f16(b), vreinterpretq_u16_f16(c)}});
+  const uint16x8x3_t planes{{vreinterpretq_u16_f16(a), vreinterpretq_u16_f16(b), vreinterpretq_u16_f16(c)}};
+  vst3q_u16(to, planes);
 }
 
 // a * b + c, rounded once.
