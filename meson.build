@@ -9,13 +9,14 @@ project(
 
 cpp = meson.get_compiler('cpp')
 root_include = include_directories('.')
-# Meson takes this only as a path from the target's folder.
-standard_headers = 'scripts/pch/standard_headers.h'
+# Meson takes these only as paths from the target's folder.
+runtime_headers = 'scripts/pch/runtime_headers.h'
+compiler_headers = 'scripts/pch/compiler_headers.h'
 
 # One section a function lets the linker drop whatever an app never calls.
 add_project_arguments('-ffunction-sections', '-fdata-sections', '-fvisibility=hidden', '-fno-math-errno',
-                      '-Wno-missing-field-initializers', cpp.get_supported_arguments('-Wno-psabi'),
-                      language: 'cpp')
+                      '-Wno-missing-field-initializers',
+                      cpp.get_supported_arguments('-Wno-psabi', '-Wno-subobject-linkage'), language: 'cpp')
 add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--gc-sections'), language: 'cpp')
 
 if get_option('fuzz')
@@ -36,6 +37,7 @@ if plans != []
   add_project_arguments('-DONNXPLAN_KEPT=" @0@ "'.format(kept), language: 'cpp')
 endif
 
+subdir('scripts/units')
 subdir('kernels')
 subdir('runtime')
 if get_option('compiler')

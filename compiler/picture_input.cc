@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/rearrange.h"
-#include "compiler/quantize/integer_nodes.h"
 #include "runtime/tensor/picture_axes.h"
 
 namespace onnxplan::compiler {

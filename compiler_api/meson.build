@@ -1,15 +1,12 @@
-make_plan_library = static_library('onnxplan_make_plan', 'make_plan.cc', dependencies: [compiler_dep, boundary_dep],
-                                   cpp_pch: '..' / standard_headers)
+make_plan_library = static_library('onnxplan_make_plan', 'make_plan.cc', dependencies: [compiler_dep, boundary_dep])
 compiler_parts = [make_plan_library, import_library, compiler_library, runtime_parts]
 
 public_libraries += {'onnxplan-compiler': {
   'description': 'Builds graphs and compiles them to onnxplan plans, without ONNX',
   'api': static_library(
     'onnxplan_builder_api',
-    files('arithmetic.cc', 'graph_handle.cc', 'layers.cc', 'movement.cc', 'named_operator.cc', 'operation.cc',
-          'tensors.cc'),
+    units['compiler_api/builder'],
     dependencies: [compiler_dep, boundary_dep],
-    cpp_pch: '..' / standard_headers,
   ),
   'parts': compiler_parts,
   'needs': [],

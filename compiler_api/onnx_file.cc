@@ -1,6 +1,6 @@
 // All that libonnxplan-onnx exports.
 #include "compiler_api/make_plan.h"
-#include "onnx_import/import.h"
+#include "onnx_import/file/import.h"
 #include "runtime/api/boundary.h"
 
 using namespace onnxplan;

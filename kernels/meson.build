@@ -1,27 +1,5 @@
 # Built once for each instruction set, in a namespace of that name: see simd/vector.h.
-vector_sources = files(
-  'entry_points.cc',
-  'gemm/gathered.cc',
-  'gemm/gemm.cc',
-  'gemm/narrow.cc',
-  'gemm/tile.cc',
-  'gemm/winograd.cc',
-  'gemm/winograd_contrast.cc',
-  'gemm/winograd_products.cc',
-  'recurrent/cell.cc',
-  'rows/binary.cc',
-  'rows/reductions.cc',
-  'rows/search.cc',
-  'rows/blend.cc',
-  'rows/normalize.cc',
-  'rows/softmax.cc',
-  'rows/sums.cc',
-  'rows/transpose.cc',
-  'rows/unary.cc',
-  'rows/vector_products.cc',
-  'window/depthwise_rows.cc',
-  'window/depthwise_taps.cc',
-)
+vector_units = [units['kernels/float'], units['kernels/depthwise'], units['kernels/gemm'], units['kernels/rows']]
 
 instruction_sets = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -37,7 +15,7 @@ foreach name, flags : instruction_sets
   # Kernels fuse a multiply and an add where they say so. Left to the compiler, a tail could round differently.
   library = static_library(
     'onnxplan_kernels_' + name,
-    vector_sources,
+    vector_units,
     cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
     include_directories: root_include,
     implicit_include_directories: false,
@@ -51,9 +29,12 @@ subdir('half')
 
 kernels_library = static_library(
   'onnxplan_kernels',
-  files('float_kernels.cc', 'fourier/fft.cc', 'panels.cc', 'typed/loops.cc', 'window/window.cc'),
-  files('gpu/elements.cc', 'gpu/lines.cc', 'gpu/products.cc', 'gpu/windows.cc'),
-  integer_sources,
+  units['kernels'],
+  units['kernels/dispatch'],
+  units['kernels/fourier'],
+  units['kernels/gpu'],
+  units['kernels/typed'],
+  units['kernels/window'],
   include_directories: root_include,
   link_whole: all_vector_libraries,
 )

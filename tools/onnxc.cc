@@ -6,10 +6,10 @@
 
 #include "compiler/compile.h"
 #include "compiler/plan_writer.h"
-#include "onnx_import/import.h"
-#include "runtime/exec/executor.h"
+#include "onnx_import/file/import.h"
 #include "runtime/os/folders.h"
 #include "runtime/plan/plan.h"
+#include "runtime/session/executor.h"
 #include "tools/compile/check.h"
 #include "tools/compile/eight_bits.h"
 #include "tools/compile/half.h"

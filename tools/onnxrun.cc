@@ -78,7 +78,7 @@ void run(const Program& program, const RunArguments& arguments, const Stopwatch&
   if (writes) write_outputs(program, inputs, outputs_of(program, executor), arguments.outputs);
 }
 
-void guard_files(const RunArguments& arguments) {
+void guard_run_files(const RunArguments& arguments) {
   const GpuOptions& gpu = *arguments.executor.gpu;
   // Otherwise a validation writes nothing, and the guard would hold a note of each of its pictures.
   if (arguments.validation.list.empty() || !gpu.dump_folder.empty()) guard_read_files();
@@ -92,7 +92,7 @@ void guard_files(const RunArguments& arguments) {
 void onnxrun(int argc, char** argv) {
   const RunArguments arguments = parse_run_arguments(argc, argv);
   if (arguments.list_devices) return print_result(describe_devices());
-  guard_files(arguments);
+  guard_run_files(arguments);
   const Stopwatch opening;
   const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan, {.limits = arguments.executor.limits});
   if (arguments.info) return print(gather_info(*plan, arguments), arguments);

@@ -2,8 +2,8 @@
 
 #include <cstdio>
 
+#include "onnx_import/file/survey.h"
 #include "onnx_import/operator_table.h"
-#include "onnx_import/survey.h"
 
 namespace onnxplan::importer {
 namespace {

@@ -4,13 +4,11 @@
 #include "compiler/calibrate/float_layers.h"
 #include "compiler/calibrate/layer_noise.h"
 #include "compiler/calibrate/trials.h"
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
-#include "compiler/quantize/integer_nodes.h"
 
 namespace onnxplan::compiler {
 namespace {
-
-using Part = CalibrationReport::Part;
 
 void require_float_layers(const Inventory& model) {
   // Quantized weights alone are no obstacle, but rounding each layer twice would only add noise.
@@ -26,14 +24,14 @@ void require_float_layers(const Inventory& model) {
 void warn(const CalibrationReport& report, const Trial& first, const CalibrationOptions& options) {
   const auto kept = std::ranges::count_if(report.layers, &CalibrationReport::Layer::is_kept_float);
   if (kept > 0 && !options.least_decibels) {
-    const Part worst = std::ranges::min(first.parts, {}, &Part::worst);
+    const CalibrationReport::Part worst = std::ranges::min(first.parts, {}, &CalibrationReport::Part::worst);
     options.log.write(Log::Level::kWarning,
                       "{} of {} layers stay float: with all in 8 bits, {} had only {:.1f} dB", kept,
                       report.layers.size(), worst.description(), worst.worst());
   }
   if (kept == std::ssize(report.layers))
     options.log.write(Log::Level::kWarning, "calibration made no layer 8-bit");
-  if (const Part* worst = report.worst_part(); worst && worst->worst() < kSoundDecibels) {
+  if (const auto* worst = report.worst_part(); worst && worst->worst() < kSoundDecibels) {
     options.log.write(Log::Level::kWarning, "{} has only {:.1f} dB, so expect wrong answers",
                       worst->description(), worst->worst());
   }
@@ -77,11 +75,11 @@ CalibrationReport calibrate(Graph& graph, const PassManager& finishing, Samples&
 
 }  // namespace
 
-std::string Part::description() const {
+std::string CalibrationReport::Part::description() const {
   return name.empty() ? text("'{}'", whole) : text("the part '{}' of '{}'", name, whole);
 }
 
-const Part* CalibrationReport::worst_part() const {
+const CalibrationReport::Part* CalibrationReport::worst_part() const {
   return parts.empty() ? nullptr : &*std::ranges::min_element(parts, {}, &Part::worst);
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/match.h"
-#include "compiler/quantize/integer_nodes.h"
 #include "compiler/quantize/movement.h"
 #include "runtime/ops/detection/roi.h"
 #include "runtime/ops/normalization/softmax.h"

@@ -1,6 +1,6 @@
 #include "compiler/calibrate/inventory.h"
 
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/integer_nodes.h"
 
 namespace onnxplan::compiler {
 

@@ -5,9 +5,9 @@
 #include "compiler/calibrate/noise.h"
 #include "compiler/calibrate/probe.h"
 #include "compiler/graph/copy.h"
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/quantized_constants.h"
 
 namespace onnxplan::compiler {
 namespace {

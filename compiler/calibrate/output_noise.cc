@@ -6,8 +6,8 @@
 #include "compiler/calibrate/probe.h"
 #include "compiler/graph/copy.h"
 #include "compiler/plan_writer.h"
-#include "runtime/exec/executor.h"
 #include "runtime/plan/plan.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan::compiler {
 namespace {

@@ -6,8 +6,8 @@
 #include "compiler/calibrate/float_layers.h"
 #include "compiler/calibrate/probe.h"
 #include "compiler/mutators/backend/half_precision.h"
-#include "runtime/exec/precision.h"
 #include "runtime/ops/windows/conv.h"
+#include "runtime/schedule/precision.h"
 
 namespace onnxplan::compiler {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "compiler/graph/copy.h"
 #include "compiler/graph/to_program.h"
-#include "runtime/exec/executor.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "compiler/calibrate/quantizer.h"
 
 #include "compiler/calibrate/weights.h"
-#include "compiler/quantize/constants.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "compiler/quantize/insert_conversions.h"
 #include "runtime/ops/windows/conv.h"
 

@@ -4,9 +4,9 @@
 
 #include "compiler/calibrate/probe.h"
 #include "compiler/calibrate/weights.h"
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/quantized_constants.h"
 
 namespace onnxplan::compiler {
 namespace {

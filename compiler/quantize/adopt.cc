@@ -5,8 +5,8 @@
 
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "compiler/mutators/rearrange.h"
-#include "compiler/quantize/constants.h"
 #include "compiler/quantize/movement.h"
 #include "runtime/ops/quantization/quantize.h"
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/mutators.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/quantized_constants.h"
 
 namespace onnxplan::compiler {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "compiler/quantize/movement.h"
 #include "compiler/quantize/treatment.h"
 #include "runtime/ops/movement/concat.h"

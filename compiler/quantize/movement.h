@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/integer_nodes.h"
 
 // Data movement, maxima and nearest resizing give the same result on bytes as on the floats that they stand
 // for. Conversions therefore pass through them, until they meet each other or reach arithmetic.

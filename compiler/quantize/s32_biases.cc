@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/quantized_constants.h"
 
 namespace onnxplan::compiler {
 namespace {

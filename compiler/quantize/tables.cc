@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "compiler/quantize/constants.h"
+#include "compiler/mutators/quantized_constants.h"
 
 namespace onnxplan::compiler {
 namespace {

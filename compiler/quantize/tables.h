@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/quantize/integer_nodes.h"
+#include "compiler/mutators/integer_nodes.h"
 
 // The tables through which integer steps compute what is not integer arithmetic.
 namespace onnxplan::compiler {

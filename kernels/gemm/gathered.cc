@@ -1,6 +1,6 @@
 // A product whose left side lies scattered in the same way for every row, as a window does in an image.
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/gemm/tile.h"
 #include "kernels/simd/activation.h"
 #include "kernels/simd/denormals.h"

@@ -1,8 +1,8 @@
 // Cuts a product into strips whose operands stay in cache.
 
-#include "kernels/gemm/gemm.h"
+#include "kernels/float/gemm.h"
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/gemm/tile.h"
 #include "kernels/simd/activation.h"
 #include "kernels/simd/denormals.h"

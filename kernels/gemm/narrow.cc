@@ -1,7 +1,7 @@
 // A product with fewer columns than a vector has lanes. The lanes run along the depth instead, and each sum
 // is joined at the end.
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/denormals.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
@@ -69,7 +69,7 @@ void multiply_tile(const Gemm& job, size_t first_row, size_t column) {
 }
 
 template <size_t Rows, size_t Columns>
-size_t multiply_columns(const Gemm& job, size_t column) {
+size_t multiply_few_columns(const Gemm& job, size_t column) {
   for (; column + Columns <= job.extent.columns; column += Columns) {
     for (size_t row = 0; row < job.extent.rows; row += Rows) multiply_tile<Rows, Columns>(job, row, column);
   }
@@ -81,9 +81,9 @@ size_t multiply_columns(const Gemm& job, size_t column) {
 void narrow_gemm(const Gemm& job) {
   [[maybe_unused]] const DenormalsAsZero mode;
   size_t column = 0;
-  if constexpr (kRegisters == 32) column = multiply_columns<6, 4>(job, column);
-  column = multiply_columns<6, 2>(job, column);
-  multiply_columns<8, 1>(job, column);
+  if constexpr (kRegisters == 32) column = multiply_few_columns<6, 4>(job, column);
+  column = multiply_few_columns<6, 2>(job, column);
+  multiply_few_columns<8, 1>(job, column);
   if (job.epilogue.activation.function != UnaryFunction::kIdentity)
     unary(job.epilogue.activation, job.extent, {job.out.data, job.out.pitch}, job.out);
 }

@@ -4,14 +4,11 @@
 
 #include "kernels/matrix.h"
 #include "kernels/panels.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/tile_width.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 
-// Vectors across a full tile, and across the tile of a matrix-vector product, which has only its width to
-// hide the latency of a multiply-add.
-inline constexpr size_t kTileVectors = kRegisters == 32 ? 4 : kPanelWidth / kLanes;
-inline constexpr size_t kTileColumns = kTileVectors * kLanes;
+// The tile of a matrix-vector product has only its width to hide the latency of a multiply-add.
 inline constexpr size_t kSingleRowColumns = 8 * kLanes;
 
 // As many rows as leave registers for the operands, and for x86's row pointers.

@@ -1,6 +1,6 @@
-#include "kernels/gemm/winograd.h"
+#include "kernels/float/winograd.h"
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/gemm/winograd_contrast.h"
 #include "kernels/gemm/winograd_products.h"
 #include "kernels/gemm/winograd_transforms.h"

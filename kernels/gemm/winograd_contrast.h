@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/winograd.h"
+#include "kernels/float/winograd.h"
 #include "kernels/gemm/winograd_transforms.h"
 
 // Each output of a tile gets rounding errors in proportion to the tile's largest input, even if its own

@@ -3,7 +3,7 @@
 
 #include "kernels/gemm/winograd_products.h"
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/gemm/winograd_transforms.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

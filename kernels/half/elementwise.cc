@@ -1,4 +1,4 @@
-#include "kernels/float_kernels.h"
+#include "kernels/float/float_kernels.h"
 #include "kernels/half/entry_points.h"
 #include "kernels/half/halves.h"
 

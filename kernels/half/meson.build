@@ -9,7 +9,7 @@ half_libraries = {}
 if half_flags != []
   library = static_library(
     'onnxplan_half_kernels',
-    files('elementwise.cc', 'entry_points.cc', 'product.cc', 'sums.cc', 'taps.cc', 'transpose.cc', 'winograd.cc'),
+    units['kernels/half'],
     cpp_args: [half_flags, '-ffp-contract=off', '-DONNXPLAN_ISA=half'],
     include_directories: root_include,
     implicit_include_directories: false,

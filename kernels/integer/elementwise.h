@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/integer/byte_matrix.h"
+#include "kernels/byte_matrix.h"
 
 namespace onnxplan::kernels {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernels/integer/elementwise.h"
-#include "kernels/integer/product.h"
+#include "kernels/integer/tiles/product.h"
 #include "kernels/integer/windows.h"
-#include "kernels/integer/winograd/winograd.h"
+#include "kernels/integer/winograd.h"
 #include "kernels/isa.h"
 
 namespace onnxplan::kernels {

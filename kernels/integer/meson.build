@@ -1,18 +1,4 @@
-integer_sources = files('byte_panels.cc', 'integer_kernels.cc')
-
 # Built once for each instruction set, like the fp32 kernels.
-integer_vector_sources = files(
-  'conversions.cc',
-  'depthwise.cc',
-  'elementwise.cc',
-  'entry_points.cc',
-  'patches.cc',
-  'pooling.cc',
-  'product.cc',
-  'softmax.cc',
-  'transpose.cc',
-)
-
 integer_sets = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
   integer_sets += {
@@ -35,8 +21,8 @@ foreach name, flags : integer_sets
   # A fused multiply-add would round once where every other instruction set rounds twice.
   library = static_library(
     'onnxplan_integer_kernels_' + name,
-    integer_vector_sources,
-    name in ['scalar', 'avx2', 'neon'] ? files('winograd/winograd.cc') : [],
+    units['kernels/integer'],
+    name in ['scalar', 'avx2', 'neon'] ? units['kernels/integer/winograd'] : [],
     cpp_args: [flags, '-ffp-contract=off', '-DONNXPLAN_ISA=' + name, '-DONNXPLAN_' + name.to_upper()],
     include_directories: root_include,
     implicit_include_directories: false,

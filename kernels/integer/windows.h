@@ -1,12 +1,9 @@
 #pragma once
 
-#include "kernels/integer/byte_matrix.h"
+#include "kernels/byte_matrix.h"
 #include "kernels/window/window.h"
 
 namespace onnxplan::kernels {
-
-void fill_row_table(const Window& window, ByteSource in, const uint8_t* padding, size_t first_pixel,
-                    size_t pixels, const uint8_t** table);
 
 // Some output pixels, and the input pixel under each of their taps.
 struct ByteTaps {

@@ -1,11 +1,11 @@
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 namespace {
 
 // Calls use(function) and returns true, if the function has a vector form.
-ONNXPLAN_INLINE inline bool with_function(BinaryFunction function, auto use) {
+ONNXPLAN_INLINE inline bool with_binary_function(BinaryFunction function, auto use) {
   using enum BinaryFunction;
   switch (function) {
     case kAdd: return use([](Vector a, Vector b) { return a + b; });
@@ -30,7 +30,7 @@ auto repeat(const float* row) {
 }  // namespace
 
 bool has_binary(BinaryFunction function) {
-  return with_function(function, [](auto /*function*/) { return true; });
+  return with_binary_function(function, [](auto /*function*/) { return true; });
 }
 
 void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out) {
@@ -38,7 +38,7 @@ void binary(BinaryFunction function, Extent extent, const Operand& a, const Oper
     return side.pitch == (side.one_per_row ? 0 : extent.columns);
   };
   if (is_dense(a) && is_dense(b) && out.pitch == extent.columns) extent = {1, extent.rows * extent.columns};
-  with_function(function, [extent, a, b, out](auto combine) ONNXPLAN_INLINE {
+  with_binary_function(function, [extent, a, b, out](auto combine) ONNXPLAN_INLINE {
     for (size_t row = 0; row < extent.rows; ++row) {
       const auto combine_row = [&](auto left, auto right) ONNXPLAN_INLINE {
         float* to = out.data + row * out.pitch;

@@ -1,7 +1,7 @@
 // A variance is the mean square of the distances from the mean. The shortcut through the mean of the squares
 // would lose every digit where the mean is large.
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

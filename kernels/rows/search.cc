@@ -1,4 +1,4 @@
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/rows/row_groups.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

@@ -1,6 +1,6 @@
 // Sums are taken in batches, and the batches then added: rounding grows far slower than in one long chain.
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

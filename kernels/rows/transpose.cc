@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

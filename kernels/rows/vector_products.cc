@@ -1,7 +1,7 @@
 // A vector times a matrix that is read where it lies: for one vector, packing would cost more than the
 // product.
 
-#include "kernels/entry_points.h"
+#include "kernels/float/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/integer/windows.h"
-
 namespace onnxplan::kernels {
 namespace {
 

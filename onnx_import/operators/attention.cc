@@ -152,13 +152,13 @@ Lowered lower_flex_attention(OnnxNode& node) {
   return {steps.mixture(modified(node, "prob_mod", steps.weights(scores, nullptr, precision)))};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kAttentionOperators[] = {
     {"Attention", 23, lower_attention},
     {"FlexAttention", 1, lower_flex_attention, "", "ai.onnx.preview"},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> attention_operators() { return kOperators; }
+std::span<const OnnxOperator> attention_operators() { return kAttentionOperators; }
 
 }  // namespace onnxplan::importer

@@ -15,7 +15,7 @@ namespace {
 
 using enum kernels::BinaryFunction;
 using enum kernels::UnaryFunction;
-using enum ops::Attention::Input;
+using ops::Attention;
 
 Value* count_up_to(Builder& build, Value* count) {
   return build.add(ops::Range{}, {build.integer(0), count, build.integer(1)});
@@ -45,8 +45,8 @@ Value* additive(Builder& build, Value* mask, ElementType element) {
 }
 
 ScoreSteps::ScoreSteps(Builder& build, const ops::Attention& op, std::vector<Value*> inputs)
-    : build_(build), op_(op), inputs_(std::move(inputs)), queries_(inputs_[kQueries]) {
-  inputs_.resize(kEnds + 1);
+    : build_(build), op_(op), inputs_(std::move(inputs)), queries_(inputs_[Attention::kQueries]) {
+  inputs_.resize(Attention::kEnds + 1);
 }
 
 Value* ScoreSteps::products() const {
@@ -56,7 +56,7 @@ Value* ScoreSteps::products() const {
     queries = build_.binary(kDiv, queries, root);
   }
   return build_.add(ops::MatMul{.rhs_transposed = true, .scale = op_.scale != 0 ? op_.scale : 1},
-                    {queries, for_each_query_head(inputs_[kKeys])});
+                    {queries, for_each_query_head(inputs_[Attention::kKeys])});
 }
 
 Value* ScoreSteps::capped(Value* products) const {
@@ -67,9 +67,9 @@ Value* ScoreSteps::capped(Value* products) const {
 
 Value* ScoreSteps::bias() const {
   Value* seen = seen_keys();
-  if (!seen) return inputs_[kMask];
+  if (!seen) return inputs_[Attention::kMask];
   Value* hiding = additive(build_, seen, queries_->element());
-  return inputs_[kMask] ? build_.binary(kAdd, inputs_[kMask], hiding) : hiding;
+  return inputs_[Attention::kMask] ? build_.binary(kAdd, inputs_[Attention::kMask], hiding) : hiding;
 }
 
 Value* ScoreSteps::weights(Value* scores, Value* bias, ElementType precision) const {
@@ -82,8 +82,8 @@ Value* ScoreSteps::weights(Value* scores, Value* bias, ElementType precision) co
 }
 
 Value* ScoreSteps::mixture(Value* weights) const {
-  Value* y = build_.add(ops::MatMul{},
-                        {build_.cast(weights, queries_->element()), for_each_query_head(inputs_[kValues])});
+  Value* y = build_.add(ops::MatMul{}, {build_.cast(weights, queries_->element()),
+                                        for_each_query_head(inputs_[Attention::kValues])});
   return op_.merged_output ? build_.reshape(build_.transpose(y, {0, 2, 1, 3}), {0, 0, -1}) : y;
 }
 
@@ -99,10 +99,11 @@ Value* ScoreSteps::for_each_query_head(Value* x) const {
 Value* ScoreSteps::seen_keys() const {
   if (!op_.has_window() && !op_.padded) return nullptr;
   Value* query_count = size_of(build_, queries_, 2);
-  Value* ends = inputs_[kEnds] ? build_.unsqueeze(inputs_[kEnds], {1, 2, 3}) : query_count;
+  Value* ends =
+      inputs_[Attention::kEnds] ? build_.unsqueeze(inputs_[Attention::kEnds], {1, 2, 3}) : query_count;
   Value* positions = build_.binary(kAdd, build_.unsqueeze(count_up_to(build_, query_count), {1}),
                                    build_.binary(kSub, ends, query_count));
-  Value* keys = count_up_to(build_, size_of(build_, inputs_[kKeys], 2));
+  Value* keys = count_up_to(build_, size_of(build_, inputs_[Attention::kKeys], 2));
   Value* ahead = build_.binary(kSub, keys, positions);
 
   Value* seen = op_.padded ? build_.binary(kLess, keys, ends) : nullptr;

@@ -7,13 +7,13 @@ namespace {
 using kernels::BinaryFunction;
 using enum BinaryFunction;
 
-Lowered apply(OnnxNode& node, BinaryFunction function) {
+Lowered combine(OnnxNode& node, BinaryFunction function) {
   return {node.build.add(ops::Binary{function}, node.inputs())};
 }
 
 template <BinaryFunction Function>
 Lowered pairwise(OnnxNode& node) {
-  return apply(node, Function);
+  return combine(node, Function);
 }
 
 template <BinaryFunction Function>
@@ -31,16 +31,16 @@ Lowered mean(OnnxNode& node) {
   return {node.build.binary(kDiv, sum, node.build.scalar(sum->element(), count))};
 }
 
-Lowered mod(OnnxNode& node) { return apply(node, node.flag("fmod", false) ? kFmod : kMod); }
+Lowered mod(OnnxNode& node) { return combine(node, node.flag("fmod", false) ? kFmod : kMod); }
 
 Lowered bit_shift(OnnxNode& node) {
   const std::string direction = node.required("direction", &OnnxNode::word);
   require(direction == "LEFT" || direction == "RIGHT", "direction is '{}', expected LEFT or RIGHT",
           direction);
-  return apply(node, direction == "LEFT" ? kShiftLeft : kShiftRight);
+  return combine(node, direction == "LEFT" ? kShiftLeft : kShiftRight);
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kBinaryOperators[] = {
     {"Add", 1, pairwise<kAdd>},
     {"And", 1, pairwise<kAnd>},
     {"BitShift", 11, bit_shift},
@@ -69,6 +69,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> binary_operators() { return kOperators; }
+std::span<const OnnxOperator> binary_operators() { return kBinaryOperators; }
 
 }  // namespace onnxplan::importer

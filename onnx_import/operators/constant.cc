@@ -16,12 +16,12 @@ Lowered lower_constant(OnnxNode& node) {
   invalid("it has no value");
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kConstantOperators[] = {
     {"Constant", 1, lower_constant},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> constant_operators() { return kOperators; }
+std::span<const OnnxOperator> constant_operators() { return kConstantOperators; }
 
 }  // namespace onnxplan::importer

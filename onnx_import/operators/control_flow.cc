@@ -181,7 +181,7 @@ Lowered lower_scan(OnnxNode& node) {
   return results;
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kControlFlowOperators[] = {
     {"If", 1, lower_if},
     {"Loop", 1, lower_loop},
     {"Scan", 8, lower_scan},
@@ -189,6 +189,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> control_flow_operators() { return kOperators; }
+std::span<const OnnxOperator> control_flow_operators() { return kControlFlowOperators; }
 
 }  // namespace onnxplan::importer

@@ -177,12 +177,12 @@ Lowered lower_einsum(OnnxNode& node) {
   return {einsum.arranged(einsum.summed_down_to(total, equation.result), equation.result).value};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kEinsumOperators[] = {
     {"Einsum", 12, lower_einsum, "operands are multiplied from left to right"},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> einsum_operators() { return kOperators; }
+std::span<const OnnxOperator> einsum_operators() { return kEinsumOperators; }
 
 }  // namespace onnxplan::importer

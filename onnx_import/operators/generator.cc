@@ -78,7 +78,7 @@ Lowered lower_multinomial(OnnxNode& node) {
 
 constexpr std::string_view kOwnNumbers = "a seed repeats this runtime's numbers, which are no other's";
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kGeneratorOperators[] = {
     {"Bernoulli", 15, lower_bernoulli, kOwnNumbers},
     {"ConstantOfShape", 9, lower_constant_of_shape},
     {"EyeLike", 9, lower_eye_like},
@@ -93,6 +93,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> generator_operators() { return kOperators; }
+std::span<const OnnxOperator> generator_operators() { return kGeneratorOperators; }
 
 }  // namespace onnxplan::importer

@@ -32,7 +32,7 @@ Lowered lower_arg_extreme(OnnxNode& node) {
   return {node.build.add(node.read(ops::ArgExtreme{.largest = kLargest}), {node.input(0)})};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kIndexingOperators[] = {
     {"ArgMax", 1, lower_arg_extreme<true>},
     {"ArgMin", 1, lower_arg_extreme<false>},
     {"Compress", 9, lower_compress},
@@ -50,6 +50,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> indexing_operators() { return kOperators; }
+std::span<const OnnxOperator> indexing_operators() { return kIndexingOperators; }
 
 }  // namespace onnxplan::importer

@@ -1,6 +1,6 @@
 #include "onnx_import/operators/integer_sums.h"
 
-#include "compiler/quantize/constants.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "onnx_import/families.h"
 #include "onnx_import/operators/windows.h"
 #include "runtime/ops/integer/layers.h"
@@ -73,7 +73,7 @@ Lowered dynamic_quantize_matmul(OnnxNode& node) {
                          node.input(2), node.optional_input(4))};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kIntegerSumOperators[] = {
     {"ConvInteger", 10, conv_integer, "Slow unless the weights and their zero points are constant."},
     {"MatMulInteger", 10, matmul_integer, "Slow with a zero point for each row."},
     {"DynamicQuantizeMatMul", 1, dynamic_quantize_matmul, "", "com.microsoft"},
@@ -128,6 +128,6 @@ Value* spread(Builder& build, Value* parameter, size_t trailing) {
   return build.reshape(parameter, shape);
 }
 
-std::span<const OnnxOperator> integer_sum_operators() { return kOperators; }
+std::span<const OnnxOperator> integer_sum_operators() { return kIntegerSumOperators; }
 
 }  // namespace onnxplan::importer

@@ -44,13 +44,13 @@ Lowered softmax_cross_entropy(OnnxNode& node) {
   return {likelihood_loss(node, logs), logs};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kLossOperators[] = {
     {"NegativeLogLikelihoodLoss", 12, negative_log_likelihood},
     {"SoftmaxCrossEntropyLoss", 12, softmax_cross_entropy},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> loss_operators() { return kOperators; }
+std::span<const OnnxOperator> loss_operators() { return kLossOperators; }
 
 }  // namespace onnxplan::importer

@@ -67,7 +67,7 @@ Lowered lower_pad(OnnxNode& node) {
                          {x, required_list(node, 1, "pads"), constant, node.optional_input(3)})};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kMovementOperators[] = {
     {"Concat", 1, lower_concat},
     {"Expand", 8, lower_directly<ops::Expand>},
     {"Flatten", 1, lower_directly<ops::Flatten>},
@@ -84,6 +84,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> movement_operators() { return kOperators; }
+std::span<const OnnxOperator> movement_operators() { return kMovementOperators; }
 
 }  // namespace onnxplan::importer

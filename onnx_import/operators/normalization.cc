@@ -155,7 +155,7 @@ Lowered mean_variance_norm(OnnxNode& node) {
   return {build.cast(build.binary(kDiv, centred, build.binary(kAdd, deviation, epsilon)), element)};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kNormalizationOperators[] = {
     {"BatchNormalization", 1, batch_norm, "Training mode is refused before opset 14."},
     {"GroupNormalization", 18, group_norm},
     {"Hardmax", 1, softmax<ops::Softmax::Kind::kHardmax>},
@@ -172,6 +172,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> normalization_operators() { return kOperators; }
+std::span<const OnnxOperator> normalization_operators() { return kNormalizationOperators; }
 
 }  // namespace onnxplan::importer

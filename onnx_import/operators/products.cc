@@ -68,7 +68,7 @@ Lowered fused_matmul(OnnxNode& node) {
   return {node.build.add(read_product(node), {lhs, rhs})};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kProductOperators[] = {
     {"Det", 11, lower_directly<ops::Det>},
     {"Gemm", 1, gemm},
     {"GroupedMatMul", 29, grouped_matmul},
@@ -79,6 +79,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> product_operators() { return kOperators; }
+std::span<const OnnxOperator> product_operators() { return kProductOperators; }
 
 }  // namespace onnxplan::importer

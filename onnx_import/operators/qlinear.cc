@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "compiler/quantize/constants.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "onnx_import/families.h"
 #include "onnx_import/operators/integer_sums.h"
 #include "onnx_import/operators/windows.h"
@@ -180,7 +180,7 @@ Lowered qlinear_global_average_pool(OnnxNode& node) {
 constexpr std::string_view kMicrosoft = "com.microsoft";
 constexpr std::string_view kWantsConstants = "Slow unless the scales and zero points are constant.";
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kQlinearOperators[] = {
     {"QLinearConv", 10, qlinear_conv, kWantsConstants},
     {"QLinearMatMul", 10, qlinear_matmul, kWantsConstants},
     {"QGemm", 1, qgemm, "", kMicrosoft},
@@ -197,6 +197,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> qlinear_operators() { return kOperators; }
+std::span<const OnnxOperator> qlinear_operators() { return kQlinearOperators; }
 
 }  // namespace onnxplan::importer

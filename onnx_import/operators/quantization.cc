@@ -62,7 +62,7 @@ Lowered lower_unpack(OnnxNode& node) {
 
 constexpr std::string_view kWholeBytes = "integers of 8, 16 and 32 bits";
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kQuantizationOperators[] = {
     {"DequantizeLinear", 10, lower_dequantize, kWholeBytes},
     {"DequantizePacked", 29, lower_dequantize_packed, "Constant weights are stored as floats."},
     {"DynamicQuantizeLinear", 11, lower_dynamic_quantize},
@@ -75,6 +75,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> quantization_operators() { return kOperators; }
+std::span<const OnnxOperator> quantization_operators() { return kQuantizationOperators; }
 
 }  // namespace onnxplan::importer

@@ -66,7 +66,7 @@ Lowered lower_bit_cast(OnnxNode& node) {
   return {node.build.add(ops::BitCast{node.required("to", &OnnxNode::element)}, {node.input(0)})};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kRearrangementOperators[] = {
     {"BitCast", 26, lower_bit_cast},           {"CenterCropPad", 18, lower_center_crop_pad},
     {"DepthToSpace", 1, lower_depth_to_space}, {"ReverseSequence", 10, lower_directly<ops::ReverseSequence>},
     {"SpaceToDepth", 1, lower_space_to_depth}, {"Tile", 6, lower_directly<ops::Tile>},
@@ -75,6 +75,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> rearrangement_operators() { return kOperators; }
+std::span<const OnnxOperator> rearrangement_operators() { return kRearrangementOperators; }
 
 }  // namespace onnxplan::importer

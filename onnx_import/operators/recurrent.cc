@@ -98,7 +98,7 @@ Lowered lower_lstm(OnnxNode& node) {
   return lower_recurrent(node, Recurrent::Cell::kLstm, {"Sigmoid", "Tanh", "Tanh"});
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kRecurrentOperators[] = {
     {"GRU", 1, lower_gru},
     {"LSTM", 1, lower_lstm},
     {"RNN", 1, lower_rnn},
@@ -106,6 +106,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> recurrent_operators() { return kOperators; }
+std::span<const OnnxOperator> recurrent_operators() { return kRecurrentOperators; }
 
 }  // namespace onnxplan::importer

@@ -8,7 +8,7 @@ namespace onnxplan::importer {
 namespace {
 
 using ops::Reduce;
-using enum Reduce::Kind;
+using Kind = Reduce::Kind;
 
 Value* reduce(OnnxNode& node, Reduce::Kind kind) {
   const Reduce op{
@@ -43,14 +43,14 @@ Lowered lower_global_lp_pool(OnnxNode& node) {
   Value* x = node.input(0);
   const int64_t p = node.integer("p").value_or(2);
   require(p >= 1, "p is {}, expected 1 or more", p);
-  if (p <= 2) return {pool_globally(build, p == 1 ? kL1 : kL2, x)};
+  if (p <= 2) return {pool_globally(build, p == 1 ? Kind::kL1 : Kind::kL2, x)};
 
   // Powers soon leave a half's range.
   const ElementType wide = at_least_f32(x->element());
   const auto raise = [&](Value* base, double exponent) {
     return build.binary(kernels::BinaryFunction::kPow, base, build.scalar(wide, exponent));
   };
-  Value* sum = pool_globally(build, kL1, raise(build.cast(x, wide), static_cast<double>(p)));
+  Value* sum = pool_globally(build, Kind::kL1, raise(build.cast(x, wide), static_cast<double>(p)));
   return {build.cast(raise(sum, 1 / static_cast<double>(p)), x->element())};
 }
 
@@ -80,28 +80,28 @@ Lowered lower_tf_idf(OnnxNode& node) {
   return {mode == "TF" || weights.empty() ? counts : build.binary(kMul, counts, build.reals(weights))};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kReductionOperators[] = {
     {"CumProd", 26, lower_cumulate<true>},
     {"CumSum", 11, lower_cumulate<false>},
-    {"GlobalAveragePool", 1, lower_global_pool<kMean>},
+    {"GlobalAveragePool", 1, lower_global_pool<Kind::kMean>},
     {"GlobalLpPool", 1, lower_global_lp_pool},
-    {"GlobalMaxPool", 1, lower_global_pool<kMax>},
+    {"GlobalMaxPool", 1, lower_global_pool<Kind::kMax>},
     {"LogCumSumExp", 29, lower_log_cumulative_sum},
-    {"ReduceL1", 1, lower_reduce<kL1>},
-    {"ReduceL2", 1, lower_reduce<kL2>},
-    {"ReduceLogSum", 1, lower_reduce<kLogSum>},
-    {"ReduceLogSumExp", 1, lower_reduce<kLogSumExp>},
-    {"ReduceMax", 1, lower_reduce<kMax>},
-    {"ReduceMean", 1, lower_reduce<kMean>},
-    {"ReduceMin", 1, lower_reduce<kMin>},
-    {"ReduceProd", 1, lower_reduce<kProd>},
-    {"ReduceSum", 1, lower_reduce<kSum>},
-    {"ReduceSumSquare", 1, lower_reduce<kSumSquare>},
+    {"ReduceL1", 1, lower_reduce<Kind::kL1>},
+    {"ReduceL2", 1, lower_reduce<Kind::kL2>},
+    {"ReduceLogSum", 1, lower_reduce<Kind::kLogSum>},
+    {"ReduceLogSumExp", 1, lower_reduce<Kind::kLogSumExp>},
+    {"ReduceMax", 1, lower_reduce<Kind::kMax>},
+    {"ReduceMean", 1, lower_reduce<Kind::kMean>},
+    {"ReduceMin", 1, lower_reduce<Kind::kMin>},
+    {"ReduceProd", 1, lower_reduce<Kind::kProd>},
+    {"ReduceSum", 1, lower_reduce<Kind::kSum>},
+    {"ReduceSumSquare", 1, lower_reduce<Kind::kSumSquare>},
     {"TfIdfVectorizer", 9, lower_tf_idf, "integer tokens only"},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> reduction_operators() { return kOperators; }
+std::span<const OnnxOperator> reduction_operators() { return kReductionOperators; }
 
 }  // namespace onnxplan::importer

@@ -44,12 +44,12 @@ Lowered lower_rotary_embedding(OnnxNode& node) {
   return {merged ? build.add(ops::Reshape{}, {y, build.shape_of(node.input(0))}) : y};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kRotaryEmbeddingOperators[] = {
     {"RotaryEmbedding", 23, lower_rotary_embedding},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> rotary_embedding_operators() { return kOperators; }
+std::span<const OnnxOperator> rotary_embedding_operators() { return kRotaryEmbeddingOperators; }
 
 }  // namespace onnxplan::importer

@@ -69,7 +69,7 @@ Lowered roi_align(OnnxNode& node) {
   return {node.build.add(node.read(op), node.inputs())};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kSamplingOperators[] = {
     {"AffineGrid", 20, lower_directly<ops::AffineGrid>},
     {"DeformConv", 19, deform_conv, "Up to 3 spatial axes."},
     {"GridSample", 16, grid_sample, "Float images of up to 3 spatial axes."},
@@ -82,6 +82,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> sampling_operators() { return kOperators; }
+std::span<const OnnxOperator> sampling_operators() { return kSamplingOperators; }
 
 }  // namespace onnxplan::importer

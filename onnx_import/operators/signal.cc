@@ -42,7 +42,7 @@ Lowered lower_mel_weights(OnnxNode& node) {
   return {node.build.add(ops::MelWeights{output_element(node)}, node.inputs())};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kSignalOperators[] = {
     {"BlackmanWindow", 17, lower_window<CosineWindow::Kind::kBlackman>},
     {"DFT", 17, lower_dft},
     {"HammingWindow", 17, lower_hamming_window},
@@ -53,6 +53,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> signal_operators() { return kOperators; }
+std::span<const OnnxOperator> signal_operators() { return kSignalOperators; }
 
 }  // namespace onnxplan::importer

@@ -31,13 +31,13 @@ Lowered lower_sequence_at(OnnxNode& node) {
   return {keeps_axis ? part : build.squeeze(part, {axis})};
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kSplitSequenceOperators[] = {
     {"SequenceAt", 11, lower_sequence_at,
      "of a SplitToSequence that nothing else reads, as PyTorch exports them"},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> split_sequence_operators() { return kOperators; }
+std::span<const OnnxOperator> split_sequence_operators() { return kSplitSequenceOperators; }
 
 }  // namespace onnxplan::importer

@@ -16,7 +16,7 @@ namespace {
 
 using enum kernels::BinaryFunction;
 using enum kernels::UnaryFunction;
-constexpr ElementType kF32 = ElementType::kF32;
+using enum ElementType;
 
 Value* zeros(Builder& build, ElementType element, const std::vector<Value*>& sizes) {
   return build.add(ops::Expand{}, {build.scalar(element, 0), build.concat(sizes, 0)});
@@ -158,13 +158,13 @@ Lowered lower_linear_attention(OnnxNode& node) {
   return outputs;
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kStatefulLayerOperators[] = {
     {"CausalConvWithState", 27, lower_causal_conv},
     {"LinearAttention", 27, lower_linear_attention, "Runs as a loop over the tokens."},
 };
 
 }  // namespace
 
-std::span<const OnnxOperator> stateful_layer_operators() { return kOperators; }
+std::span<const OnnxOperator> stateful_layer_operators() { return kStatefulLayerOperators; }
 
 }  // namespace onnxplan::importer

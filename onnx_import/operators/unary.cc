@@ -141,7 +141,7 @@ Lowered dropout(OnnxNode& node) {
 
 constexpr std::string_view kTensorsOnly = "of a plain tensor, or of an input that is left out";
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kUnaryOperators[] = {
     {"Abs", 1, plain<kAbs>},
     {"Acos", 7, plain<kAcos>},
     {"Acosh", 9, plain<kAcosh>},
@@ -203,6 +203,6 @@ constexpr OnnxOperator kOperators[] = {
 
 }  // namespace
 
-std::span<const OnnxOperator> unary_operators() { return kOperators; }
+std::span<const OnnxOperator> unary_operators() { return kUnaryOperators; }
 
 }  // namespace onnxplan::importer

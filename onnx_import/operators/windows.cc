@@ -86,7 +86,7 @@ Lowered pool(OnnxNode& node) {
   return node.build.add_node(op, node.inputs(), node.output_count()).outputs;
 }
 
-constexpr OnnxOperator kOperators[] = {
+constexpr OnnxOperator kWindowOperators[] = {
     {"AveragePool", 1, pool<ops::Pool::Kind::kAverage>},
     {"Col2Im", 18, lower_directly<ops::Col2Im>},
     {"Conv", 1, conv},
@@ -106,6 +106,6 @@ ops::Window read_window(OnnxNode& node) {
   return {.strides = list(node, "strides"), .dilations = list(node, "dilations"), .pads = list(node, "pads")};
 }
 
-std::span<const OnnxOperator> window_operators() { return kOperators; }
+std::span<const OnnxOperator> window_operators() { return kWindowOperators; }
 
 }  // namespace onnxplan::importer

@@ -1,8 +1,8 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/plan_handle.h"
-#include "runtime/exec/executor.h"
-#include "runtime/exec/states.h"
 #include "runtime/gpu/options.h"
+#include "runtime/session/executor.h"
+#include "runtime/session/states.h"
 
 using namespace onnxplan;
 using namespace onnxplan::api;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/cpu/work_split.h"
+#include "runtime/cpu/machine/work_split.h"
 #include "runtime/exec/prepared_step.h"
 #include "runtime/tensor/strides.h"
 

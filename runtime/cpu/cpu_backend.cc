@@ -2,7 +2,7 @@
 
 #include "runtime/cpu/half/lowerings.h"
 #include "runtime/cpu/lowerings.h"
-#include "runtime/exec/batch_groups.h"
+#include "runtime/schedule/batch_groups.h"
 
 namespace onnxplan::cpu {
 

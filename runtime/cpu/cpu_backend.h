@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cpu/cpu_context.h"
+#include "runtime/cpu/machine/cpu_context.h"
 #include "runtime/exec/backend.h"
 
 namespace onnxplan::cpu {

@@ -1,6 +1,6 @@
 #include "kernels/typed/loops.h"
 #include "runtime/cpu/lowerings.h"
-#include "runtime/cpu/work_split.h"
+#include "runtime/cpu/machine/work_split.h"
 #include "runtime/ops/elementwise/blocks.h"
 #include "runtime/ops/elementwise/elementwise.h"
 

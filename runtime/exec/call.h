@@ -50,6 +50,14 @@ class Call {
   std::string kernel_;
 };
 
+// Sees every call of a run, in bodies too. Outputs made on the CPU may be read in after().
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void before(const Call& call) = 0;
+  virtual void after(const Call& call) = 0;
+};
+
 // The kernel name of every call that runs an operator's reference kernel.
 inline constexpr std::string_view kReferenceKernel = "reference";
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "runtime/base/limits.h"
+#include "runtime/base/log.h"
 #include "runtime/exec/activity.h"
 #include "runtime/exec/arena.h"
 #include "runtime/exec/backend.h"
-#include "runtime/exec/executor.h"
 
 namespace onnxplan {
 

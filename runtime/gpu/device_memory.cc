@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/derived_weights.h"
+#include "runtime/cpu/machine/derived_weights.h"
 #include "runtime/gpu/range_notes.h"
 #include "runtime/plan/header.h"
 

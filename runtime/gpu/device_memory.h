@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runtime/exec/segment.h"
-#include "runtime/gpu/launches.h"
+#include "runtime/gpu/writer/launches.h"
 
 namespace onnxplan::gpu {
 

@@ -2,7 +2,7 @@
 
 #include "runtime/base/log.h"
 #include "runtime/exec/backend.h"
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 #include "runtime/gpu/options.h"
 
 namespace onnxplan::gpu {

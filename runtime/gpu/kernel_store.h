@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "runtime/base/log.h"
-#include "runtime/gpu/launches.h"
 #include "runtime/gpu/options.h"
+#include "runtime/gpu/writer/launches.h"
 
 namespace onnxplan::gpu {
 

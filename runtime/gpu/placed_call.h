@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/gpu/bound_launches.h"
+#include "runtime/gpu/lowerings/recipe.h"
 #include "runtime/gpu/range_notes.h"
-#include "runtime/gpu/recipe.h"
 #include "runtime/gpu/transfers.h"
 
 namespace onnxplan::gpu {

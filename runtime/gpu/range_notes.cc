@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/exec/precision.h"
+#include "runtime/schedule/precision.h"
 
 namespace onnxplan::gpu {
 

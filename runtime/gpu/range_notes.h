@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/exec/prepared_step.h"
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 
 namespace onnxplan::gpu {
 

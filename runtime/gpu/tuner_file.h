@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/launches.h"
+#include "runtime/gpu/writer/launches.h"
 
 // A tuner file is the line "onnxplan tuner file, version 1", and then a line for each problem, with tabs
 // between its fields: the device, the problem, the fastest variant, and how many were tried. Later releases

@@ -132,8 +132,4 @@ class Op {
 // The name and every attribute that is not at its default, exactly: equal text means an equal operator.
 std::string to_string(const Op& op);
 
-// Every operator that a plan may hold, of those that the build keeps.
-std::span<const OpDefinition* const> op_table();
-const OpDefinition* find_op(std::string_view name);
-
 }  // namespace onnxplan

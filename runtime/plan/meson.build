@@ -5,13 +5,3 @@ plan_schema = custom_target(
   # The tests edit plans through the object API.
   command: [find_program('flatc', native: true), '--cpp', '--gen-object-api', '-o', '@OUTDIR@', '@INPUT@'],
 )
-
-runtime_sources += files(
-  'annotations.cc',
-  'check_program.cc',
-  'header.cc',
-  'plan.cc',
-  'program.cc',
-  'read_table.cc',
-  'sample_rate.cc',
-)

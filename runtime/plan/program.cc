@@ -1,6 +1,6 @@
 #include "runtime/plan/program.h"
 
-#include "kernels/integer/byte_panels.h"
+#include "kernels/byte_panels.h"
 
 namespace onnxplan {
 namespace {

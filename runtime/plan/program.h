@@ -19,7 +19,7 @@ struct Packing {
   // `weights` is [outputs, inputs, taps...].
   kernels::PanelShape panel_shape(const Extents& weights) const;
   size_t stored_bytes(ElementType element, const Extents& extents) const;
-  // 8-bit weights take the form of kernels/integer/byte_panels.h, and the rest that of kernels/panels.h.
+  // 8-bit weights take the form of kernels/byte_panels.h, and the rest that of kernels/panels.h.
   void pack(ElementType element, const Extents& extents, const void* plain, void* packed) const;
   void unpack(ElementType element, const Extents& extents, const void* packed, void* plain) const;
 
@@ -48,7 +48,7 @@ struct PlanValue {
   TensorType type;             // Binding for inputs and constants; for the rest, what the compiler knew.
   const void* data = nullptr;  // Not null for constants, even empty ones.
   Packing packing;
-  bool stored_as_half = false;  // An f32 constant whose `data` holds f16. See runtime/exec/precision.h.
+  bool stored_as_half = false;  // An f32 constant whose `data` holds f16. See runtime/schedule/precision.h.
   Axes transposed_by;
   // A hint: the answer would suffer if all of this f32 value lay below f16's normal numbers.
   bool underflow_matters = false;

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <thread>
 
-#include "tests/api/allocations.h"
 #include "tests/api/fixtures.h"
+#include "tests/api/internals/allocations.h"
 
 using namespace onnxplan;
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "onnxplan/onnxplan_cpp.h"
-#include "tests/api/plans.h"
+#include "tests/api/internals/plans.h"
 
 using Floats = std::vector<float>;
 

@@ -18,7 +18,7 @@ Floats pictures(size_t batch) {
 }
 
 // Empty after a failure. It uses no test macro, so that any thread may call it.
-Floats classify(Executor& executor, size_t batch) {
+Floats scores_for(Executor& executor, size_t batch) {
   const Floats pixels = pictures(batch);
   if (!executor.set_input(0, pixels, {static_cast<int64_t>(batch), 1, 28, 28}) || !executor.run()) return {};
   const Tensor scores = *executor.output(0);
@@ -27,7 +27,7 @@ Floats classify(Executor& executor, size_t batch) {
 
 Floats classify_alone(size_t batch) {
   Executor executor = executor_for(plans::dynamic_sample());
-  const Floats scores = classify(executor, batch);
+  const Floats scores = scores_for(executor, batch);
   REQUIRE(scores.size() == batch * 10);
   return scores;
 }
@@ -65,7 +65,7 @@ TEST_CASE("executors that are made and run at once on one plan each give what on
         start.arrive_and_wait();
         Result<Executor> executor = Executor::create(plan, options);
         for (size_t turn = number; executor && turn < number + 12; ++turn)
-          agreements[number] += classify(*executor, 1 + turn % kExecutors) == expected[turn % kExecutors];
+          agreements[number] += scores_for(*executor, 1 + turn % kExecutors) == expected[turn % kExecutors];
       });
     }
   }
@@ -80,17 +80,17 @@ TEST_CASE("executors take turns in the caller's arena, which holds nothing betwe
   succeed(first.set_arena(arena.memory.get(), arena.bytes));
   succeed(second.set_arena(arena.memory.get(), arena.bytes));
 
-  CHECK(classify(first, 4) == classify_alone(4));
+  CHECK(scores_for(first, 4) == classify_alone(4));
   CHECK(arena.is_touched());
-  CHECK(classify(second, 2) == classify_alone(2));
+  CHECK(scores_for(second, 2) == classify_alone(2));
   arena.spoil();
   CHECK(floats_of(first, 0) == classify_alone(4));
-  CHECK(classify(first, 4) == classify_alone(4));
+  CHECK(scores_for(first, 4) == classify_alone(4));
   CHECK(first.scratch_bytes() > 0);
 
   arena.spoil();
   succeed(first.set_arena(nullptr, 0));
-  CHECK(classify(first, 4) == classify_alone(4));
+  CHECK(scores_for(first, 4) == classify_alone(4));
   CHECK(!arena.is_touched());
 }
 
@@ -109,5 +109,5 @@ TEST_CASE("an arena that is too small is refused with the size that would do") {
 
   const GivenArena enough(executor.arena_bytes());
   succeed(executor.set_arena(enough.memory.get(), enough.bytes));
-  CHECK(classify(executor, 3) == classify_alone(3));
+  CHECK(scores_for(executor, 3) == classify_alone(3));
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "compiler/compile.h"
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/plan_writer.h"
 #include "compiler/quantize/insert_conversions.h"
-#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/normalization/lrn.h"
 #include "runtime/ops/normalization/softmax.h"

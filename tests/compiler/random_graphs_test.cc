@@ -14,7 +14,7 @@ namespace {
 // Winograd's transforms round the most.
 constexpr double kTolerance = 2e-4;
 
-constexpr size_t kAllRounds = TestGraph::kRounds + TestGraph::kAwkwardRounds;
+constexpr size_t kRoundCount = TestGraph::kRounds + TestGraph::kAwkwardRounds;
 
 uint64_t setting(const char* name, uint64_t otherwise) {
   const char* value = std::getenv(name);
@@ -42,7 +42,7 @@ std::string compare(uint64_t seed, size_t& rounds_compared) {
   try {
     compile(g.graph(), {.inspection = {.verify = true}});
     Runner optimized(g.graph(), {.threads = 1 + seed % 2});
-    for (size_t round = 0; round < kAllRounds; ++round) {
+    for (size_t round = 0; round < kRoundCount; ++round) {
       Tensors expected;
       try {
         expected = g.run(plain.executor, round);
@@ -68,7 +68,7 @@ TEST_CASE("random graphs give the same results optimized on fast kernels as plai
     const std::string fault = compare(seed, rounds_compared);
     CHECK_MESSAGE(fault.empty(), fault);
   }
-  CHECK(rounds_compared >= count * kAllRounds * 8 / 10);
+  CHECK(rounds_compared >= count * kRoundCount * 8 / 10);
 }
 
 }  // namespace

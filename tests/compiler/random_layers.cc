@@ -127,12 +127,12 @@ Value* attention(RandomGraph& g, Value* x) {
   return splits_heads ? g.reshape(g.transpose(mixed, {0, 2, 1, 3}), {0, 0, -1}) : mixed;
 }
 
-constexpr Growth kGrowths[] = {convolution,     convolution, convolution, convolution, convolution,
-                               convolution,     pooling,     pooling,     resize,      dense,
-                               flattened_dense, attention,   with_tail};
+constexpr Growth kLayerGrowths[] = {convolution,     convolution, convolution, convolution, convolution,
+                                    convolution,     pooling,     pooling,     resize,      dense,
+                                    flattened_dense, attention,   with_tail};
 
 }  // namespace
 
-std::span<const Growth> layer_growths() { return kGrowths; }
+std::span<const Growth> layer_growths() { return kLayerGrowths; }
 
 }  // namespace onnxplan::compiler

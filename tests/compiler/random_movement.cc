@@ -107,12 +107,12 @@ Value* expand(RandomGraph& g, Value* x) {
   return g.dice.one_in(2) ? g.plus(x, expanded) : expanded;
 }
 
-constexpr Growth kGrowths[] = {
+constexpr Growth kMovementGrowths[] = {
     transpose, transpose, reshape, reshape, unit_axis, channel_shuffle, concat, concat,           concat,
     split,     split,     slice,   slice,   pad,       gather,          expand, part_of_last_axis};
 
 }  // namespace
 
-std::span<const Growth> movement_growths() { return kGrowths; }
+std::span<const Growth> movement_growths() { return kMovementGrowths; }
 
 }  // namespace onnxplan::compiler

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "compiler/graph/builder.h"
-#include "runtime/exec/executor.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/reductions/reduce.h"
 #include "runtime/ops/windows/conv.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan::compiler {
 

@@ -11,9 +11,9 @@
 #include "compiler/compile.h"
 #include "compiler/plan_writer.h"
 #include "onnx_import/file/constant_reader.h"
-#include "onnx_import/import.h"
-#include "runtime/exec/executor.h"
+#include "onnx_import/file/import.h"
 #include "runtime/plan/plan.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan {
 namespace {

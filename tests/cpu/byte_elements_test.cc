@@ -15,8 +15,6 @@ namespace {
 using enum ElementType;
 using ops::IntegerOutput;
 
-constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
-
 struct Scheme {
   ElementType element;
   Affine in;

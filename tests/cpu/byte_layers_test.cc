@@ -14,9 +14,7 @@ using ops::Conv;
 using ops::ConvTranspose;
 using ops::IntegerOutput;
 
-constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
-
-struct Scheme {
+struct LayerScheme {
   ElementType x;
   int32_t x_zero;
   ElementType weights;
@@ -25,7 +23,7 @@ struct Scheme {
   IntegerOutput output;
 };
 
-constexpr Scheme kSchemes[] = {
+constexpr LayerScheme kLayerSchemes[] = {
     {kU8, 131, kI8, 0, 0, {kU8, 1, 120}},
     {kI8, -7, kI8, 0, 0, {kI8, 1, -3, -3, 90}},
     {kU8, 115, kU8, 141, 0, {.element = kI8, .zero_point = 5, .negative_slope = 0.1F}},
@@ -34,7 +32,7 @@ constexpr Scheme kSchemes[] = {
 };
 
 // Scales that spread the results over the output's range.
-int weights_for(Trial& trial, const Scheme& scheme, const Extents& extents) {
+int weights_for(Trial& trial, const LayerScheme& scheme, const Extents& extents) {
   const float depth = float(element_count(extents)) / float(extents[0]);
   std::vector<Affine> channels;
   for (int32_t channel = 0; channel < extents[0]; ++channel) {
@@ -58,9 +56,9 @@ Op integer_form(const ConvTranspose& form, const IntegerOutput& output) {
   return ops::IntegerConvTranspose{form, output};
 }
 
-void check_layer(const auto& form, const Extents& x, const Extents& weights, std::string_view method,
-                 std::span<const Scheme> schemes = kSchemes) {
-  for (const Scheme& scheme : schemes) {
+void check_byte_layer(const auto& form, const Extents& x, const Extents& weights, std::string_view method,
+                      std::span<const LayerScheme> schemes = kLayerSchemes) {
+  for (const LayerScheme& scheme : schemes) {
     Trial trial;
     trial.step(integer_form(form, scheme.output),
                {trial.bytes(scheme.x, x, Affine{1, scheme.x_zero}),
@@ -70,49 +68,52 @@ void check_layer(const auto& form, const Extents& x, const Extents& weights, std
 }
 
 // A different scheme each time, for loops over many shapes.
-std::span<const Scheme> one_scheme(size_t& turn) { return {&kSchemes[turn++ % std::size(kSchemes)], 1}; }
+std::span<const LayerScheme> one_scheme(size_t& turn) {
+  return {&kLayerSchemes[turn++ % std::size(kLayerSchemes)], 1};
+}
 
 TEST_CASE("byte products are exact around their tiles' edges") {
   size_t turn = 0;
   for (const int64_t rows : {1, 2, 7, 17}) {
     for (const int64_t columns : {1, 16, 31, 48, 64, 130}) {
       for (const int64_t depth : {1, 8, 23, 76}) {
-        check_layer(ops::Linear{}, {rows, depth}, {columns, depth}, "byte gemm", one_scheme(turn));
+        check_byte_layer(ops::Linear{}, {rows, depth}, {columns, depth}, "byte gemm", one_scheme(turn));
       }
     }
   }
 }
 
 TEST_CASE("byte convolutions of any window are products") {
-  check_layer(Conv{{}, 1, kLast}, {2, 17, 13, 40}, {37, 40, 1, 1}, "byte gemm");
-  check_layer(Conv{{}, 3, kLast}, {1, 5, 5, 12}, {21, 4, 1, 1}, "byte gemm");
-  check_layer(Conv{{{2, 2}}, 1, kLast}, {1, 5, 5, 70}, {9, 70, 1, 1}, "byte gemm");
-  check_layer(Conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast}, {1, 13, 22, 3}, {20, 3, 7, 7}, "byte gemm");
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {2, 6, 7, 33}, {18, 33, 3, 3}, "byte gemm");
-  check_layer(Conv{{{}, {}, {4, 5, 0, 6}}, 1, kLast}, {1, 2, 2, 1}, {3, 1, 3, 4}, "byte gemm");
-  check_layer(Conv{{{}, {2, 3}, {2, 2, 2, 2}}, 2, kLast}, {1, 7, 8, 6}, {10, 3, 3, 2}, "byte gemm");
-  check_layer(Conv{{}, 4, kLast}, {1, 6, 4}, {8, 1, 3}, "byte gemm");
-  check_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {5, 8, 2, 3, 2}, "byte gemm");
+  check_byte_layer(Conv{{}, 1, kLast}, {2, 17, 13, 40}, {37, 40, 1, 1}, "byte gemm");
+  check_byte_layer(Conv{{}, 3, kLast}, {1, 5, 5, 12}, {21, 4, 1, 1}, "byte gemm");
+  check_byte_layer(Conv{{{2, 2}}, 1, kLast}, {1, 5, 5, 70}, {9, 70, 1, 1}, "byte gemm");
+  check_byte_layer(Conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast}, {1, 13, 22, 3}, {20, 3, 7, 7}, "byte gemm");
+  check_byte_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {2, 6, 7, 33}, {18, 33, 3, 3}, "byte gemm");
+  check_byte_layer(Conv{{{}, {}, {4, 5, 0, 6}}, 1, kLast}, {1, 2, 2, 1}, {3, 1, 3, 4}, "byte gemm");
+  check_byte_layer(Conv{{{}, {2, 3}, {2, 2, 2, 2}}, 2, kLast}, {1, 7, 8, 6}, {10, 3, 3, 2}, "byte gemm");
+  check_byte_layer(Conv{{}, 4, kLast}, {1, 6, 4}, {8, 1, 3}, "byte gemm");
+  check_byte_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {5, 8, 2, 3, 2}, "byte gemm");
 }
 
 TEST_CASE("byte products that are worth sharing give the same bytes on threads") {
   size_t turn = 2;
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {1, 20, 19, 16}, {32, 16, 3, 2}, "byte gemm",
-              one_scheme(turn));
-  check_layer(ops::Linear{}, {2, 900}, {250, 900}, "byte gemm", one_scheme(turn));
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 96, kLast}, {2, 17, 16, 96}, {96, 1, 3, 3}, "byte depthwise",
-              one_scheme(turn));
+  check_byte_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast}, {1, 20, 19, 16}, {32, 16, 3, 2}, "byte gemm",
+                   one_scheme(turn));
+  check_byte_layer(ops::Linear{}, {2, 900}, {250, 900}, "byte gemm", one_scheme(turn));
+  check_byte_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 96, kLast}, {2, 17, 16, 96}, {96, 1, 3, 3}, "byte depthwise",
+                   one_scheme(turn));
 }
 
 TEST_CASE("byte 3x3 convolutions are exact through Winograd's transforms") {
   const auto padded = [](std::vector<int64_t> pads) { return Conv{{{}, {}, std::move(pads)}, 1, kLast}; };
   size_t turn = 0;
-  check_layer(padded({1, 1, 1, 1}), {1, 8, 8, 32}, {32, 32, 3, 3}, "byte winograd");
-  check_layer(padded({0, 2, 1, 0}), {2, 8, 11, 36}, {43, 36, 3, 3}, "byte winograd", one_scheme(turn));
-  check_layer(padded({1, 1, 1, 1}), {1, 7, 7, 140}, {17, 140, 3, 3}, "byte winograd", one_scheme(turn));
-  check_layer(padded({1, 1, 1, 1}), {1, 27, 28, 24}, {32, 24, 3, 3}, "byte winograd", one_scheme(turn));
+  check_byte_layer(padded({1, 1, 1, 1}), {1, 8, 8, 32}, {32, 32, 3, 3}, "byte winograd");
+  check_byte_layer(padded({0, 2, 1, 0}), {2, 8, 11, 36}, {43, 36, 3, 3}, "byte winograd", one_scheme(turn));
+  check_byte_layer(padded({1, 1, 1, 1}), {1, 7, 7, 140}, {17, 140, 3, 3}, "byte winograd", one_scheme(turn));
+  check_byte_layer(padded({1, 1, 1, 1}), {1, 27, 28, 24}, {32, 24, 3, 3}, "byte winograd", one_scheme(turn));
   for (const int64_t tiles : {3, 5, 7})
-    check_layer(padded({}), {1, 6, 4 * tiles + 2, 48}, {48, 48, 3, 3}, "byte winograd", one_scheme(turn));
+    check_byte_layer(padded({}), {1, 6, 4 * tiles + 2, 48}, {48, 48, 3, 3}, "byte winograd",
+                     one_scheme(turn));
 }
 
 TEST_CASE("Winograd's transforms have room for the largest bytes") {
@@ -141,15 +142,17 @@ TEST_CASE("byte depthwise convolutions are exact around their vectors' edges") {
     for (const int64_t size : {3, 5}) {
       for (const int64_t stride : {1, 2, 3}) {
         const int64_t pad = int64_t(turn) % 4;
-        check_layer(Conv{{{stride, stride}, {}, {2, pad, pad, 1}}, channels, kLast}, {2, 5, 7, channels},
-                    {channels, 1, size, size}, "byte depthwise", one_scheme(turn));
+        check_byte_layer(Conv{{{stride, stride}, {}, {2, pad, pad, 1}}, channels, kLast}, {2, 5, 7, channels},
+                         {channels, 1, size, size}, "byte depthwise", one_scheme(turn));
       }
     }
   }
-  check_layer(Conv{{{}, {2, 1}, {2, 1, 2, 1}}, 70, kLast}, {1, 4, 1, 70}, {70, 1, 3, 3}, "byte depthwise");
-  check_layer(Conv{{{}, {2, 2}, {2, 2, 2, 2}}, 35, kLast}, {1, 5, 6, 35}, {35, 1, 3, 3}, "byte depthwise");
-  check_layer(Conv{{{}, {}, {3, 3}}, 20}, {2, 20, 9}, {20, 1, 7}, "byte depthwise");
-  check_layer(Conv{{}, 33, kLast}, {1, 2, 4, 4, 33}, {33, 1, 1, 3, 3}, "byte depthwise");
+  check_byte_layer(Conv{{{}, {2, 1}, {2, 1, 2, 1}}, 70, kLast}, {1, 4, 1, 70}, {70, 1, 3, 3},
+                   "byte depthwise");
+  check_byte_layer(Conv{{{}, {2, 2}, {2, 2, 2, 2}}, 35, kLast}, {1, 5, 6, 35}, {35, 1, 3, 3},
+                   "byte depthwise");
+  check_byte_layer(Conv{{{}, {}, {3, 3}}, 20}, {2, 20, 9}, {20, 1, 7}, "byte depthwise");
+  check_byte_layer(Conv{{}, 33, kLast}, {1, 2, 4, 4, 33}, {33, 1, 1, 3, 3}, "byte depthwise");
 }
 
 TEST_CASE("a byte transposed convolution runs phase by phase") {
@@ -157,11 +160,12 @@ TEST_CASE("a byte transposed convolution runs phase by phase") {
                        std::vector<int64_t> extra = {}) {
     return ConvTranspose{std::move(window), std::move(extra), {}, groups, layout};
   };
-  check_layer(form({{2, 2}, {}, {1, 1, 1, 1}}, 1, kLast), {2, 5, 6, 9}, {18, 9, 4, 4}, "byte transposed");
-  check_layer(form({{3, 2}, {2, 2}, {0, 1, 2, 0}}, 2, kLast, {1, 1}), {1, 4, 5, 6}, {4, 3, 2, 3},
-              "byte transposed");
-  check_layer(form({{4}}, 5, ops::Layout::kChannelsFirst), {2, 5, 7}, {5, 1, 2}, "byte transposed");
-  check_layer(form({{2, 1, 2}}, 1, kLast), {1, 2, 3, 2, 4}, {3, 4, 3, 2, 2}, "byte transposed");
+  check_byte_layer(form({{2, 2}, {}, {1, 1, 1, 1}}, 1, kLast), {2, 5, 6, 9}, {18, 9, 4, 4},
+                   "byte transposed");
+  check_byte_layer(form({{3, 2}, {2, 2}, {0, 1, 2, 0}}, 2, kLast, {1, 1}), {1, 4, 5, 6}, {4, 3, 2, 3},
+                   "byte transposed");
+  check_byte_layer(form({{4}}, 5, ops::Layout::kChannelsFirst), {2, 5, 7}, {5, 1, 2}, "byte transposed");
+  check_byte_layer(form({{2, 1, 2}}, 1, kLast), {1, 2, 3, 2, 4}, {3, 4, 3, 2, 2}, "byte transposed");
 }
 
 TEST_CASE("the largest products do not saturate") {
@@ -203,7 +207,7 @@ TEST_CASE("a few large bytes among small ones do not saturate") {
 
 TEST_CASE("byte layers give sums and floats, and take their operands during the run") {
   for (const ElementType result : {kI32, kF32, kU8}) {
-    for (const Scheme& scheme : std::span(kSchemes).first(3)) {
+    for (const LayerScheme& scheme : std::span(kLayerSchemes).first(3)) {
       for (const int64_t groups : {1, 6}) {
         Trial trial;
         trial.step(ops::IntegerConv{{{{}, {}, {1, 1, 1, 1}}, groups}, {result}},
@@ -219,7 +223,7 @@ TEST_CASE("byte layers give sums and floats, and take their operands during the 
 
 TEST_CASE("products of two byte activations") {
   const auto check = [](const ops::MatMul& form, const Extents& lhs, const Extents& rhs) {
-    for (const Scheme& scheme : kSchemes) {
+    for (const LayerScheme& scheme : kLayerSchemes) {
       Trial fixed;
       fixed.step(ops::IntegerMatMul{form, scheme.output},
                  {fixed.bytes(scheme.x, lhs, Affine{0.03F, scheme.x_zero}),

@@ -16,7 +16,6 @@ using kernels::BinaryFunction;
 using kernels::UnaryFunction;
 
 constexpr ops::Layout kFirst = ops::Layout::kChannelsFirst;
-constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
 
 void check_one(const Op& op, const Extents& x, Lowering lowering, std::string_view method) {
   Trial trial;

@@ -18,13 +18,12 @@ using enum kernels::UnaryFunction;
 using kernels::Activation;
 using ops::Conv;
 
-constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
 constexpr Activation kActivations[] = {{}, {kRelu}, {kClip, -0.5F, 1}, {kHardSwish}, {kTanh}};
 
 // Each call takes the next activation, and every other one a bias or a residual.
 template <class Form>
-void check_layer(Form form, const Extents& x, const Extents& weights, const Extents& y,
-                 std::string_view method) {
+void check_half_layer(Form form, const Extents& x, const Extents& weights, const Extents& y,
+                      std::string_view method) {
   static size_t turn = 0;
   form.activation = kActivations[++turn % std::size(kActivations)];
   const float depth = float(element_count(weights)) / float(weights[0]);
@@ -42,10 +41,10 @@ TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::c
     for (const int64_t rows : {1, 7, 17}) {
       for (const int64_t columns : {5, 8, 29, 40}) {
         for (const int64_t depth : {3, 16, 128, 301})
-          check_layer(ops::Linear{}, {rows, depth}, {columns, depth}, {rows, columns}, "half gemm");
+          check_half_layer(ops::Linear{}, {rows, depth}, {columns, depth}, {rows, columns}, "half gemm");
       }
     }
-    check_layer(ops::Linear{}, {30, 200}, {150, 200}, {30, 150}, "half gemm");
+    check_half_layer(ops::Linear{}, {30, 200}, {150, 200}, {30, 150}, "half gemm");
   }
 
   TEST_CASE("long half sums do not stall") {
@@ -65,31 +64,33 @@ TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::c
   }
 
   TEST_CASE("half convolutions of any window are products") {
-    check_layer(conv({}), {2, 15, 9, 20}, {24, 20, 1, 1}, {2, 15, 9, 24}, "half gemm");
-    check_layer(conv({}, 3), {1, 5, 5, 12}, {21, 4, 1, 1}, {1, 5, 5, 21}, "half gemm");
-    check_layer(conv({{2, 2}, {}, {3, 3, 3, 3}}), {1, 13, 22, 3}, {20, 3, 7, 7}, {1, 7, 11, 20}, "half gemm");
-    check_layer(conv({{}, {2, 3}, {2, 2, 2, 2}}, 2), {1, 7, 8, 6}, {10, 3, 3, 2}, {1, 7, 9, 10}, "half gemm");
-    check_layer(conv({}), {1, 3, 4, 5, 8}, {5, 8, 2, 3, 2}, {1, 2, 2, 4, 5}, "half gemm");
+    check_half_layer(conv({}), {2, 15, 9, 20}, {24, 20, 1, 1}, {2, 15, 9, 24}, "half gemm");
+    check_half_layer(conv({}, 3), {1, 5, 5, 12}, {21, 4, 1, 1}, {1, 5, 5, 21}, "half gemm");
+    check_half_layer(conv({{2, 2}, {}, {3, 3, 3, 3}}), {1, 13, 22, 3}, {20, 3, 7, 7}, {1, 7, 11, 20},
+                     "half gemm");
+    check_half_layer(conv({{}, {2, 3}, {2, 2, 2, 2}}, 2), {1, 7, 8, 6}, {10, 3, 3, 2}, {1, 7, 9, 10},
+                     "half gemm");
+    check_half_layer(conv({}), {1, 3, 4, 5, 8}, {5, 8, 2, 3, 2}, {1, 2, 2, 4, 5}, "half gemm");
   }
 
   TEST_CASE("half 3x3 convolutions through Winograd's transforms") {
     for (size_t turn = 0; turn < std::size(kActivations); ++turn)
-      check_layer(conv({{}, {}, {1, 1, 1, 1}}), {1, 7, 8, 35}, {37, 35, 3, 3}, {1, 7, 8, 37},
-                  "half winograd");
-    check_layer(conv({{}, {}, {0, 2, 1, 0}}), {2, 13, 11, 24}, {32, 24, 3, 3}, {2, 12, 11, 32},
-                "half winograd");
-    check_layer(conv({}), {1, 8, 8, 150}, {26, 150, 3, 3}, {1, 6, 6, 26}, "half winograd");
+      check_half_layer(conv({{}, {}, {1, 1, 1, 1}}), {1, 7, 8, 35}, {37, 35, 3, 3}, {1, 7, 8, 37},
+                       "half winograd");
+    check_half_layer(conv({{}, {}, {0, 2, 1, 0}}), {2, 13, 11, 24}, {32, 24, 3, 3}, {2, 12, 11, 32},
+                     "half winograd");
+    check_half_layer(conv({}), {1, 8, 8, 150}, {26, 150, 3, 3}, {1, 6, 6, 26}, "half winograd");
   }
 
   TEST_CASE("half depthwise convolutions") {
     for (const int64_t c : {3, 16, 40, 61}) {
-      check_layer(conv({{}, {}, {1, 1, 1, 1}}, c), {2, 5, 9, c}, {c, 1, 3, 3}, {2, 5, 9, c},
-                  "half depthwise");
-      check_layer(conv({{2, 2}, {}, {2, 2, 2, 2}}, c), {1, 7, 17, c}, {c, 1, 5, 5}, {1, 4, 9, c},
-                  "half depthwise");
-      check_layer(conv({{}, {2}, {3, 0}}, c), {1, 9, c}, {c, 1, 4}, {1, 6, c}, "half depthwise");
+      check_half_layer(conv({{}, {}, {1, 1, 1, 1}}, c), {2, 5, 9, c}, {c, 1, 3, 3}, {2, 5, 9, c},
+                       "half depthwise");
+      check_half_layer(conv({{2, 2}, {}, {2, 2, 2, 2}}, c), {1, 7, 17, c}, {c, 1, 5, 5}, {1, 4, 9, c},
+                       "half depthwise");
+      check_half_layer(conv({{}, {2}, {3, 0}}, c), {1, 9, c}, {c, 1, 4}, {1, 6, c}, "half depthwise");
     }
-    check_layer(conv({}, 64), {1, 32, 32, 64}, {64, 1, 3, 3}, {1, 30, 30, 64}, "half depthwise");
+    check_half_layer(conv({}, 64), {1, 32, 32, 64}, {64, 1, 3, 3}, {1, 30, 30, 64}, "half depthwise");
   }
 
   TEST_CASE("half pooling and means") {

@@ -16,9 +16,8 @@ using kernels::Activation;
 using kernels::UnaryFunction;
 using ops::Conv;
 
-constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
-constexpr Activation kRelu{UnaryFunction::kRelu};
-constexpr Activation kSwish{UnaryFunction::kSwish, 1};
+constexpr Activation kReluTail{UnaryFunction::kRelu};
+constexpr Activation kSwishTail{UnaryFunction::kSwish, 1};
 
 // Once with a bias, a residual and constant weights, and once with none of them.
 void check_layer(const Op& op, const Extents& x, const Extents& weights, const Extents& y,
@@ -32,17 +31,17 @@ void check_layer(const Op& op, const Extents& x, const Extents& weights, const E
 }
 
 TEST_CASE("pointwise convolutions and fully connected layers are plain products") {
-  check_layer(Conv{{}, 1, kLast, kRelu}, {2, 17, 13, 40}, {37, 40, 1, 1}, {2, 17, 13, 37}, "gemm");
-  check_layer(Conv{{}, 3, kLast, kSwish}, {1, 5, 5, 15}, {21, 5, 1, 1}, {1, 5, 5, 21}, "gemm");
-  check_layer(ops::Linear{kSwish}, {2, 3, 300}, {210, 300}, {2, 3, 210}, "gemm");
+  check_layer(Conv{{}, 1, kLast, kReluTail}, {2, 17, 13, 40}, {37, 40, 1, 1}, {2, 17, 13, 37}, "gemm");
+  check_layer(Conv{{}, 3, kLast, kSwishTail}, {1, 5, 5, 15}, {21, 5, 1, 1}, {1, 5, 5, 21}, "gemm");
+  check_layer(ops::Linear{kSwishTail}, {2, 3, 300}, {210, 300}, {2, 3, 210}, "gemm");
   check_layer(ops::Linear{}, {9}, {130, 9}, {130}, "gemm");
 }
 
 TEST_CASE("any other window is an indirect product") {
-  check_layer(Conv{{{2, 2}, {}, {0, 1, 2, 0}}, 1, kLast, kRelu}, {2, 24, 25, 9}, {20, 9, 3, 3},
+  check_layer(Conv{{{2, 2}, {}, {0, 1, 2, 0}}, 1, kLast, kReluTail}, {2, 24, 25, 9}, {20, 9, 3, 3},
               {2, 12, 12, 20}, "indirect");
-  check_layer(Conv{{{}, {2, 3}, {2, 2, 2, 2}}, 2, kLast, kSwish}, {1, 7, 8, 6}, {10, 3, 3, 2}, {1, 7, 9, 10},
-              "indirect");
+  check_layer(Conv{{{}, {2, 3}, {2, 2, 2, 2}}, 2, kLast, kSwishTail}, {1, 7, 8, 6}, {10, 3, 3, 2},
+              {1, 7, 9, 10}, "indirect");
   check_layer(Conv{{{2, 2}}, 1, kLast}, {1, 5, 5, 70}, {9, 70, 1, 1}, {1, 3, 3, 9}, "indirect");
   check_layer(Conv{{}, 4, kLast}, {1, 6, 4}, {8, 1, 3}, {1, 4, 8}, "indirect");
   check_layer(Conv{{{}, {}, {1, 0, 1, 1, 0, 0}}}, {2, 8, 3, 4, 5}, {9, 8, 2, 3, 2}, {2, 9, 4, 2, 5},
@@ -50,13 +49,13 @@ TEST_CASE("any other window is an indirect product") {
 }
 
 TEST_CASE("narrow groups that share a panel") {
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 8, kLast, kRelu}, {2, 9, 7, 32}, {32, 4, 3, 3}, {2, 9, 7, 32},
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 8, kLast, kReluTail}, {2, 9, 7, 32}, {32, 4, 3, 3}, {2, 9, 7, 32},
               "indirect");
   check_layer(Conv{{}, 6, kLast}, {1, 40, 30, 12}, {18, 2, 1, 1}, {1, 40, 30, 18}, "gemm");
 }
 
 TEST_CASE("few channels are staged, from either layout") {
-  const Conv conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast, kRelu};
+  const Conv conv{{{2, 2}, {}, {3, 3, 3, 3}}, 1, kLast, kReluTail};
   check_layer(conv, {2, 21, 38, 3}, {18, 3, 7, 7}, {2, 11, 19, 18}, "staged");
   check_layer(Conv{{{3}}, 1, kLast}, {1, 1001, 1}, {9, 1, 130}, {1, 291, 9}, "staged");
   for (const int64_t channels : {1, 3, 5}) {
@@ -73,8 +72,8 @@ TEST_CASE("a small window over few channels is read directly, in either layout")
     int64_t channels, columns, taps;
   };
   const Case cases[] = {
-      {{{{2, 2}, {}, {1, 1, 1, 1}}, 1, kLast, kRelu}, 3, 70, 3},
-      {{{{1, 3}, {}, {6, 0, 0, 3}}, 1, kLast, kSwish}, 1, 19, 5},
+      {{{{2, 2}, {}, {1, 1, 1, 1}}, 1, kLast, kReluTail}, 3, 70, 3},
+      {{{{1, 3}, {}, {6, 0, 0, 3}}, 1, kLast, kSwishTail}, 1, 19, 5},
       {{{{2, 4}}, 1, kLast}, 5, 41, 2},
   };
   for (const auto& [op, channels, columns, taps] : cases) {
@@ -90,32 +89,33 @@ TEST_CASE("a small window over few channels is read directly, in either layout")
 }
 
 TEST_CASE("wide 3x3 convolutions use Winograd") {
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast, kRelu}, {2, 16, 19, 32}, {32, 32, 3, 3}, {2, 16, 19, 32},
-              "winograd");
-  check_layer(Conv{{{}, {}, {0, 2, 1, 0}}, 1, kLast, kSwish}, {1, 9, 8, 45}, {75, 45, 3, 3}, {1, 8, 8, 75},
-              "winograd");
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 1, kLast, kReluTail}, {2, 16, 19, 32}, {32, 32, 3, 3},
+              {2, 16, 19, 32}, "winograd");
+  check_layer(Conv{{{}, {}, {0, 2, 1, 0}}, 1, kLast, kSwishTail}, {1, 9, 8, 45}, {75, 45, 3, 3},
+              {1, 8, 8, 75}, "winograd");
 }
 
 TEST_CASE("so do 5x5 ones, and those along a line") {
-  check_layer(Conv{{{}, {}, {2, 2, 2, 1}}, 1, kLast, kRelu}, {1, 13, 18, 30}, {40, 30, 5, 5}, {1, 13, 17, 40},
+  check_layer(Conv{{{}, {}, {2, 2, 2, 1}}, 1, kLast, kReluTail}, {1, 13, 18, 30}, {40, 30, 5, 5},
+              {1, 13, 17, 40}, "winograd");
+  check_layer(Conv{{{}, {}, {1, 1}}, 1, kLast, kSwishTail}, {2, 150, 48}, {70, 48, 3}, {2, 150, 70},
               "winograd");
-  check_layer(Conv{{{}, {}, {1, 1}}, 1, kLast, kSwish}, {2, 150, 48}, {70, 48, 3}, {2, 150, 70}, "winograd");
   check_layer(Conv{{}, 1, kLast}, {1, 131, 1, 112}, {112, 112, 5, 1}, {1, 127, 1, 112}, "winograd");
 }
 
 TEST_CASE("layers with a few outputs are narrow products") {
-  check_layer(Conv{{{}, {}, {2, 2, 2, 2}}, 1, kLast, kSwish}, {2, 17, 19, 7}, {3, 7, 5, 5}, {2, 17, 19, 3},
-              "narrow");
+  check_layer(Conv{{{}, {}, {2, 2, 2, 2}}, 1, kLast, kSwishTail}, {2, 17, 19, 7}, {3, 7, 5, 5},
+              {2, 17, 19, 3}, "narrow");
   check_layer(Conv{{{2, 1}, {1, 2}, {1, 1, 1, 1}}}, {1, 70, 14, 9}, {2, 70, 3, 3}, {1, 2, 7, 7}, "narrow");
   check_layer(Conv{{{2}}, 1, kLast}, {1, 1001, 1}, {1, 1, 130}, {1, 436, 1}, "narrow");
-  check_layer(ops::Linear{kRelu}, {500, 90}, {1, 90}, {500, 1}, "narrow");
+  check_layer(ops::Linear{kReluTail}, {500, 90}, {1, 90}, {500, 1}, "narrow");
 }
 
 TEST_CASE("depthwise convolutions") {
-  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 35, kLast, kRelu}, {2, 17, 19, 35}, {35, 1, 3, 3}, {2, 17, 19, 35},
-              "depthwise");
-  check_layer(Conv{{{2, 2}, {}, {1, 1, 2, 2}}, 6, kLast, kSwish}, {1, 12, 12, 6}, {6, 1, 5, 5}, {1, 6, 6, 6},
-              "depthwise");
+  check_layer(Conv{{{}, {}, {1, 1, 1, 1}}, 35, kLast, kReluTail}, {2, 17, 19, 35}, {35, 1, 3, 3},
+              {2, 17, 19, 35}, "depthwise");
+  check_layer(Conv{{{2, 2}, {}, {1, 1, 2, 2}}, 6, kLast, kSwishTail}, {1, 12, 12, 6}, {6, 1, 5, 5},
+              {1, 6, 6, 6}, "depthwise");
   check_layer(Conv{{{}, {}, {2, 2, 2, 2}}, 3, kLast}, {1, 4, 6, 3}, {3, 1, 3, 3}, {1, 6, 8, 3}, "depthwise");
   check_layer(Conv{{{}, {2}, {4, 0}}, 20}, {2, 20, 700}, {20, 1, 3}, {2, 20, 700}, "depthwise");
 }
@@ -133,9 +133,9 @@ TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
     int x = trial.input({2, 47, 23, expands ? 9 : kWide});
     const int residual = stride == 1 ? x : kNoValue;
     if (expands)
-      x = trial.step(Conv{{}, 1, kLast, kSwish},
+      x = trial.step(Conv{{}, 1, kLast, kSwishTail},
                      {x, trial.constant({kWide, 9, 1, 1}), trial.constant({kWide})});
-    x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kRelu},
+    x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kReluTail},
                    {x, trial.constant({kWide, 1, taps, taps})});
     if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({9, kWide, 1, 1}), kNoValue, residual});
     trial.check(fuse_bands, "bands");
@@ -148,10 +148,10 @@ TEST_CASE("a small image is widened and filtered in slices of its channels") {
     const int64_t taps = 2 * stride + 1;
     Trial trial;
     const int wide = trial.step(
-        Conv{{}, 1, kLast, kSwish},
+        Conv{{}, 1, kLast, kSwishTail},
         {trial.input({stride, 13, 14, 10}), trial.constant({kWide, 10, 1, 1}), trial.constant({kWide})});
     trial.step(
-        Conv{{{stride, stride}, {}, {stride, stride, stride, stride}}, kWide, kLast, kRelu},
+        Conv{{{stride, stride}, {}, {stride, stride, stride, stride}}, kWide, kLast, kReluTail},
         {wide, trial.constant({kWide, 1, taps, taps}), stride == 1 ? trial.constant({kWide}) : kNoValue});
     trial.check(fuse_slices, "slices");
   }
@@ -176,7 +176,7 @@ TEST_CASE("a first convolution and the pooling after it run in bands") {
     int x = is_max ? trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, 2, 45, 30})})
                    : trial.input({2, 45, 30, 2});
     const int64_t across = is_staged ? 9 : 2;
-    x = trial.step(Conv{{{}, {}, {0, across - 1, 0, 0}}, 1, kLast, kRelu},
+    x = trial.step(Conv{{{}, {}, {0, across - 1, 0, 0}}, 1, kLast, kReluTail},
                    {x, trial.constant({70, 2, 2, across})});
     x = trial.step(ops::Pool{.kind = kind,
                              .kernel = {3, 3},
@@ -196,7 +196,7 @@ TEST_CASE("a gate on the channels moves into the weights that follow") {
     const int gate = trial.input({2, 1, 1, 90});
     const int gated = trial.step(ops::Binary{kernels::BinaryFunction::kMul},
                                  {gate_first ? gate : image, gate_first ? image : gate});
-    trial.step(Conv{{}, 1, kLast, kRelu},
+    trial.step(Conv{{}, 1, kLast, kReluTail},
                {gated, trial.constant({35, 90, 1, 1}), trial.constant({35}), trial.input({2, 11, 12, 35})});
     trial.check(fuse_gated_conv, "gated gemm");
   }
@@ -204,13 +204,13 @@ TEST_CASE("a gate on the channels moves into the weights that follow") {
 
 TEST_CASE("transposed convolutions") {
   using ops::ConvTranspose;
-  check_layer(ConvTranspose{{{2, 2}, {}, {1, 1, 1, 1}}, {}, {}, 1, kLast, kRelu}, {2, 5, 9, 12},
+  check_layer(ConvTranspose{{{2, 2}, {}, {1, 1, 1, 1}}, {}, {}, 1, kLast, kReluTail}, {2, 5, 9, 12},
               {19, 12, 4, 4}, {2, 10, 18, 19}, "transposed");
   // Strides wider than the kernel leave outputs that no tap reaches.
-  check_layer(ConvTranspose{{{3, 4}, {1, 2}}, {2, 1}, {}, 2, kLast, kSwish}, {1, 3, 3, 4}, {6, 2, 2, 2},
+  check_layer(ConvTranspose{{{3, 4}, {1, 2}}, {2, 1}, {}, 2, kLast, kSwishTail}, {1, 3, 3, 4}, {6, 2, 2, 2},
               {1, 10, 12, 6}, "transposed");
   check_layer(ConvTranspose{{{2}}, {}, {}, 3}, {1, 3, 300}, {3, 1, 3}, {1, 3, 601}, "transposed depthwise");
-  check_layer(ConvTranspose{{{2, 3}, {}, {1, 0, 1, 0}}, {}, {}, 21, kLast, kSwish}, {2, 5, 6, 21},
+  check_layer(ConvTranspose{{{2, 3}, {}, {1, 0, 1, 0}}, {}, {}, 21, kLast, kSwishTail}, {2, 5, 6, 21},
               {21, 1, 4, 2}, {2, 10, 17, 21}, "transposed depthwise");
   check_layer(ConvTranspose{{{2, 1, 2}}}, {1, 2, 2, 3, 2}, {3, 2, 2, 2, 3}, {1, 3, 4, 4, 5}, "transposed");
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/float_kernels.h"
+#include "kernels/float/float_kernels.h"
 #include "kernels/integer/integer_kernels.h"
 #include "runtime/cpu/half/lowerings.h"
 #include "runtime/os/processor.h"

@@ -4,9 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/cpu/cpu_context.h"
+#include "runtime/cpu/machine/cpu_context.h"
+#include "runtime/ops/windows/window.h"
 
 namespace onnxplan::cpu::test {
+
+inline constexpr ops::Layout kLast = ops::Layout::kChannelsLast;
 
 // A few steps that one call should serve, held against their reference kernels.
 class Trial {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/exec/executor.h"
 #include "runtime/plan/header.h"
+#include "runtime/session/executor.h"
 #include "runtime/tensor/size_limit.h"
 #include "tests/fuzz/dice.h"
 #include "tests/fuzz/target.h"

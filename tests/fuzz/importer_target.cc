@@ -6,7 +6,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/plan_writer.h"
-#include "onnx_import/import.h"
+#include "onnx_import/file/import.h"
 #include "runtime/plan/header.h"
 #include "runtime/plan/plan.h"
 #include "tests/fuzz/dice.h"
@@ -36,7 +36,7 @@ class ModelFolder {
   std::filesystem::path folder_ = std::filesystem::temp_directory_path() / text("onnxplan-fuzz-{}", getpid());
 };
 
-compiler::CompileOptions options_from(fuzz::Dice& dice) {
+compiler::CompileOptions compile_options_from(fuzz::Dice& dice) {
   compiler::CompileOptions options{.optimize = !dice.one_in(8)};
   if (dice.one_in(6)) {
     options.quantizer = compiler::synthetic_uint8();
@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::optional<compiler::OwnedTensor> bytes;
   const bool compiles = fuzz::succeeds([&] {
     const importer::ImportedModel model = importer::import_model(path, {.limits = fuzz::kSmallLimits});
-    compiler::compile(*model.graph, options_from(dice));
+    compiler::compile(*model.graph, compile_options_from(dice));
     bytes = compiler::plan_in_memory(*model.graph);
   });
   if (!compiles) return 0;

@@ -1,7 +1,7 @@
 // The readers of labels and of validation lists. An input is the labels, a form feed, and the list; with no
 // form feed it is both.
 #include "tests/fuzz/target.h"
-#include "tools/data_sets/labels.h"
+#include "tools/compile/labels.h"
 #include "tools/data_sets/validation_list.h"
 
 using namespace onnxplan;

@@ -15,7 +15,7 @@ targets = {
   'npy': [[], files_dep],
   'picture': [[], files_dep],
   'sound': [[], files_dep],
-  'list': [[], declare_dependency(link_with: labels_library, dependencies: files_dep)],
+  'list': [[], declare_dependency(link_with: compile_library, dependencies: files_dep)],
 }
 foreach name, parts : targets
   executable('fuzz-' + name, name + '_target.cc', parts[0], dependencies: [driver_dep, parts[1]],

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/plan/op_table.h"
 #include "runtime/plan/program.h"
 #include "tests/fuzz/target.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/fuzz/dice.h"
-#include "tests/safety/plan_editor.h"
+#include "tests/safety/editor/plan_editor.h"
 
 namespace onnxplan::fuzz {
 

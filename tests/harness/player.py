@@ -1,4 +1,4 @@
-"""Drives tests/api/player.cc, which keeps one executor between data sets and one process between plans."""
+"""Drives tests/api/programs/player.cc, which keeps one executor between data sets and one process between plans."""
 
 import os
 import select

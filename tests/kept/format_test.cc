@@ -9,6 +9,7 @@
 #include <set>
 #include <sstream>
 
+#include "runtime/plan/op_table.h"
 #include "runtime/plan/plan.h"
 
 using namespace onnxplan;

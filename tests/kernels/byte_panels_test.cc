@@ -1,4 +1,4 @@
-#include "kernels/integer/byte_panels.h"
+#include "kernels/byte_panels.h"
 
 #include <doctest/doctest.h>
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/float_kernels.h"
+#include "kernels/float/float_kernels.h"
 #include "tests/kernels/fenced_bytes.h"
 
 namespace onnxplan::kernels::test {

@@ -1,15 +1,6 @@
 kernel_tests = executable(
   'kernel_tests',
-  files(
-    'byte_panels_test.cc',
-    'convolution_test.cc',
-    'depthwise_test.cc',
-    'fixtures.cc',
-    'gemm_test.cc',
-    'reductions_test.cc',
-    'rows_test.cc',
-    'unary_test.cc',
-  ),
+  units['tests/kernels'],
   dependencies: [doctest_dep, kernels_dep],
   override_options: test_options,
 )

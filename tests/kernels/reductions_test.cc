@@ -21,7 +21,7 @@ std::vector<Line> lines_of(const FencedMatrix& in, bool rows) {
 }
 
 // Calls check(kernels, input, along_rows) for extents around every vector's width.
-void for_each_input(auto check) {
+void for_each_matrix(auto check) {
   for (const FloatKernels* kernels : runnable_kernels()) {
     for (const size_t rows : {1, 5, 37}) {
       for (const size_t columns : {1, 3, 8, 16, 83}) {
@@ -60,7 +60,7 @@ int64_t search_plainly(Extreme wanted, const Line& line) {
 }
 
 TEST_CASE("reductions are accurate, and keep a NaN") {
-  for_each_input([](const FloatKernels& kernels, FencedMatrix& in, bool along_rows) {
+  for_each_matrix([](const FloatKernels& kernels, FencedMatrix& in, bool along_rows) {
     using enum Reduction;
     in.fill_real(1, 2.5F);
     if (in.extent().rows > 1) in.at(1, in.extent().columns - 1) = NAN;
@@ -83,7 +83,7 @@ TEST_CASE("reductions are accurate, and keep a NaN") {
 }
 
 TEST_CASE("searches settle ties and NaN as asked") {
-  for_each_input([](const FloatKernels& kernels, FencedMatrix& in, bool along_rows) {
+  for_each_matrix([](const FloatKernels& kernels, FencedMatrix& in, bool along_rows) {
     in.fill_whole(1);
     if (in.extent().rows > 1) in.at(1, in.extent().columns / 2) = NAN;
     const std::vector<Line> lines = lines_of(in, along_rows);

@@ -22,7 +22,6 @@ constexpr int64_t kBatch = 5;
 constexpr int64_t kChannels = 4;
 const Extents kImages = {kBatch, kBatch, 5001, kChannels};
 constexpr ops::Layout kLayout = ops::Layout::kChannelsLast;
-const ops::Binary kAdd;
 
 std::vector<float> noise(const Extents& extents) {
   std::mt19937 random(1);

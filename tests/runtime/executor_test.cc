@@ -14,7 +14,6 @@ namespace {
 
 using enum ElementType;
 using Numbers = std::vector<float>;
-const ops::Unary kNegate{{ops::UnaryFunction::kNeg}};
 
 bool fails_with(std::string_view words, auto&& work) {
   try {

@@ -12,9 +12,6 @@ namespace onnxplan::test {
 namespace {
 
 using Numbers = std::vector<float>;
-const ops::Unary kRelu{{ops::UnaryFunction::kRelu}};
-const ops::Unary kNegate{{ops::UnaryFunction::kNeg}};
-const ops::Binary kAdd;
 
 TEST_CASE("blocks that are in use together never overlap") {
   std::mt19937 random(1);
@@ -48,7 +45,7 @@ struct Outcome {
 };
 
 // Runs on [[1, -2], [-3, 4]].
-Outcome run(const Program& program) {
+Outcome outcome_of(const Program& program) {
   Tally tally;
   Executor executor(program, tally.options());
   executor.set_observer(&tally);
@@ -63,7 +60,7 @@ TEST_CASE("a chain of element-wise steps needs one buffer") {
   ProgramSketch sketch;
   ValueId value = sketch.input(ElementType::kF32);
   for (const ops::Unary& op : {kNegate, kRelu, kNegate, kNegate}) value = sketch.step(op, {value});
-  const Outcome outcome = run(sketch.finish({value}));
+  const Outcome outcome = outcome_of(sketch.finish({value}));
   CHECK(outcome.numbers == Numbers{0, 2, 3, 0});
   CHECK(outcome.arena_bytes <= kAlignment);
 }
@@ -72,7 +69,7 @@ TEST_CASE("a view is not overwritten while its source is still needed") {
   ProgramSketch sketch;
   const ValueId source = sketch.step(kNegate, {sketch.input(ElementType::kF32)});
   const ValueId view = sketch.step(ops::Reshape{}, {source, sketch.integers({1, 2, 2})});
-  CHECK(run(sketch.finish({sketch.step(kAdd, {sketch.step(kRelu, {view}), source})})).numbers ==
+  CHECK(outcome_of(sketch.finish({sketch.step(kAdd, {sketch.step(kRelu, {view}), source})})).numbers ==
         Numbers{-1, 4, 6, -4});
 }
 
@@ -80,7 +77,7 @@ TEST_CASE("parts are computed inside the whole") {
   for (const int64_t axis : {0, 1}) {
     ProgramSketch sketch;
     const ValueId x = sketch.input(ElementType::kF32);
-    const Outcome outcome = run(sketch.finish(
+    const Outcome outcome = outcome_of(sketch.finish(
         {sketch.step(ops::Concat{axis}, {sketch.step(kRelu, {x}), sketch.step(kNegate, {x})})}));
     CHECK(outcome.numbers ==
           (axis == 0 ? Numbers{1, 0, 0, 4, -1, 2, 3, -4} : Numbers{1, 0, -1, 2, 0, 4, 3, -4}));
@@ -93,14 +90,14 @@ TEST_CASE("a part that is repeated, or is the caller's, is copied") {
   ProgramSketch sketch;
   const ValueId x = sketch.input(ElementType::kF32);
   const ValueId part = sketch.step(kNegate, {x});
-  CHECK(run(sketch.finish({sketch.step(ops::Concat{1}, {part, x, part})})).numbers ==
+  CHECK(outcome_of(sketch.finish({sketch.step(ops::Concat{1}, {part, x, part})})).numbers ==
         Numbers{-1, 2, 1, -2, -1, 2, 3, -4, -3, 4, 3, -4});
 }
 
 TEST_CASE("the parts of a split are read where they lie") {
   ProgramSketch sketch;
   const auto parts = sketch.step(ops::Split{0}, {sketch.input(ElementType::kF32)}, 2);
-  const Outcome outcome = run(sketch.finish({sketch.step(kAdd, {parts[0], parts[1]})}));
+  const Outcome outcome = outcome_of(sketch.finish({sketch.step(kAdd, {parts[0], parts[1]})}));
   CHECK(outcome.numbers == Numbers{-2, 2});
   CHECK(outcome.calls == 1);
 }

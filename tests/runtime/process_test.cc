@@ -11,7 +11,7 @@
 #include <fstream>
 #include <thread>
 
-#include "runtime/cpu/thread_pool.h"
+#include "runtime/cpu/machine/thread_pool.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/os/atomic_file.h"
 #include "runtime/os/cpu_quota.h"

@@ -3,9 +3,14 @@
 #include <deque>
 #include <vector>
 
-#include "runtime/exec/executor.h"
+#include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan::test {
+
+inline constexpr ops::Unary kNegate{{ops::UnaryFunction::kNeg}};
+inline constexpr ops::Unary kRelu{{ops::UnaryFunction::kRelu}};
+inline constexpr ops::Binary kAdd{ops::BinaryFunction::kAdd};
 
 // Builds a program by hand, so that the executor is tested without the compiler, and so on AArch64 too.
 // Every step carries every hint: the executor must prove or drop them.

@@ -1,4 +1,4 @@
-#include "runtime/cpu/thread_pool.h"
+#include "runtime/cpu/machine/thread_pool.h"
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
 // Plans as a bad link or a worn card delivers them.
 #include <random>
 
-#include "tests/safety/plan_editor.h"
+#include "tests/safety/editor/plan_editor.h"
 #include "tests/safety/subject.h"
 
 using namespace onnxplan;

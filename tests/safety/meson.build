@@ -1,23 +1,14 @@
 plan_editor_dep = declare_dependency(
   sources: plan_schema,
   dependencies: runtime_dep,
-  link_with: static_library('plan_editor', 'plan_editor.cc', plan_schema, dependencies: runtime_dep,
+  link_with: static_library('plan_editor', 'editor/plan_editor.cc', plan_schema, dependencies: runtime_dep,
                             override_options: get_option('fuzz') ? [] : test_options),
 )
 
 safety_tests = executable(
   'safety_tests',
-  files(
-    'damage_test.cc',
-    'float_mode_test.cc',
-    'heap.cc',
-    'nonsense_test.cc',
-    'shortage_test.cc',
-    'subject.cc',
-    'threads_test.cc',
-  ),
+  units['tests/safety'],
   cpp_args: kept_folder,
-  cpp_pch: '../..' / standard_headers,
   dependencies: [doctest_dep, onnxplan_dep, plan_editor_dep],
   override_options: test_options,
 )

@@ -1,7 +1,7 @@
 // Plans whose checksums hold, and whose contents do not. tests/fuzz looks for the cases that these miss.
 #include <algorithm>
 
-#include "tests/safety/plan_editor.h"
+#include "tests/safety/editor/plan_editor.h"
 #include "tests/safety/subject.h"
 
 using namespace onnxplan;

@@ -6,7 +6,7 @@
 
 #include "runtime/os/mapped_file.h"
 #include "runtime/tensor/element_type.h"
-#include "tests/safety/plan_editor.h"
+#include "tests/safety/editor/plan_editor.h"
 
 namespace onnxplan::test {
 

@@ -132,7 +132,7 @@ void check_modes(const CommandLine& line) {
 
 bool is_gpu(std::optional<Target> target) { return target == Target::kOpenCl || target == Target::kGles; }
 
-void check_flags(const CommandLine& line, const RunArguments& arguments) {
+void check_run_flags(const CommandLine& line, const RunArguments& arguments) {
   require(line.has("PLAN") || arguments.list_devices, "PLAN is required");
   check_modes(line);
   line.forbid_with("--emulate-f16", {"--bench", "--profile", "--trace"});
@@ -166,7 +166,7 @@ RunArguments parse_run_arguments(int argc, char** argv) {
   add_gpu_flags(line, arguments, *gpu);
   add_validation_flags(line, arguments.validation);
   add_report_flags(line, arguments);
-  line.parse(argc, argv, [&] { check_flags(line, arguments); });
+  line.parse(argc, argv, [&] { check_run_flags(line, arguments); });
   arguments.profile |= !arguments.trace_file.empty();
   arguments.executor.gpu = gpu;
   arguments.executor.fall_back = !refuses_fallback;

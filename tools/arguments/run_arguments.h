@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/exec/executor.h"
+#include "runtime/session/executor.h"
 #include "tools/arguments/values.h"
 
 namespace onnxplan::tools {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/exec/executor.h"
+#include "runtime/session/executor.h"
 
 namespace onnxplan::tools {
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "compiler/picture_input.h"
+#include "tools/compile/labels.h"
 #include "tools/console/console.h"
-#include "tools/data_sets/labels.h"
 #include "tools/files/whole_file.h"
 #include "tools/measure/classes.h"
 #include "tools/pictures/picture_recipe.h"

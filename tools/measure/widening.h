@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/exec/executor.h"
 #include "runtime/os/processor.h"
+#include "runtime/session/executor.h"
 #include "tools/console/console.h"
 
 namespace onnxplan::tools {

@@ -8,24 +8,24 @@
 namespace onnxplan::tools {
 namespace {
 
-[[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) {
+[[noreturn]] void on_png_error(png_structp /*png*/, png_const_charp message) {
   invalid("the picture is damaged: {}", std::string_view(message));
 }
 
 // Most warnings are of colour profiles and other things that are not used. libpng also only warns of a wrong
 // checksum that it finds after the last row.
 void on_warning(png_structp png, png_const_charp message) {
-  if (std::string_view(message) == "IDAT: incorrect data check") on_error(png, message);
+  if (std::string_view(message) == "IDAT: incorrect data check") on_png_error(png, message);
 }
 
-void take_bytes(png_structp png, png_bytep bytes, size_t count) {
+void give_png_bytes(png_structp png, png_bytep bytes, size_t count) {
   auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
   require(count <= rest.size(), "the picture is cut short");
   rest.remove_prefix(rest.copy(reinterpret_cast<char*>(bytes), count));
 }
 
 struct Reader {
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_png_error, on_warning);
   png_infop info = png_create_info_struct(png);
 
   ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
@@ -38,7 +38,7 @@ void check_declared_size(std::string_view file) {
   check_picture_size(png_get_uint_32(sides + 4), png_get_uint_32(sides));
 }
 
-std::string exif_in(const Reader& reader) {
+std::string exif_in_png(const Reader& reader) {
   png_uint_32 size = 0;
   png_bytep block = nullptr;
   if (png_get_eXIf_1(reader.png, reader.info, &size, &block) == 0) return {};
@@ -52,7 +52,7 @@ PictureFile decode_png(std::string_view file) {
   Reader reader;
   const auto [png, info] = std::pair(reader.png, reader.info);
   if (info == nullptr) throw std::bad_alloc();
-  png_set_read_fn(png, &file, take_bytes);
+  png_set_read_fn(png, &file, give_png_bytes);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   // Transparency and orientation lie in chunks that libpng would drop if they were damaged.
   png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
@@ -72,7 +72,7 @@ PictureFile decode_png(std::string_view file) {
   }
   png_read_end(png, info);
   if ((png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0) lay_on_white(picture);
-  return {std::move(picture), exif_in(reader)};
+  return {std::move(picture), exif_in_png(reader)};
 }
 
 }  // namespace onnxplan::tools

@@ -16,7 +16,7 @@ void check(VP8StatusCode status) {
   require(status == VP8_STATUS_OK, "the picture is damaged");
 }
 
-std::string exif_in(const WebPData& file) {
+std::string exif_in_webp(const WebPData& file) {
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemux(&file), WebPDemuxDelete);
   require(chunks != nullptr, "the picture is damaged or cut short");
   WebPChunkIterator found;
@@ -45,7 +45,7 @@ PictureFile decode_webp(std::string_view file) {
   check(WebPDecode(data.bytes, data.size, &config));
   std::ranges::copy(bytes, picture.levels.begin());
   if (has_alpha) lay_on_white(picture);
-  return {std::move(picture), exif_in(data)};
+  return {std::move(picture), exif_in_webp(data)};
 }
 
 }  // namespace onnxplan::tools

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/exec/executor.h"
 #include "runtime/os/processor.h"
 #include "runtime/plan/annotations.h"
+#include "runtime/session/executor.h"
 #include "tools/measure/classes.h"
 #include "tools/measure/difference.h"
 #include "tools/measure/peak.h"

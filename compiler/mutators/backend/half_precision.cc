@@ -9,8 +9,8 @@
 #include "compiler/mutators/backend/half_range.h"
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/rewrite.h"
-#include "runtime/exec/precision.h"
 #include "runtime/ops/generators/patterns.h"
+#include "runtime/schedule/precision.h"
 #include "runtime/tensor/narrow_floats.h"
 
 namespace onnxplan::compiler {

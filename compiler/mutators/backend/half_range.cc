@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/exec/precision.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/normalization/batch_norm.h"
 #include "runtime/ops/reductions/reduce.h"
 #include "runtime/ops/windows/conv.h"
+#include "runtime/schedule/precision.h"
 #include "runtime/tensor/narrow_floats.h"
 
 namespace onnxplan::compiler {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
 #include "compiler/mutators/readers.h"
 #include "compiler/mutators/rewrite.h"
-#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/slice.h"
 

@@ -6,13 +6,13 @@
 #include <cfloat>
 #include <cmath>
 
+#include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/layer.h"
 #include "compiler/mutators/mutators.h"
+#include "compiler/mutators/quantized_constants.h"
 #include "compiler/mutators/readers.h"
 #include "compiler/mutators/rearrange.h"
 #include "compiler/mutators/rewrite.h"
-#include "compiler/quantize/constants.h"
-#include "compiler/quantize/integer_nodes.h"
 #include "runtime/ops/normalization/batch_norm.h"
 
 namespace onnxplan::compiler {

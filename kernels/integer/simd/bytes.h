@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "kernels/integer/byte_matrix.h"
+#include "kernels/byte_matrix.h"
 #include "kernels/simd/vector.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {

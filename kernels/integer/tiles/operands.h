@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/integer/byte_panels.h"
-#include "kernels/integer/product.h"
+#include "kernels/byte_panels.h"
 #include "kernels/integer/simd/dot.h"
+#include "kernels/integer/tiles/product.h"
 
 namespace onnxplan::kernels::ONNXPLAN_ISA {
 

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kRowsAtOnce = 4;
 
 // The inputs under a run of outputs, padding included.
-size_t reach_of(const kernels::WindowAxis& axis, size_t outputs) {
+size_t inputs_under(const kernels::WindowAxis& axis, size_t outputs) {
   return (outputs - 1) * axis.stride + axis.taps;
 }
 
@@ -41,8 +41,8 @@ DirectConvolution::DirectConvolution(const Convolution& conv, bool planar, const
       kernels_(machine.kernels),
       planes_(planar ? conv.inputs : 1),
       pixel_floats_(conv.inputs / planes_),
-      line_floats_(reach_of(conv.window.width, conv.window.width.output) * pixel_floats_),
-      copies_(scratch, machine.pool, reach_of(conv.window.height, kRowsAtOnce) * planes_ * line_floats_),
+      line_floats_(inputs_under(conv.window.width, conv.window.width.output) * pixel_floats_),
+      copies_(scratch, machine.pool, inputs_under(conv.window.height, kRowsAtOnce) * planes_ * line_floats_),
       offsets_(scratch.take<size_t>(conv.taps() * conv.inputs).data()) {
   if (planar) conv_.in.pitch = 1;
   size_t* offset = offsets_;
@@ -57,8 +57,8 @@ DirectConvolution::DirectConvolution(const Convolution& conv, bool planar, const
 void DirectConvolution::copy_lines(size_t image, Range rows, float* to) const {
   const auto& [depth, height, width] = conv_.window;
   const size_t before = width.pad * pixel_floats_;
-  const size_t pixels = std::min(width.input, reach_of(width, width.output) - width.pad);
-  for (size_t line = 0; line < reach_of(height, rows.count); ++line) {
+  const size_t pixels = std::min(width.input, inputs_under(width, width.output) - width.pad);
+  for (size_t line = 0; line < inputs_under(height, rows.count); ++line) {
     const size_t y = kernels::tapped_input(height, rows.first, line);
     for (size_t plane = 0; plane < planes_; ++plane, to += line_floats_) {
       size_t done = 0;

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "kernels/float_kernels.h"
-#include "runtime/cpu/cpu_context.h"
-#include "runtime/cpu/work_split.h"
+#include "kernels/float/float_kernels.h"
+#include "runtime/cpu/machine/cpu_context.h"
+#include "runtime/cpu/machine/work_split.h"
 
 namespace onnxplan::cpu {
 

@@ -2,7 +2,7 @@
 
 // Calls on the fp32 kernels.
 
-#include "runtime/cpu/cpu_context.h"
+#include "runtime/cpu/machine/cpu_context.h"
 
 namespace onnxplan::cpu {
 

@@ -4,7 +4,7 @@
 
 #include "runtime/cpu/half/half_call.h"
 #include "runtime/cpu/half/lowerings.h"
-#include "runtime/exec/precision.h"
+#include "runtime/schedule/precision.h"
 
 namespace onnxplan::cpu {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "runtime/cpu/integer/integer_call.h"
 #include "runtime/cpu/integer/lowerings.h"
-#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/cpu/integer/wide_sums.h"
 #include "runtime/cpu/lines.h"
 #include "runtime/ops/integer/neighbourhoods.h"
+#include "runtime/schedule/sum_range.h"
 
 namespace onnxplan::cpu {
 namespace {

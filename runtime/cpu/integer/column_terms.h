@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/integer/byte_panels.h"
+#include "kernels/byte_panels.h"
 #include "runtime/cpu/integer/integer_call.h"
 
 namespace onnxplan::cpu {

@@ -2,9 +2,9 @@
 
 #include "runtime/cpu/integer/byte_layer.h"
 #include "runtime/cpu/integer/lowerings.h"
-#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/cpu/integer/wide_sums.h"
 #include "runtime/cpu/integer/windowed_product.h"
+#include "runtime/schedule/sum_range.h"
 
 namespace onnxplan::cpu {
 namespace {

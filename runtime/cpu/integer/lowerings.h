@@ -2,7 +2,7 @@
 
 // Calls on the 8-bit kernels.
 
-#include "runtime/cpu/cpu_context.h"
+#include "runtime/cpu/machine/cpu_context.h"
 
 namespace onnxplan::cpu {
 

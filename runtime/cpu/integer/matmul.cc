@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "runtime/cpu/integer/lowerings.h"
-#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/cpu/integer/windowed_product.h"
 #include "runtime/ops/integer/layers.h"
+#include "runtime/schedule/sum_range.h"
 #include "runtime/tensor/strides.h"
 
 namespace onnxplan::cpu {

@@ -1,8 +1,8 @@
 #include "runtime/cpu/integer/byte_images.h"
 #include "runtime/cpu/integer/lowerings.h"
 #include "runtime/cpu/integer/row_tables.h"
-#include "runtime/cpu/integer/sum_range.h"
 #include "runtime/ops/integer/neighbourhoods.h"
+#include "runtime/schedule/sum_range.h"
 
 namespace onnxplan::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "runtime/cpu/thread_pool.h"
+#include "runtime/cpu/machine/thread_pool.h"
 #include "runtime/tensor/strides.h"
 
 namespace onnxplan::cpu {

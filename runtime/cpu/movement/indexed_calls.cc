@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "runtime/cpu/lowerings.h"
+#include "runtime/cpu/machine/work_split.h"
 #include "runtime/cpu/movement/box_copy.h"
 #include "runtime/cpu/movement/run_copier.h"
-#include "runtime/cpu/work_split.h"
 #include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/indexing/indices.h"
 #include "runtime/ops/indexing/scatter.h"

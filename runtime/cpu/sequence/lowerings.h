@@ -2,7 +2,7 @@
 
 // Calls for the fp32 operators that work along a sequence.
 
-#include "runtime/cpu/cpu_context.h"
+#include "runtime/cpu/machine/cpu_context.h"
 
 namespace onnxplan::cpu {
 

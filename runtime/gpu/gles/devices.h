@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 
 namespace onnxplan::gpu::gles {
 

@@ -13,7 +13,7 @@ struct BinaryHeader {
   GLsizei length = 0;
 };
 
-GLint ask(GLuint program, GLenum question) {
+GLint ask_program(GLuint program, GLenum question) {
   GLint answer = 0;
   gl().GetProgramiv(program, question, &answer);
   return answer;
@@ -67,7 +67,7 @@ void Programs::restore(std::span<const Source> sources, std::span<const std::byt
 std::vector<std::byte> Programs::bytes() const {
   std::vector<std::byte> bytes;
   for (const auto& [name, program] : programs_) {
-    BinaryHeader header{.length = ask(program, GL_PROGRAM_BINARY_LENGTH)};
+    BinaryHeader header{.length = ask_program(program, GL_PROGRAM_BINARY_LENGTH)};
     if (header.length <= 0) unsupported("the driver gives no binaries");
     const size_t start = bytes.size();
     bytes.resize(start + sizeof header + static_cast<size_t>(header.length));
@@ -80,7 +80,7 @@ std::vector<std::byte> Programs::bytes() const {
 
 void Programs::require_linked() const {
   for (const auto& [name, program] : programs_) {
-    if (ask(program, GL_LINK_STATUS) == GL_TRUE) continue;
+    if (ask_program(program, GL_LINK_STATUS) == GL_TRUE) continue;
     const auto shader = shaders_.find(name);
     unsupported("OpenGL ES could not build {}: {}{}", name,
                 shader != shaders_.end() ? log_of(gl().GetShaderInfoLog, shader->second) : "",

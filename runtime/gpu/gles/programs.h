@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 #include "runtime/gpu/gles/context.h"
 
 namespace onnxplan::gpu::gles {

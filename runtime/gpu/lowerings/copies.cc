@@ -20,8 +20,8 @@ struct Walk {
 
 Walk whole(const PreparedValue* value) { return {value, strides_of(*value)}; }
 
-bool is_in_quads(const Walk& walk) {
-  return gpu::is_in_quads(*walk.value) && walk.strides.back().is(1) && walk.start % 4 == 0;
+bool walks_in_quads(const Walk& walk) {
+  return is_in_quads(*walk.value) && walk.strides.back().is(1) && walk.start % 4 == 0;
 }
 
 Kernel& add_copier(Launches& launches, const PreparedValue* from, const PreparedValue* to, int64_t width) {
@@ -34,7 +34,8 @@ Kernel& add_copier(Launches& launches, const PreparedValue* from, const Prepared
 
 void add_copy(Launches& launches, const Sizes& box, const Walk& from, const Walk& to) {
   if (product_of(box).value == 0) return;
-  const bool in_quads = !box.empty() && box.back().is_multiple_of(4) && is_in_quads(from) && is_in_quads(to);
+  const bool in_quads =
+      !box.empty() && box.back().is_multiple_of(4) && walks_in_quads(from) && walks_in_quads(to);
   const int64_t width = in_quads ? 4 : 1;
   Kernel& kernel = add_copier(launches, from.value, to.value, width);
   // With the starts as arguments, parts of one shape share a kernel.

@@ -1,5 +1,5 @@
 // A step that is promised f16 and then finds no kernel runs its reference kernel, so this list is cautious.
-#include "runtime/gpu/recipe.h"
+#include "runtime/gpu/lowerings/recipe.h"
 #include "runtime/ops/attention/attention.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/indexing/gather.h"
@@ -45,7 +45,7 @@ bool has_half_kernel(const Program& program, const Step& step) {
   if (is_one_of<LayerNorm>(op)) return step.outputs.size() == 1;
   return op.signature().role == Role::kReshapes ||
          is_one_of<Linear, MatMul, Attention, Unary, Where, BatchNorm, GroupNorm, Reduce, Transpose, Expand,
-                   Slice, Concat, Split, Tile, Pad, Gather, GatherElements, GatherND>(op);
+                   Slice, Concat, Split, ops::Tile, Pad, Gather, GatherElements, GatherND>(op);
 }
 
 }  // namespace onnxplan::gpu

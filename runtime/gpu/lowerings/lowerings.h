@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/recipe.h"
+#include "runtime/gpu/lowerings/recipe.h"
 #include "runtime/gpu/writer/formulas.h"
 #include "runtime/gpu/writer/integer_formulas.h"
 #include "runtime/gpu/writer/lines.h"

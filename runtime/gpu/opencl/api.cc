@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "runtime/base/error.h"
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 #include "runtime/os/shared_library.h"
 
 namespace onnxplan::gpu::opencl {

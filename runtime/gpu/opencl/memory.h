@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 #include "runtime/gpu/opencl/queue.h"
 
 namespace onnxplan::gpu::opencl {

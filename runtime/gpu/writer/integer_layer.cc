@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "kernels/integer/byte_panels.h"
-#include "runtime/cpu/derived_weights.h"
+#include "kernels/byte_panels.h"
+#include "runtime/cpu/machine/derived_weights.h"
 #include "runtime/gpu/writer/integer_formulas.h"
 #include "runtime/ops/integer/layers.h"
 

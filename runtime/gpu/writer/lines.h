@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/launches.h"
+#include "runtime/gpu/writer/launches.h"
 
 namespace onnxplan::gpu {
 

@@ -177,7 +177,7 @@ void Product::read_right(std::string_view address, bool in_quads, Packing packin
   kernel_->define("RIGHT4(k, column)", packed("RIGHTS", "column"));
 }
 
-// Those of kernels/integer/byte_panels.h hold words already, after a row of sums.
+// Those of kernels/byte_panels.h hold words already, after a row of sums.
 void Product::byte_panels() {
   kernel_->read("right", problem_.right, {4, ElementType::kI32, {.groups = problem_.matrices.value}});
   kernel_->define(

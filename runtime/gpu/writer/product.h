@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu/launches.h"
+#include "runtime/gpu/writer/launches.h"
 #include "runtime/gpu/writer/tiles.h"
 
 namespace onnxplan::gpu {

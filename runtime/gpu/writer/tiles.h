@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device/device.h"
 
 namespace onnxplan::gpu {
 

@@ -95,7 +95,7 @@ uint64_t evaluate_integer(UnaryFunction function, uint64_t bits, bool is_signed)
   }
 }
 
-bool accepts(UnaryFunction function, ElementType element) {
+bool is_defined_on(UnaryFunction function, ElementType element) {
   if (function == kIdentity) return true;
   if (function == kNot) return element == ElementType::kBool;
   if (function == kBitwiseNot) return is_integer(element);
@@ -134,7 +134,8 @@ void Unary::attributes(Fields& field) { field.activation("function", function); 
 std::string_view Unary::label() const { return name_of(function.function); }
 
 void Unary::infer(Operands in, Results out) const {
-  require(accepts(function.function, in[0].element()), "{} is not defined on {}", label(), in[0].element());
+  require(is_defined_on(function.function, in[0].element()), "{} is not defined on {}", label(),
+          in[0].element());
   out[0] = in[0].type();
   if (function.function == kIsNan || function.function == kIsInf) out[0].element = ElementType::kBool;
 }
@@ -154,7 +155,7 @@ void Unary::run(Inputs in, Outputs out, Scratch& /*scratch*/) const {
 void require_activation(const Activation& activation, ElementType element) {
   if (activation.is_identity()) return;
   const UnaryFunction function = activation.function;
-  require(is_float(element) && accepts(function, element) && function != kIsNan && function != kIsInf,
+  require(is_float(element) && is_defined_on(function, element) && function != kIsNan && function != kIsInf,
           "{} cannot be the activation of a result of type {}", name_of(function), element);
 }
 

@@ -8,7 +8,7 @@
 namespace onnxplan::ops {
 namespace {
 
-enum SliceInput : uint8_t { kX, kStarts, kEnds, kAxes, kSteps };
+enum SliceInput : uint8_t { kStarts = 1, kEnds, kCutAxes, kSteps };
 
 Slice::Range range_of(int64_t length, int64_t start, int64_t end, int64_t step) {
   if (length == 0) return {};
@@ -38,7 +38,7 @@ Dim sliced_length(Dim length, Dim start, Dim end, Dim step) {
 }  // namespace
 
 void Slice::infer(Operands in, Results out) const {
-  Shape shape = in[kX].dims();
+  Shape shape = in[0].dims();
   out[0].shape = unknown_sizes(shape.size());
   const size_t count = list_length(in[kStarts], "the starts");
   require(list_length(in[kEnds], "the ends") == count, "the starts and the ends differ in number");
@@ -47,7 +47,7 @@ void Slice::infer(Operands in, Results out) const {
           "the starts and the steps differ in number");
 
   std::optional<Tensor> listed;
-  if (in[kAxes].present() && !(listed = known_list(in[kAxes], "the axes"))) return;
+  if (in[kCutAxes].present() && !(listed = known_list(in[kCutAxes], "the axes"))) return;
   const PerAxis<size_t> axes = listed_axes(listed ? &*listed : nullptr, count, shape.size());
   for (size_t at = 0; at < count; ++at) {
     Dim& length = shape[axes[at]];
@@ -58,10 +58,10 @@ void Slice::infer(Operands in, Results out) const {
 }
 
 PerAxis<Slice::Range> Slice::ranges(Inputs in) {
-  const Extents& x = in[kX].extents;
+  const Extents& x = in[0].extents;
   PerAxis<Range> result;
   for (const int64_t length : x) result.push_back({.count = length});
-  const PerAxis<size_t> axes = listed_axes(in.optional(kAxes), in[kStarts].size(), x.size());
+  const PerAxis<size_t> axes = listed_axes(in.optional(kCutAxes), in[kStarts].size(), x.size());
   for (size_t at = 0; at < axes.size(); ++at) {
     const int64_t step = in.optional(kSteps) ? in[kSteps].get<int64_t>(at) : 1;
     result[axes[at]] = range_of(x[axes[at]], in[kStarts].get<int64_t>(at), in[kEnds].get<int64_t>(at), step);
@@ -71,13 +71,13 @@ PerAxis<Slice::Range> Slice::ranges(Inputs in) {
 
 void Slice::run(Inputs in, Outputs out, Scratch&) const {
   const PerAxis<Range> taken = ranges(in);
-  Strides strides = dense_strides(in[kX].extents);
+  Strides strides = dense_strides(in[0].extents);
   int64_t first = 0;
   for (size_t axis = 0; axis < taken.size(); ++axis) {
     first += taken[axis].start * strides[axis];
     strides[axis] *= taken[axis].step;
   }
-  copy_strided(size_of(out[0].element), out[0].extents, in[kX].address(first), strides,
+  copy_strided(size_of(out[0].element), out[0].extents, in[0].address(first), strides,
                out[0].mutable_address(), dense_strides(out[0].extents));
 }
 

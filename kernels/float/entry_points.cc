@@ -1,0 +1,47 @@
+#include "kernels/float/entry_points.h"
+
+#include "kernels/selection.h"
+#include "kernels/simd/tile_width.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+constinit const FloatKernels kFloatKernels = {
+    .name = kName,
+    .lanes = kLanes,
+    .tile_columns = kTileColumns,
+    .gemm = kept_for(gemm, "Conv", "ConvTranspose", "Linear", "MatMul", "GroupedMatMul", "Attention",
+                     "Recurrent"),
+    .narrow_gemm = kept_for(narrow_gemm, "Conv", "ConvTranspose", "Linear"),
+    .gathered_gemm = kept_for(gathered_gemm, "Conv", "ConvTranspose", "Linear"),
+    .winograd = kept_for(winograd, "Conv", "ConvTranspose", "Linear"),
+    .winograd_scratch = winograd_scratch,
+    .recurrent_cell = kept_for(recurrent_cell, "Recurrent"),
+    .dot_rows = kept_for(dot_rows, "Attention", "GroupedMatMul"),
+    .weigh_rows = kept_for(weigh_rows, "Attention", "GroupedMatMul"),
+    .fits_depthwise_rows = fits_depthwise_rows,
+    .depthwise_rows = kept_for(depthwise_rows, "Conv", "ConvTranspose", "Linear"),
+    .depthwise_taps = kept_for(depthwise_taps, "Conv", "ConvTranspose", "Linear"),
+    .has_unary = has_unary,
+    .unary = unary,
+    .has_binary = has_binary,
+    .binary = binary,
+    .join_three = join_three,
+    .scale_and_shift =
+        kept_for(scale_and_shift, "BatchNormalization", "GroupNormalization", "LayerNormalization"),
+    .keep_flagged = kept_for(keep_flagged, "Attention"),
+    .softmax_rows = kept_for(softmax_rows, "Softmax", "Attention"),
+    .softmax_columns = kept_for(softmax_columns, "Softmax"),
+    .sum_rows = sum_rows,
+    .sum_columns = sum_columns,
+    .reduce_rows = kept_for(reduce_rows, "Reduce"),
+    .reduce_columns = kept_for(reduce_columns, "Reduce"),
+    .search_rows = kept_for(search_rows, "ArgExtreme", "TopK"),
+    .search_columns = kept_for(search_columns, "ArgExtreme", "TopK"),
+    .row_moments = kept_for(row_moments, "GroupNormalization", "LayerNormalization"),
+    .column_moments = kept_for(column_moments, "GroupNormalization", "LayerNormalization"),
+    .normalize_rows = kept_for(normalize_rows, "GroupNormalization", "LayerNormalization"),
+    .blend = kept_for(blend, "Resize", "RoiAlign", "GridSample"),
+    .transpose = transpose,
+};
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

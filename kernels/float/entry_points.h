@@ -1,0 +1,46 @@
+#pragma once
+
+// The functions behind one instruction set's FloatKernels, which documents them.
+
+#include "kernels/float/float_kernels.h"
+
+namespace onnxplan::kernels::ONNXPLAN_ISA {
+
+void gemm(const Gemm& job);
+void narrow_gemm(const Gemm& job);
+void gathered_gemm(const Gemm& job, const size_t* offsets);
+void winograd(const Winograd& job);
+size_t winograd_scratch(const Winograd& job);
+void recurrent_cell(const RecurrentCell& job);
+void dot_rows(Extent extent, Source in, const float* vector, float* out);
+void weigh_rows(Extent extent, Source in, const float* weights, float* out);
+
+bool fits_depthwise_rows(const WindowAxis& height, const WindowAxis& width);
+void depthwise_rows(const DepthwiseRows& job);
+void depthwise_taps(const DepthwiseTaps& job);
+
+bool has_unary(UnaryFunction function);
+void unary(const Activation& activation, Extent extent, Source in, Destination out);
+bool has_binary(BinaryFunction function);
+void binary(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+void join_three(BinaryFunction function, Extent extent, const Source* three, Destination out);
+void scale_and_shift(Extent extent, Source in, const Operand& scale, const Operand& shift, Destination out);
+void keep_flagged(Extent extent, const Operand& flags, Destination scores);
+void softmax_rows(Extent extent, Source in, Destination out);
+void softmax_columns(Extent extent, Source in, Destination out);
+
+void sum_rows(Extent extent, Source in, float divisor, float* out);
+void sum_columns(Extent extent, Source in, float divisor, float* out);
+void reduce_rows(Reduction reduction, Extent extent, Source in, float* out);
+void reduce_columns(Reduction reduction, Extent extent, Source in, float* out);
+void search_rows(Extreme wanted, Extent extent, Source in, int64_t* out);
+void search_columns(Extreme wanted, Extent extent, Source in, int64_t* out);
+void row_moments(Extent extent, Source in, float* means, float* variances);
+void column_moments(Extent extent, Source in, float* means, float* variances);
+void normalize_rows(const RowNorm& job);
+void blend(const Blend& job);
+void transpose(Extent extent, Source in, Destination out);
+
+extern const FloatKernels kFloatKernels;
+
+}  // namespace onnxplan::kernels::ONNXPLAN_ISA

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/binary_function.h"
+#include "kernels/float/blend.h"
+#include "kernels/float/depthwise.h"
+#include "kernels/float/gemm.h"
+#include "kernels/float/normalize.h"
+#include "kernels/float/recurrent_cell.h"
+#include "kernels/float/reduction.h"
+#include "kernels/float/winograd.h"
+#include "kernels/isa.h"
+#include "kernels/matrix.h"
+
+namespace onnxplan::kernels {
+
+// One instruction set's fp32 kernels. None touches memory outside the rows that it is given, and none needs
+// them aligned. A result has the same bits however the work is divided between calls.
+struct FloatKernels {
+  const char* name;
+  size_t lanes;
+  size_t tile_columns;  // Products run best on a multiple of this.
+
+  void (*gemm)(const Gemm& job);
+  // For a few columns of one group, through a row table. Each column's weights are one run, [taps][depth],
+  // and `panel_pitch` apart.
+  void (*narrow_gemm)(const Gemm& job);
+  // Step `s` of a row is `offsets[s]` floats after the row's start in `lhs`. It takes one tap, no residual,
+  // and at least kFewestGatheredRows rows.
+  void (*gathered_gemm)(const Gemm& job, const size_t* offsets);
+  void (*winograd)(const Winograd& job);
+  size_t (*winograd_scratch)(const Winograd& job);
+  void (*recurrent_cell)(const RecurrentCell& job);
+  // The matrix times a vector, and a vector times the matrix.
+  void (*dot_rows)(Extent extent, Source in, const float* vector, float* out);
+  void (*weigh_rows)(Extent extent, Source in, const float* weights, float* out);
+
+  bool (*fits_depthwise_rows)(const WindowAxis& height, const WindowAxis& width);
+  void (*depthwise_rows)(const DepthwiseRows& job);
+  void (*depthwise_taps)(const DepthwiseTaps& job);
+
+  // These may write over an input of the same extent and pitch. Every activation given to any kernel must
+  // pass has_unary.
+  bool (*has_unary)(UnaryFunction function);
+  void (*unary)(const Activation& activation, Extent extent, Source in, Destination out);
+  bool (*has_binary)(BinaryFunction function);
+  // At most one side is `one_per_row`.
+  void (*binary)(BinaryFunction function, Extent extent, const Operand& a, const Operand& b, Destination out);
+  // The sum or the largest of three: the function is kAdd or kMax.
+  void (*join_three)(BinaryFunction function, Extent extent, const Source* three, Destination out);
+  // Both of scale and shift are `one_per_row`, or neither.
+  void (*scale_and_shift)(Extent extent, Source in, const Operand& scale, const Operand& shift,
+                          Destination out);
+  // Zeroes the scores whose flag is 0, whatever they were.
+  void (*keep_flagged)(Extent extent, const Operand& flags, Destination scores);
+  void (*softmax_rows)(Extent extent, Source in, Destination out);
+  void (*softmax_columns)(Extent extent, Source in, Destination out);
+
+  // The sum of each row, or of each column, over `divisor`.
+  void (*sum_rows)(Extent extent, Source in, float divisor, float* out);
+  void (*sum_columns)(Extent extent, Source in, float divisor, float* out);
+
+  // Likewise one result, or one index, for each row or column. A search takes up to 2^30 numbers.
+  void (*reduce_rows)(Reduction reduction, Extent extent, Source in, float* out);
+  void (*reduce_columns)(Reduction reduction, Extent extent, Source in, float* out);
+  void (*search_rows)(Extreme wanted, Extent extent, Source in, int64_t* out);
+  void (*search_columns)(Extreme wanted, Extent extent, Source in, int64_t* out);
+
+  // The mean and the variance of each row, or of each column.
+  void (*row_moments)(Extent extent, Source in, float* means, float* variances);
+  void (*column_moments)(Extent extent, Source in, float* means, float* variances);
+  void (*normalize_rows)(const RowNorm& job);
+  void (*blend)(const Blend& job);
+
+  // `extent` is the input's. It moves bits, so it serves any element of four bytes.
+  void (*transpose)(Extent extent, Source in, Destination out);
+};
+
+// The best kernels that `isa` includes. The caller knows that the processor has it.
+const FloatKernels& float_kernels(Isa isa);
+
+}  // namespace onnxplan::kernels

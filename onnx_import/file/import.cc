@@ -1,0 +1,85 @@
+#include "onnx_import/file/import.h"
+
+#include <algorithm>
+#include <set>
+
+#include "onnx_import/element_types.h"
+#include "onnx_import/file/sample_rate.h"
+#include "onnx_import/file/scope.h"
+#include "onnx_import/file/survey.h"
+
+namespace onnxplan::importer {
+namespace {
+
+void require_names(const auto& pins, const std::set<std::string>& names, std::string_view what) {
+  for (const auto& [name, pin] : pins) {
+    require(names.contains(name), "cannot pin '{}': the model has no such {}; it has {}", name, what,
+            names.empty() ? "none" : "'" + joined(names, "', '") + "'");
+  }
+}
+
+void check_pins(const std::vector<file::Input>& inputs, const ImportOptions& options) {
+  std::set<std::string> input_names;
+  std::set<std::string> dimension_names;
+  for (const file::Input& input : inputs) {
+    input_names.insert(input.name);
+    if (!input.shape) continue;
+    for (const file::Dimension& dimension : *input.shape) {
+      if (!dimension.name.empty()) dimension_names.insert(dimension.name);
+    }
+  }
+  require_names(options.shapes, input_names, "input");
+  require_names(options.dims, dimension_names, "dynamic dimension");
+}
+
+// Two dimensions with one name stay unrelated: exporters reuse names for sizes that differ.
+Shape declared_shape(const std::vector<file::Dimension>& dimensions, const ImportOptions& options) {
+  Shape shape;
+  for (const file::Dimension& dimension : dimensions) {
+    const auto pin = options.dims.find(dimension.name);
+    const int64_t size = pin == options.dims.end() ? dimension.size : pin->second;
+    shape.push_back(size >= 0 ? Dim(size) : Dim::unknown());
+  }
+  return shape;
+}
+
+bool admits(const Shape& declared, const Extents& pinned) {
+  return std::ranges::equal(declared, pinned, [](Dim size, int64_t pin) { return !differ(size, pin); });
+}
+
+TensorType type_of(const file::Input& input, const ImportOptions& options) {
+  if (input.kind != "tensor") unsupported("the type {} is not supported", input.kind);
+  TensorType type{element_type_from(input.element)};
+  if (input.shape) type.shape = declared_shape(*input.shape, options);
+  if (const auto pin = options.shapes.find(input.name); pin != options.shapes.end()) {
+    require(!type.shape || admits(*type.shape, pin->second), "cannot pin it to {}: it is declared as {}",
+            pin->second, type);
+    type.shape = Shape::from(pin->second);
+  }
+  return type;
+}
+
+}  // namespace
+
+ImportedModel import_model(const std::string& path, const ImportOptions& options) {
+  const file::Model model = file::read_model(path, options.limits);
+  const size_t node_count = survey(model, options.limits);
+  require(!model.graph.outputs.empty(), "the model has no outputs");
+  check_pins(model.graph.inputs, options);
+
+  auto graph = std::make_unique<compiler::Graph>(options.limits);
+  for (const file::Input& input : model.graph.inputs) {
+    with_context([&] { return text("input '{}'", input.name); },
+                 [&] { graph->add_input(input.name, type_of(input, options)); });
+  }
+  size_t nodes_left = options.limits.nodes;
+  const Frame frame{model, model.opsets, nodes_left};
+  const Lowered outputs = Scope(frame, *graph).lower(model.graph, graph->inputs());
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    graph->add_output(model.graph.outputs[index], outputs[index]);
+  }
+  graph->annotate(file::stated_sample_rates(model.metadata));
+  return {std::move(graph), node_count};
+}
+
+}  // namespace onnxplan::importer

@@ -1,5 +1,0 @@
-runtime_sources += files(
-  'attention.cc',
-  'fourier.cc',
-  'recurrent.cc',
-)

@@ -1,0 +1,89 @@
+#include "runtime/gpu/lowerings/recipe.h"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/gpu/lowerings/lowerings.h"
+#include "runtime/schedule/sum_range.h"
+
+namespace onnxplan::gpu {
+namespace {
+
+// Kernels index in 32 bits, with room for a ragged last tile.
+constexpr size_t kMostElements = size_t{1} << 30;
+
+constexpr Lowering kLowerings[] = {
+    lower_chain, lower_depthwise, lower_layer,   lower_matmul,        lower_attention,
+    lower_pool,  lower_reduce,    lower_softmax, lower_normalization, lower_dynamic_quantize,
+    lower_copy,  lower_gather,    lower_pad,     lower_resize,
+};
+
+// Packed weights are padded.
+size_t device_bytes(const PreparedValue& value) {
+  return value.is_constant() ? value.source->packing.stored_bytes(value.element, value.extents)
+                             : value.bytes();
+}
+
+bool fits(const PreparedStep& step, const DeviceInfo& device) {
+  const auto fits_value = [&](const PreparedValue* value) {
+    return value == nullptr || (value->size() < kMostElements && device_bytes(*value) <= device.max_block);
+  };
+  // Other inputs are parameters, which no kernel reads, or indices, of which it reads the low half.
+  const auto is_too_wide = [&](const PreparedValue* value) {
+    return value != nullptr && size_of(value->element) == 8 && !device.has_int64;
+  };
+  return std::all_of(step.inputs.begin(), step.inputs.end(), fits_value) &&
+         std::all_of(step.outputs.begin(), step.outputs.end(), fits_value) && !is_too_wide(step.output()) &&
+         !is_too_wide(step.input(0)) && cpu::sums_fit_32_bits(step);
+}
+
+// Each buffer in the arena takes a block, and all the others can share one.
+bool fits_blocks(const Recipe& recipe, const DeviceInfo& device) {
+  constexpr size_t kRoomForTables = 1 << 20;
+  if (recipe.has_small_kernels) return true;
+  std::set<const PreparedValue*> inside;
+  size_t blocks = 1;
+  size_t bundled = is_plain_formula(recipe.steps.front()) && recipe.steps.size() == 1 ? 0 : kRoomForTables;
+  size_t readings = 0;
+  for (const PreparedStep& step : recipe.steps) {
+    for (const PreparedValue* input : step.inputs) {
+      if (input == nullptr || inside.contains(input)) continue;
+      ++readings;
+      if (is_unchanging(*input)) {
+        bundled += device_bytes(*input) + 256;
+      } else {
+        ++blocks;
+      }
+    }
+    inside.insert(step.output());
+  }
+  const size_t most_tables = 3 * recipe.steps.size();
+  if (readings + most_tables < device.max_blocks) return true;
+  return blocks + (bundled > 0 ? 1 : 0) <= device.max_blocks && bundled <= device.max_block;
+}
+
+std::optional<Recipe> first_recipe(Steps upcoming) {
+  for (const Lowering lowering : kLowerings) {
+    if (std::optional<Recipe> recipe = lowering(upcoming)) return recipe;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Recipe> find_recipe(std::span<const PreparedStep> upcoming, const DeviceInfo& device) {
+  constexpr size_t kLookAhead = 16;
+  if (upcoming.front().input(0) == nullptr) return std::nullopt;
+  size_t usable = 0;
+  while (usable < std::min(upcoming.size(), kLookAhead) && fits(upcoming[usable], device)) ++usable;
+  while (usable > 0) {
+    std::optional<Recipe> recipe = first_recipe(upcoming.first(usable));
+    if (!recipe || recipe->scratch_bytes > device.max_block || recipe->loop_rounds > device.longest_loop)
+      break;
+    if (fits_blocks(*recipe, device)) return recipe;
+    usable = recipe->steps.size() - 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace onnxplan::gpu

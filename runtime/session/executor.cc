@@ -1,0 +1,264 @@
+#include "runtime/session/executor.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/os/float_mode.h"
+#include "runtime/session/engine.h"
+#include "runtime/session/states.h"
+#include "runtime/tensor/size_limit.h"
+
+namespace onnxplan {
+namespace {
+
+using kernels::Isa;
+
+using Bytes = std::span<const std::byte>;
+
+Bytes bytes_of(const Tensor& tensor) { return {static_cast<const std::byte*>(tensor.data), tensor.bytes()}; }
+
+bool overlap(Bytes a, Bytes b) {
+  const auto distance = [](Bytes from, Bytes to) {
+    return reinterpret_cast<uintptr_t>(to.data()) - reinterpret_cast<uintptr_t>(from.data());
+  };
+  return !a.empty() && !b.empty() && (distance(a, b) < a.size() || distance(b, a) < b.size());
+}
+
+}  // namespace
+
+std::string_view to_string(Target target) {
+  constexpr std::string_view kNames[] = {"cpu", "neon", "cl", "gles"};
+  return kNames[static_cast<size_t>(target)];
+}
+
+struct Executor::State {
+  State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
+      : owner(std::move(owner)),
+        program(program),
+        outputs(program.outputs.size()),
+        engine(program, options, outputs),
+        environment(engine.environment()),
+        inputs(program.inputs.size()),
+        read(program.inputs.size()),
+        copies(program.inputs.size()),
+        states(program) {
+    if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
+  }
+
+  const PlanValue& declared_input(size_t index) const {
+    require(index < inputs.size(), "there is no input {}: the model has {}", index, inputs.size());
+    return program.value(program.inputs[index]);
+  }
+
+  Destination& output(size_t index) {
+    require(index < outputs.size(), "there is no output {}: the model has {}", index, outputs.size());
+    return outputs[index];
+  }
+
+  // A streaming model's caller feeds outputs back as inputs, which this run is about to overwrite.
+  Tensor safe_to_read(size_t index) {
+    Tensor tensor = *inputs[index];
+    const Bytes elements = bytes_of(tensor);
+    const auto is_written = [&](const Destination& to) {
+      return overlap(elements, {to.own.data(), to.own.size()}) || overlap(elements, to.fixed);
+    };
+    if (std::ranges::any_of(outputs, is_written) || overlap(elements, given_arena))
+      tensor.data = std::memcpy(copies[index].reserve(elements.size()), tensor.data, elements.size());
+    return tensor;
+  }
+
+  // Only the run tells how much of each buffer it writes.
+  void check_bound_outputs() const {
+    const Bytes arena = given_arena.first(std::min(given_arena.size(), environment.arena.most_expected()));
+    for (size_t index = 0; index < outputs.size(); ++index) {
+      if (outputs[index].fixed.empty()) continue;
+      const Bytes written = bytes_of(engine.output(index));
+      require(!overlap(written, arena), "the buffer for output '{}' overlaps the arena", outputs[index].name);
+      for (size_t other = 0; other < index; ++other) {
+        require(outputs[other].fixed.empty() || !overlap(written, bytes_of(engine.output(other))),
+                "the buffers for the outputs '{}' and '{}' overlap", outputs[other].name,
+                outputs[index].name);
+      }
+    }
+  }
+
+  // Whatever needs memory begins here.
+  void start_states(std::span<const std::optional<Tensor>> given) {
+    environment.scratch.abandon();
+    environment.tally.start_run();
+    states.start(given, environment.limits, environment.tally);
+  }
+
+  void start_states() {
+    for (size_t index = 0; index < inputs.size(); ++index)
+      require(inputs[index] || states.holds(index), "input '{}' has not been set",
+              declared_input(index).name);
+    start_states(inputs);
+  }
+
+  // All of a run that can fail.
+  void compute() {
+    has_outputs = false;
+    const os::StandardFloatMode mode;
+    engine.make_ready();
+    const gpu::Entered entered(engine.backends().device());
+    start_states();
+    for (size_t index = 0; index < inputs.size(); ++index)
+      read[index] = states.holds(index) ? states.value(index) : safe_to_read(index);
+    while (!engine.try_to_run(read)) start_states();
+    check_bound_outputs();
+    for (size_t index = 0; index < outputs.size(); ++index)
+      states.stage(index, engine.output(index), outputs[index]);
+  }
+
+  void commit() {
+    states.commit(outputs);
+    has_outputs = true;
+  }
+
+  void cancellable(const auto& work) {
+    environment.activity.begin();
+    try {
+      work();
+    } catch (...) {
+      environment.activity.abandon();
+      // A GPU may still be reading the caller's memory.
+      if (engine.backends().gpu_is_usable()) environment.backend->wait();
+      throw;
+    }
+    environment.activity.end();
+  }
+
+  std::shared_ptr<const void> owner;
+  const Program& program;
+  std::vector<Destination> outputs;
+  Engine engine;
+  RunEnvironment& environment;
+  std::vector<std::optional<Tensor>> inputs;
+  std::vector<Tensor> read;                           // What the present run takes for them.
+  std::vector<std::optional<Tensor>> assumed_inputs;  // Kept, so that a warm prepare() allocates nothing.
+  std::vector<Buffer> copies;
+  Bytes given_arena;
+  States states;
+  bool has_outputs = false;
+};
+
+Executor::Executor(const Program& program, const ExecutorOptions& options,
+                   std::shared_ptr<const void> owner) {
+  const os::WholeFloatMode mode;  // For the workers and any driver to start in.
+  state_ = std::make_unique<State>(program, options, std::move(owner));
+}
+
+Executor::~Executor() {
+  const os::WholeFloatMode mode;
+  state_.reset();
+}
+
+void Executor::set_input(size_t index, const Tensor& tensor) {
+  const PlanValue& declared = state_->declared_input(index);
+  if (!accepts(declared.type, tensor))
+    invalid("input '{}' expects {}, but got {}", declared.name, declared.type, tensor.type());
+  check_size(tensor.type(), state_->environment.limits);
+  require(tensor.data != nullptr || tensor.size() == 0, "input '{}' has no elements to read", declared.name);
+  require(reinterpret_cast<uintptr_t>(tensor.data) % size_of(tensor.element) == 0,
+          "input '{}' is not aligned for {}", declared.name, tensor.element);
+  if (state_->states.holds(index)) {
+    state_->states.set(index, tensor);
+  } else {
+    state_->inputs[index] = tensor;
+  }
+}
+
+void Executor::bind_output(size_t index, std::span<std::byte> memory) {
+  Destination& destination = state_->output(index);
+  const ElementType element = state_->program.value(state_->program.outputs[index]).type.element;
+  require(reinterpret_cast<uintptr_t>(memory.data()) % size_of(element) == 0,
+          "the buffer for output '{}' is not aligned for {}", state_->program.output_names[index], element);
+  destination.fixed = memory;
+  destination.name = state_->program.output_names[index];
+}
+
+void Executor::set_arena(std::span<std::byte> memory) {
+  state_->environment.arena.use(memory);
+  state_->given_arena = memory;
+}
+
+void Executor::reset_state() { state_->states.reset(); }
+
+Tensor Executor::state(size_t input) {
+  const std::string_view name = state_->declared_input(input).name;
+  require(state_->states.holds(input), "input '{}' is not a state", name);
+  const os::StandardFloatMode mode;
+  if (!state_->states.has_value(input)) state_->start_states();
+  return state_->states.value(input);
+}
+
+bool Executor::prepare() {
+  const os::StandardFloatMode mode;
+  state_->has_outputs &= state_->engine.backends().gpu_is_usable();
+  state_->engine.make_ready();
+  const gpu::Entered entered(state_->engine.backends().device());
+  States& states = state_->states;
+  std::vector<std::optional<Tensor>>& inputs = state_->assumed_inputs = state_->inputs;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const TensorType& declared = state_->declared_input(index).type;
+    if (inputs[index] || states.holds(index)) continue;
+    if (!declared.is_static()) return false;
+    inputs[index] = Tensor{declared.element, declared.extents()};
+  }
+  if (!states.can_start()) return false;
+  state_->start_states(inputs);
+  for (size_t index = 0; index < inputs.size(); ++index)
+    state_->read[index] = states.holds(index) ? states.value(index) : *inputs[index];
+  state_->engine.prepare(state_->read);
+  return true;
+}
+
+void Executor::run() {
+  state_->cancellable([&] { state_->compute(); });
+  state_->commit();
+}
+
+void Executor::run(Stream& stream) {
+  const Activity& activity = state_->environment.activity;
+  state_->cancellable([&] {
+    while (stream.before_run()) {
+      activity.check();
+      state_->compute();
+      state_->commit();
+      if (!stream.after_run()) return;
+      activity.check();
+    }
+  });
+}
+
+bool Executor::cancel() { return state_->environment.activity.cancel(); }
+
+Tensor Executor::output(size_t index) const {
+  state_->output(index);
+  require(state_->has_outputs, "there are no outputs before a run has succeeded");
+  return state_->engine.output(index);
+}
+
+void Executor::set_observer(Observer* observer) { state_->environment.observer = observer; }
+const Program& Executor::program() const { return state_->engine.program(); }
+bool Executor::computes_in_half() const { return state_->engine.computes_in_half(); }
+size_t Executor::arena_bytes() const { return state_->environment.arena.most_expected(); }
+size_t Executor::scratch_bytes() const { return state_->environment.scratch.capacity(); }
+Target Executor::target() const { return state_->engine.backends().target(); }
+Target Executor::target_of(const Step& step) const {
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr && !gpu->runs_on_device(step) ? Target::kCpu : target();
+}
+bool Executor::gpu_has_folded(const PlanValue& value) const {
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr && gpu->has_folded(value);
+}
+std::optional<GpuTimes> Executor::gpu_times() const {
+  const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
+  return gpu != nullptr ? std::optional(gpu->times()) : std::nullopt;
+}
+Isa Executor::isa() const { return state_->engine.backends().cpu().isa; }
+size_t Executor::threads() const { return state_->engine.backends().cpu().pool.size(); }
+
+}  // namespace onnxplan
