@@ -27,7 +27,7 @@ ByteRegion::ByteRegion(const Inventory& model, const NodeSet& in_float)
   }
 
   const auto needs_no_floats = [&](const Use& use) {
-    return wants_bytes(use) || (use.node && use.node->op.signature().role == Role::kReadsShape);
+    return wants_bytes(use) || (use.node && use.node->op.traits().role == Role::kReadsShape);
   };
   for (NodeIndex index = 0; index < holds_.size(); ++index) {
     const Inventory::NodeEntry& entry = model.nodes()[index];

@@ -5,22 +5,12 @@
 #include "compiler/mutators/integer_nodes.h"
 #include "compiler/mutators/match.h"
 #include "compiler/quantize/movement.h"
-#include "runtime/ops/detection/roi.h"
 #include "runtime/ops/normalization/softmax.h"
-#include "runtime/ops/quantization/quantize.h"
-#include "runtime/ops/sampling/deform_conv.h"
-#include "runtime/ops/sampling/grid.h"
 
 namespace onnxplan::compiler {
 namespace {
 
 bool holds_floats(const Value* value) { return value && is_float(value->element()); }
-
-bool reads_positions(const Node& node, size_t operand) {
-  const Op& op = node.op;
-  if (op.as<ops::DeformConv>()) return operand == 2;
-  return operand == 1 && (op.as<ops::GridSample>() || op.as<ops::RoiAlign>() || op.as<ops::MaxRoiPool>());
-}
 
 // A weighted mean: attention, or a box's side that is predicted as a distribution. Most of a softmax's
 // results are far below its largest, and would round to 0.
@@ -47,16 +37,12 @@ bool transforms_coordinates(const Inventory& model, const Node& product) {
 
 bool decides_by_floats(const Node& node) {
   if (std::ranges::none_of(node.inputs, holds_floats)) return false;
-  if (const auto* unary = node.op.as<ops::Unary>()) {
-    const UnaryFunction function = unary->function.function;
-    return function == UnaryFunction::kSign || function == UnaryFunction::kFloor ||
-           function == UnaryFunction::kCeil || function == UnaryFunction::kRound;
-  }
-  if (const auto* softmax = node.op.as<ops::Softmax>()) return softmax->kind == ops::Softmax::Kind::kHardmax;
-  const Role role = node.op.signature().role;
+  const Effect effect = node.op.effect(0);
+  if (effect == Effect::kRanks || effect == Effect::kDecides) return true;
+  const Role role = node.op.traits().role;
   if (role == Role::kReadsShape || role == Role::kControlFlow) return false;
   // These integers stand for the floats.
-  if (output_of(&node) || node.op.as<ops::Quantize>() || node.op.as<ops::DynamicQuantize>()) return false;
+  if (output_of(&node) || effect == Effect::kRounds) return false;
   return !std::ranges::all_of(node.outputs, holds_floats);
 }
 
@@ -68,7 +54,7 @@ NodeSet decoding_nodes(const Inventory& model) {
       nodes.insert(index);
     const bool decides = decides_by_floats(node);
     for (size_t operand = 0; operand < node.inputs.size(); ++operand) {
-      if (node.input(operand) && (decides || reads_positions(node, operand)))
+      if (node.input(operand) && (decides || node.op.effect(operand) == Effect::kShifts))
         add_steps_since_products(model, *node.input(operand), nodes);
     }
   }

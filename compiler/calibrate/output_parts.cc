@@ -23,12 +23,9 @@ bool any_inside(const Node& node, const std::function<bool(const Node&)>& holds)
   });
 }
 
-bool is_random(const Node& node) { return node.op.signature().role == Role::kRandom; }
+bool is_random(const Node& node) { return node.op.traits().role == Role::kRandom; }
 
-bool only_picks(const Node& node) {
-  const Role role = node.op.signature().role;
-  return role == Role::kReshapes || role == Role::kMoves || node.op.as<ops::Compress>();
-}
+bool only_picks(const Node& node) { return node.op.traits().rearranges() || node.op.as<ops::Compress>(); }
 
 // Whether its float inputs' elements reach its output as they are.
 bool hands_on(const Node& node) {
@@ -54,7 +51,7 @@ class Finder {
     };
     bool may_give = true;
     for (Node& node : graph.nodes()) {
-      if (node.op.signature().role == Role::kReadsShape) continue;
+      if (node.op.traits().role == Role::kReadsShape) continue;
       const bool makes_noise = rounds(node) || any_inside(node, rounds);
       const bool reads_noise =
           std::ranges::any_of(node.inputs, [&](const Value* x) { return noisy_.contains(x); });

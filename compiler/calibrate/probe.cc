@@ -11,7 +11,8 @@ namespace {
 
 // No plan holds this operator. It hands its first input on, since an executor drops unread steps.
 struct Tap {
-  static constexpr Signature kSignature{.name = "Tap", .max_inputs = 2, .role = Role::kRandom};
+  static constexpr Signature kSignature{.name = "Tap", .max_inputs = 2};
+  static constexpr Traits kTraits{Role::kRandom, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   const Probe::Watcher* watcher = nullptr;
 
   void infer(Operands in, Results out) const { out[0] = in[0].type(); }

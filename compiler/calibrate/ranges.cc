@@ -11,9 +11,7 @@
 namespace onnxplan::compiler {
 namespace {
 
-bool only_moves(const Node& node) {
-  return node.op.signature().role == Role::kReshapes || node.op.signature().role == Role::kMoves;
-}
+bool only_moves(const Node& node) { return node.op.traits().rearranges(); }
 
 // Here the largest values are the answer, however rare: clipping them would turn a winner into a tie.
 bool holds_scores(const Value* value) {

@@ -24,7 +24,7 @@ class OwnedOutputs final : public SizedOutputs {
 bool can_evaluate(const Node& node) {
   const auto* dequantize = node.op.as<ops::Dequantize>();
   if (dequantize && dequantize->may_become_to_float(node.input(0)->element())) return false;
-  const Role role = node.op.signature().role;
+  const Role role = node.op.traits().role;
   return role != Role::kRandom && role != Role::kControlFlow &&
          std::all_of(node.inputs.begin(), node.inputs.end(),
                      [](const Value* input) { return input == nullptr || input->is_known(); });

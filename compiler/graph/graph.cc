@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "compiler/graph/inference.h"
-#include "compiler/graph/prefetcher.h"
 #include "runtime/ops/control/bodies.h"
 #include "runtime/tensor/size_limit.h"
 
@@ -200,9 +199,7 @@ void Graph::erase_if_unused(Node& node) {
 
 void Graph::sweep() {
   // Erasing reaches only backwards, so the next node is safe.
-  Prefetcher prefetcher(nodes_);
   for (auto next = nodes_.begin(); next != nodes_.end();) {
-    prefetcher.keep_ahead_of(next);
     for (const std::unique_ptr<Graph>& body : next->bodies) body->sweep();
     erase_if_unused(*next++);
   }

@@ -16,12 +16,17 @@ namespace {
 // Enough for any shape arithmetic. Larger constants wait for the folding mutator, which weighs their cost.
 constexpr int64_t kEagerElements = 1024;
 
-void run_shape_rule(const Node& node, Results results) {
+std::vector<Operand> operands_of(const Node& node) {
   std::vector<Operand> operands;
   for (const Value* input : node.inputs) {
     operands.push_back(input != nullptr ? Operand(input->type, input->elements.get(), input->entries)
                                         : Operand());
   }
+  return operands;
+}
+
+void run_shape_rule(const Node& node, Results results) {
+  std::vector<Operand> operands = operands_of(node);
   // Shape rules know nothing of where a symbol comes from.
   std::vector<Dim> target;
   if (node.op.as<ops::Reshape>() && node.input(0) && node.input(1) && !results.empty()) {
@@ -37,7 +42,7 @@ void run_shape_rule(const Node& node, Results results) {
 // Wrong sizes may be those of a path that is never taken. A missing operand is wrong on any.
 bool lacks_operands(const Node& node) {
   const Signature& form = node.op.signature();
-  const bool needs_all = form.max_inputs == kAnyNumber && form.role != Role::kControlFlow;
+  const bool needs_all = form.max_inputs == kAnyNumber && node.op.traits().role != Role::kControlFlow;
   return node.inputs.size() < form.required_inputs || node.outputs.size() < form.min_outputs ||
          std::count(node.inputs.begin(),
                     needs_all ? node.inputs.end() : node.inputs.begin() + form.required_inputs, nullptr) != 0;
@@ -140,5 +145,7 @@ TensorType with_symbols(TensorType type, const Value& value) {
   }
   return type;
 }
+
+AxisMap map_axes(const Node& node) { return node.op.map_axes(Operands(operands_of(node))); }
 
 }  // namespace onnxplan::compiler

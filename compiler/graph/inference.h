@@ -20,4 +20,7 @@ bool is_faulty(const Node& node);
 // Replaces unknown sizes by symbols of the value's own, the same each time.
 TensorType with_symbols(TensorType type, const Value& value);
 
+// How its outputs' axes follow from its inputs', as far as their types tell.
+AxisMap map_axes(const Node& node);
+
 }  // namespace onnxplan::compiler

@@ -163,8 +163,7 @@ std::vector<Entries> follow(const Node& node, std::span<const TensorType> types)
     const Shape sizes = shape_of->select(node.input(0)->type.dims());
     return {Entries(sizes.begin(), sizes.end())};
   }
-  const Role role = node.op.signature().role;
-  if (role == Role::kReshapes || role == Role::kMoves) return follow_movement(node, types, 1);
+  if (node.op.traits().rearranges()) return follow_movement(node, types, 1);
   if (node.op.as<ops::Concat>() != nullptr) return follow_movement(node, types, node.inputs.size());
   if (std::optional<Entries> entries = follow_arithmetic(node, types[0].extents()))
     return {*std::move(entries)};

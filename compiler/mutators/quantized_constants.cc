@@ -18,7 +18,7 @@ Value* evaluated_within(Builder& build, Value* value, int depth) {
   if (value->is_known()) return build.graph().add_constant(*value);
   const Node* node = value->producer;
   if (!node || depth == 0 || !value->type.is_static() || node->outputs.size() != 1) return nullptr;
-  const Role role = node->op.signature().role;
+  const Role role = node->op.traits().role;
   if (role == Role::kRandom || role == Role::kControlFlow) return nullptr;
 
   std::vector<std::optional<Tensor>> inputs;
@@ -65,7 +65,7 @@ std::vector<Affine> affines_of_rows(const Tensor& channels, const Quantization& 
 
 bool only_moves(const Node* node) {
   if (!node || node->outputs.size() != 1) return false;
-  return node->op.signature().role == Role::kReshapes || node->op.signature().role == Role::kMoves;
+  return node->op.traits().rearranges();
 }
 
 // Mirrors bytes within their range, or about 0 where that keeps a zero point of 0.

@@ -4,10 +4,6 @@
 #include <cmath>
 
 #include "compiler/mutators/match.h"
-#include "runtime/ops/indexing/selection.h"
-#include "runtime/ops/indexing/top_k.h"
-#include "runtime/ops/movement/concat.h"
-#include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/reshape.h"
 #include "runtime/ops/normalization/batch_norm.h"
 #include "runtime/ops/normalization/group_norm.h"
@@ -34,9 +30,7 @@ bool is_binary(const Node& node, std::initializer_list<BinaryFunction> functions
 }
 
 bool copies_elements(const Node& node) {
-  const Role role = node.op.signature().role;
-  return role == Role::kReshapes || role == Role::kMoves || node.op.as<ops::Concat>() ||
-         node.op.as<ops::Pad>() || node.op.as<ops::Where>() || node.op.as<ops::Cast>();
+  return node.op.traits().only_copies() || node.op.as<ops::Where>() || node.op.as<ops::Cast>();
 }
 
 // Whether a use that is_wanted reads `start`, directly or through nodes that `passes` accepts.
@@ -83,13 +77,8 @@ bool has_short_numbers(const Value* weights) {
 }  // namespace
 
 bool is_decision(const Node& node) {
-  if (const auto* cast = node.op.as<ops::Cast>()) return !is_float(cast->to);
-  if (const auto* binary = node.op.as<ops::Binary>(); binary && ops::is_comparison(binary->function))
-    return true;
-  return is_binary(node, {kMod, kFmod}) ||
-         is_unary(node, {kFloor, kCeil, kRound, kSign, kThresholdedRelu, kShrink, kIsInf}) ||
-         node.op.as<ops::ArgExtreme>() || node.op.as<ops::TopK>() || node.op.as<ops::NonZero>() ||
-         node.op.as<ops::Unique>();
+  const Effect effect = node.op.effect(0);
+  return effect == Effect::kRanks || effect == Effect::kJumps || effect == Effect::kDecides;
 }
 
 bool feeds_a_decision(const Value* value) {
@@ -123,7 +112,7 @@ bool shows_sign_of_zero(const Value* value) {
 
 bool feeds_weights_of_unknown_size(const Value* value) {
   return reaches(value, meets_weights_with_unknown_size,
-                 [](const Node& node) { return node.op.signature().role != Role::kReadsShape; });
+                 [](const Node& node) { return node.op.traits().role != Role::kReadsShape; });
 }
 
 bool gives_attention_scores(const Value* value) {

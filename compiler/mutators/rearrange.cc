@@ -100,7 +100,7 @@ Value* reshaped(Builder& build, Value* x, const Shape& to) {
 
 Value* reshape_source(const Value* value) {
   const Node* node = value ? value->producer : nullptr;
-  return node && node->op.signature().role == Role::kReshapes ? node->input(0) : nullptr;
+  return node && node->op.traits().role == Role::kReshapes ? node->input(0) : nullptr;
 }
 
 }  // namespace onnxplan::compiler

@@ -5,9 +5,6 @@
 // Transposes and reshapes, built in their cheapest form.
 namespace onnxplan::compiler {
 
-// Output axis i is input axis perm[i].
-using Permutation = PerAxis<int64_t>;
-
 Permutation identity_permutation(size_t rank);
 Permutation swap_last_two(size_t rank);
 Permutation channels_to_the_end(size_t rank);  // [0, 2, 3, 1] for an image.

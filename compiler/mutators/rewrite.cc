@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/graph/inference.h"
-#include "compiler/graph/prefetcher.h"
 #include "compiler/mutators/names.h"
 
 namespace onnxplan::compiler {
@@ -86,9 +85,7 @@ std::optional<Graph::Position> rewrite_node(Graph& graph, Node& node, Rewriter& 
 
 void rewrite_graph(Graph& graph, Rewriter& rewriter, Revisit revisit) {
   bool changed = false;
-  Prefetcher prefetcher(graph.nodes());
   for (auto position = graph.nodes().begin(); position != graph.nodes().end();) {
-    prefetcher.keep_ahead_of(position);
     Node& node = *position++;
     if (is_unread(node)) {
       graph.erase_if_unused(node);

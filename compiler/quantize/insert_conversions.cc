@@ -170,8 +170,7 @@ class Inserter {
 };
 
 bool computes_in_floats(const Node& node) {
-  const Role role = node.op.signature().role;
-  if (role != Role::kArithmetic || output_of(&node) || node.op.as<ops::ToFloat>()) return false;
+  if (!node.op.traits().makes_new_values() || output_of(&node) || node.op.as<ops::ToFloat>()) return false;
   if (node.op.as<ops::Concat>() || node.op.as<ops::Cast>()) return false;
   const auto holds_floats = [](const Value* value) { return value && is_float(value->element()); };
   return holds_floats(node.input(0)) || holds_floats(node.output());

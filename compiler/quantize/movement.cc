@@ -39,7 +39,7 @@ bool is_better_converted_last(const Node& node) {
   const Value* x = node.input(0);
   if (node.op.as<ops::Concat>() || x->is_known() || bytes_behind(x)) return false;
   if (!x->producer) return true;
-  const bool may_drop_elements = node.op.signature().role == Role::kMoves &&
+  const bool may_drop_elements = node.op.traits().role == Role::kMoves &&
                                  (!x->type.shape || !node.output()->type.shape ||
                                   element_count(x->type.dims()) != element_count(node.output()->type.dims()));
   return may_drop_elements || !sole_producer(x);
@@ -50,7 +50,7 @@ bool is_better_converted_last(const Node& node) {
 size_t picked_inputs(const Node& node) {
   const Op& op = node.op;
   if (op.as<ops::Concat>()) return node.inputs.size();
-  if (op.signature().role == Role::kReshapes || op.signature().role == Role::kMoves) return 1;
+  if (op.traits().rearranges()) return 1;
   if (op.as<ops::Pad>()) return filling_of(node) ? 1 : 0;
   if (const auto* pool = op.as<ops::Pool>()) {
     return pool->kind == ops::Pool::Kind::kMax && node.outputs.size() == 1 ? 1 : 0;

@@ -134,7 +134,7 @@ void convolve_rows(const DepthwiseRows& job) {
     const size_t end = smaller(top + height.taps, height.pad + height.input);
     row.tap_rows = end > begin ? end - begin : 0;
     if (row.tap_rows != 0) {
-      row.in = job.in.data + (begin - height.pad - job.first_input_row) * job.width.input * job.in.pitch;
+      row.in = job.in.data + (begin - height.pad) * job.width.input * job.in.pitch;
       row.weights = job.panels + (begin - top) * job.width.taps * kPanelWidth;
     }
     kernel(job, row);

@@ -29,8 +29,7 @@ struct DepthwiseRows {
   size_t first_row = 0;
   size_t rows = 0;
 
-  Source in;                     // The first pixel of input row `first_input_row`.
-  size_t first_input_row = 0;    // Rows above it are not read.
+  Source in;                     // The image's first pixel.
   const float* zeros = nullptr;  // `channels` of them.
   const float* panels = nullptr;
   const float* bias = nullptr;

@@ -10,7 +10,6 @@
 #include "kernels/float/recurrent_cell.h"
 #include "kernels/float/reduction.h"
 #include "kernels/float/winograd.h"
-#include "kernels/isa.h"
 #include "kernels/matrix.h"
 
 namespace onnxplan::kernels {
@@ -76,8 +75,5 @@ struct FloatKernels {
   // `extent` is the input's. It moves bits, so it serves any element of four bytes.
   void (*transpose)(Extent extent, Source in, Destination out);
 };
-
-// The best kernels that `isa` includes. The caller knows that the processor has it.
-const FloatKernels& float_kernels(Isa isa);
 
 }  // namespace onnxplan::kernels

@@ -38,7 +38,7 @@ ONNXPLAN_INLINE inline Halves sigmoid(Halves x) {
 void unary_in_floats(const Activation& activation, Extent extent, HalfSource in, HalfDestination out) {
   constexpr size_t kBlock = 512;
   float numbers[kBlock];
-  const FloatKernels& floats = float_kernels(kFloatIsa);
+  const FloatKernels& floats = float_kernels();
   for (size_t row = 0; row < extent.rows; ++row) {
     for (size_t column = 0; column < extent.columns; column += kBlock) {
       const Extent block{1, smaller(kBlock, extent.columns - column)};

@@ -6,9 +6,13 @@
 
 #include <immintrin.h>
 
+#include "kernels/float/float_kernels.h"
 #include "kernels/half/half_kernels.h"
-#include "kernels/isa.h"
 #include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::avx2 {
+extern const FloatKernels kFloatKernels;
+}
 
 namespace onnxplan::kernels::half {
 
@@ -21,7 +25,7 @@ struct Halves {
 };
 
 inline constexpr size_t kHalfLanes = 8;
-inline constexpr Isa kFloatIsa = Isa::kAvx2;
+inline const FloatKernels& float_kernels() { return avx2::kFloatKernels; }  // For steps in fp32 on the way.
 
 inline EightFloats floats_of(Halves x) { return _mm256_cvtph_ps(__builtin_bit_cast(__m128i, x.bits)); }
 inline Halves rounded(EightFloats x) {

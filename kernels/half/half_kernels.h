@@ -97,7 +97,7 @@ struct HalfKernels {
   void (*transpose)(Extent extent, HalfSource in, HalfDestination out);  // `extent` is the input's.
 };
 
-// On AArch64 they need HWCAP_ASIMDHP. On x86 they are an emulation, which needs AVX2 and F16C.
+// On x86 they are an emulation.
 namespace half {
 extern const HalfKernels kHalfKernels;
 }

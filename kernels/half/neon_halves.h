@@ -2,16 +2,20 @@
 
 // Arm's vectors of f16. This file also documents what emulated_halves.h provides, beside + - * and /.
 
+#include "kernels/float/float_kernels.h"
 #include "kernels/half/half_kernels.h"
-#include "kernels/isa.h"
 #include "kernels/simd/vector.h"
+
+namespace onnxplan::kernels::neon {
+extern const FloatKernels kFloatKernels;
+}
 
 namespace onnxplan::kernels::half {
 
 using Halves = float16x8_t;
 
 inline constexpr size_t kHalfLanes = 8;
-inline constexpr Isa kFloatIsa = Isa::kNeon;  // For what is computed in fp32 on the way.
+inline const FloatKernels& float_kernels() { return neon::kFloatKernels; }  // For steps in fp32 on the way.
 
 inline Halves splat_half(float x) { return vdupq_n_f16(static_cast<float16_t>(x)); }
 inline Halves repeat(const Half* from) { return vreinterpretq_f16_u16(vld1q_dup_u16(from)); }

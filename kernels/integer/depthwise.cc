@@ -190,7 +190,7 @@ template <class Taps, size_t Size, size_t Stride>
   const Rounder round_to_bytes(rounding);
   for (size_t row = 0; row < job.rows; ++row) {
     uint8_t* out = job.out.data + row * job.width.output * job.out.pitch;
-    for (size_t block = 0; block * kByteLanes < job.channels; ++block) {
+    for (size_t block = job.first_channel / kByteLanes; block * kByteLanes < job.channels; ++block) {
       const size_t channel = first_channel(block, job.channels);
       Slider<Taps, Size, Stride>(job, blocks + block * block_size<Taps>({Size, Size}), channel,
                                  job.first_row + row)

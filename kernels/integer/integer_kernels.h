@@ -4,7 +4,6 @@
 #include "kernels/integer/tiles/product.h"
 #include "kernels/integer/windows.h"
 #include "kernels/integer/winograd.h"
-#include "kernels/isa.h"
 
 namespace onnxplan::kernels {
 
@@ -51,8 +50,5 @@ struct IntegerKernels {
 
   void (*transpose)(Extent extent, ByteSource in, ByteDestination out);  // `extent` is the input's.
 };
-
-// The best kernels that `isa` includes. The caller knows that the processor has it.
-const IntegerKernels& integer_kernels(Isa isa);
 
 }  // namespace onnxplan::kernels

@@ -36,6 +36,8 @@ struct DepthwiseLayer {
   bool has_centred_weights = false;  // Their zero points are mid-range, so `weights` all fit a signed byte.
 };
 
+inline constexpr size_t kMostByteLanes = 64;  // Only vectors of this width can be partly used.
+
 // Some output rows of one image, for the layers that IntegerKernels::slides accepts.
 struct SlidingRows {
   WindowAxis height;
@@ -48,6 +50,7 @@ struct SlidingRows {
   bool is_signed = false;
   const uint8_t* padding = nullptr;  // One pixel.
   ByteDestination out;               // The first pixel of row `first_row`.
+  size_t first_channel = 0;          // Those before it are left alone. A multiple of kMostByteLanes.
 };
 
 }  // namespace onnxplan::kernels

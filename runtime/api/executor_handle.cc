@@ -9,7 +9,7 @@ using namespace onnxplan::api;
 
 // The API's numbers are fixed. These hold the runtime's own to them.
 static_assert(static_cast<int>(Target::kGles) == ONNXPLAN_TARGET_GLES);
-static_assert(static_cast<int>(kernels::Isa::kI8mm) == ONNXPLAN_ISA_I8MM - ONNXPLAN_ISA_SCALAR);
+static_assert(kernels::kInstructionSets[ONNXPLAN_ISA_I8MM - ONNXPLAN_ISA_SCALAR].name == "i8mm");
 static_assert(kAlignment == ONNXPLAN_ARENA_ALIGNMENT);
 static_assert(static_cast<int>(Tuning::kExhaustive) == ONNXPLAN_TUNING_EXHAUSTIVE);
 
@@ -30,7 +30,7 @@ ExecutorOptions executor_options(const onnxplan_executor_options& options, AppLo
   if (options.target < 0 || options.target > ONNXPLAN_TARGET_GLES) {
     unsupported("this release does not know the target {}", options.target);
   }
-  if (options.isa < 0 || options.isa > ONNXPLAN_ISA_I8MM) {
+  if (options.isa < 0 || options.isa > std::ssize(kernels::kInstructionSets)) {
     unsupported("this release does not know the instruction set {}", options.isa);
   }
   const bool verbose = (options.flags & ONNXPLAN_EXECUTOR_VERBOSE) != 0;
@@ -41,7 +41,7 @@ ExecutorOptions executor_options(const onnxplan_executor_options& options, AppLo
                          .log = log.from_level(verbose ? Log::Level::kDebug : Log::Level::kWarning),
                          .gpu = gpu_options(options)};
   if (options.isa != ONNXPLAN_ISA_BEST)
-    result.isa = static_cast<kernels::Isa>(options.isa - ONNXPLAN_ISA_SCALAR);
+    result.isa = &kernels::kInstructionSets[options.isa - ONNXPLAN_ISA_SCALAR];
   return result;
 }
 
@@ -176,7 +176,8 @@ onnxplan_target onnxplan_executor_target(const onnxplan_executor* executor) {
 }
 
 onnxplan_isa onnxplan_executor_isa(const onnxplan_executor* executor) {
-  return executor ? static_cast<onnxplan_isa>(executor->executor.isa()) + ONNXPLAN_ISA_SCALAR
+  return executor ? static_cast<onnxplan_isa>(&executor->executor.isa() - kernels::kInstructionSets) +
+                        ONNXPLAN_ISA_SCALAR
                   : ONNXPLAN_ISA_BEST;
 }
 

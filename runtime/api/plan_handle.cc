@@ -17,10 +17,9 @@ TensorType type_as_read(const Program& program, ValueId input) {
   std::optional<Affine> meaning;
   for (const Step& step : program.steps) {
     if (step.inputs.empty() || std::ranges::count(same_bytes, step.inputs[0]) == 0) continue;
-    const Role role = step.op.signature().role;
-    if (role == Role::kMoves || role == Role::kReshapes)
+    if (step.op.traits().rearranges())
       same_bytes.insert(same_bytes.end(), step.outputs.begin(), step.outputs.end());
-    if (role != Role::kReinterprets || step.outputs.empty()) continue;
+    if (step.op.traits().role != Role::kReinterprets || step.outputs.empty()) continue;
     const Affine read = program.value(step.outputs[0]).type.quantization.at(0);
     if (meaning.value_or(read) != read) return type;
     meaning = read;

@@ -1,40 +1,67 @@
 #include "runtime/cpu/cpu_backend.h"
 
+#include "runtime/cpu/chain_call.h"
+#include "runtime/cpu/float/lowerings.h"
 #include "runtime/cpu/half/lowerings.h"
-#include "runtime/cpu/lowerings.h"
-#include "runtime/schedule/batch_groups.h"
+#include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/movement/lowerings.h"
+#include "runtime/cpu/plain/lowerings.h"
+#include "runtime/cpu/sequence/lowerings.h"
+#include "runtime/schedule/image_groups.h"
 
 namespace onnxplan::cpu {
+namespace {
+
+// Most lowerings vanish from a build for given plans with their operator: see Op::as. These go with their
+// type.
+constexpr bool kHasHalves = kernels::is_kept("f16");
+constexpr bool kHasBytes = kernels::is_kept("8-bit");
+
+template <class Row, size_t Count>
+CallPtr first_call(const Row (&lowerings)[Count], const auto& steps, CpuContext& cpu) {
+  for (const Row& lowering : lowerings) {
+    if (CallPtr call = lowering(steps, cpu)) return call;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 std::unique_ptr<Call> CpuBackend::lower(std::span<const PreparedStep> upcoming) {
-  CallPtr call = find_call(upcoming);
-  if constexpr (kernels::is_kept("f16")) return watch_half_range(std::move(call), context_);
-  return call;
+  CallPtr call = reference_kernels_ ? nullptr : find_call(upcoming);
+  if (!call) call = lower_to_reference(upcoming.front(), context_);
+  return kHasHalves ? watch_half_range(std::move(call), context_) : std::move(call);
 }
 
 CallPtr CpuBackend::find_call(std::span<const PreparedStep> upcoming) {
-  if (!reference_kernels_) {
-    for (const Fusion fusion : fusions()) {
-      if (CallPtr call = fusion ? fusion(upcoming, context_) : nullptr) return call;
-    }
-    for (const Lowering lowering : lowerings()) {
-      if (CallPtr call = lowering ? lowering(upcoming.front(), context_) : nullptr) return call;
-    }
-  }
-  return lower_to_reference(upcoming.front(), context_);
+  const PreparedStep& step = upcoming.front();
+  constexpr bool kHasConv = kernels::is_kept("Conv");
+  CallPtr call = kHasConv ? first_call(kFloatFusions, upcoming, context_) : nullptr;
+  if (!call) call = lower_parts(step, context_);  // A copy that may cost nothing beats any kernel.
+  if (!call) call = first_call(kFloatLowerings, step, context_);
+  if (!call && kHasHalves && context_.halves) call = first_call(kHalfLowerings, step, context_);
+  if (!call && kHasBytes) call = first_call(kByteLowerings, step, context_);
+  if (!call) call = first_call(kSequenceLowerings, step, context_);
+  if (!call) call = first_call(kMovementLowerings, step, context_);
+  return call ? std::move(call) : lower_loop(step, context_);
 }
 
-void CpuBackend::rearrange(Segment& segment) const {
-  // The same for any number of threads: a group's size helps to pick its kernels, and so its rounding.
-  constexpr size_t kCacheBytes = size_t{2} << 20;
+void CpuBackend::rearrange_steps(Segment& segment) {
   if constexpr (kernels::is_kept("Split") && kernels::is_kept("Concat")) {
-    if (!reference_kernels_) run_batches_in_groups(segment, kCacheBytes);
+    if (!reference_kernels_) repeat_for_image_groups(segment, context_.caches);
   }
 }
 
+void CpuBackend::combine_calls(Segment& segment) { join_chains(segment, context_); }
+
+// The rest run on the fp32 kernels between casts, which costs far less than a reference kernel would.
 bool CpuBackend::prefers_half(const Program& program, const Step& step) const {
-  constexpr bool kHasHalfSteps = kernels::is_kept("f16");
-  return kHasHalfSteps && !reference_kernels_ && runs_well_in_half(program, step, context_);
+  if (!kHasHalves || reference_kernels_ || context_.halves == nullptr) return false;
+  const auto takes = [&](const HalfLowering& lowering) {
+    return lowering.will_take(program, step, context_);
+  };
+  return step.op.traits().only_copies() ||
+         std::ranges::any_of(kHalfLowerings, takes);  // Copies serve any width.
 }
 
 }  // namespace onnxplan::cpu

@@ -7,13 +7,15 @@ namespace onnxplan::cpu {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(kernels::Isa isa, size_t threads, const kernels::HalfKernels* halves, bool reference_kernels)
-      : context_(isa, threads, halves), reference_kernels_(reference_kernels) {}
+  CpuBackend(kernels::Features features, size_t threads, const os::Caches& caches, bool reference_kernels)
+      : context_(features, threads, caches), reference_kernels_(reference_kernels) {}
 
   std::unique_ptr<Call> lower(std::span<const PreparedStep> upcoming) override;
-  void rearrange(Segment& segment) const override;
+  void rearrange_steps(Segment& segment) override;
+  void combine_calls(Segment& segment) override;
   bool prefers_half(const Program& program, const Step& step) const override;
 
+  CpuContext& context() { return context_; }
   const CpuContext& context() const { return context_; }
 
  private:

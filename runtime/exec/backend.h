@@ -20,8 +20,9 @@ class Backend {
   // Steps whose inputs are all known are computed as they are prepared, up to this size of result. Every
   // recent segment holds a copy.
   virtual size_t most_folded_bytes() const { return size_t{32} << 10; }
-  // May rewrite a segment's steps before they are lowered.
-  virtual void rearrange(Segment& /*segment*/) const {}
+  // These may rewrite a segment's steps before they are lowered, and its calls afterwards.
+  virtual void rearrange_steps(Segment& /*segment*/) {}
+  virtual void combine_calls(Segment& /*segment*/) {}
   // Sees a segment once its values have their places. Those in the arena have `arena` as their base.
   virtual void complete(Segment& /*segment*/, void* const* /*arena*/) {}
   // Returns when the calls that have run have finished their work.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/base/scratch.h"
-#include "runtime/exec/prepared_step.h"
+#include "runtime/exec/region.h"
 
 namespace onnxplan {
 
@@ -31,6 +31,15 @@ class Call {
   // Must not touch the heap. Values that pass only between fused steps have no place.
   virtual void run(Scratch& scratch) = 0;
 
+  // In place of run(), a call that has cuts may be asked for its output a region at a time. begin() comes
+  // first, and returns the bytes of `memory` that each worker needs. compute() runs on any worker and must
+  // not throw. `in` is the first input and `out` the output, but only the region and what it reads need to be
+  // there.
+  virtual Cuts cuts() const { return {}; }
+  virtual size_t begin(Rows /*in*/, Scratch& /*scratch*/) { return 0; }
+  virtual void compute(const Region& /*region*/, Rows /*in*/, Rows /*out*/, std::byte* /*memory*/) {}
+  virtual void end() {}
+
   // What the memory planner may do.
   virtual bool accepts_pitch(const PreparedValue& /*value*/) const { return false; }
   // Whether the first output may take the very place of an input with the same size and element width.
@@ -43,6 +52,7 @@ class Call {
 
   std::span<const PreparedStep> steps() const { return steps_; }
   const PreparedStep& step() const { return steps_.front(); }
+  PreparedValue& result() const { return *steps_.back().output(); }
   const std::string& kernel() const { return kernel_; }
 
  private:

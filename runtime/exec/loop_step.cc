@@ -49,8 +49,7 @@ class Stack {
 };
 
 bool draws_random_numbers(const Step& step) {
-  return step.op.signature().role == Role::kRandom ||
-         std::ranges::any_of(step.bodies, [](const Program& body) {
+  return step.op.traits().role == Role::kRandom || std::ranges::any_of(step.bodies, [](const Program& body) {
            return std::ranges::any_of(body.steps, draws_random_numbers);
          });
 }

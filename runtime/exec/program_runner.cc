@@ -106,13 +106,14 @@ const Segment* ProgramRunner::segment_at(size_t first) {
 std::unique_ptr<Segment> ProgramRunner::prepare_segment(size_t first) {
   auto segment = std::make_unique<Segment>();
   resolve_steps(state_, first, environment_, *segment);
-  environment_.backend->rearrange(*segment);
+  environment_.backend->rearrange_steps(*segment);
   for (std::span<const PreparedStep> upcoming = segment->steps; !upcoming.empty();) {
     environment_.activity.check();
     segment->calls.push_back(with_context([&] { return describe(upcoming.front()); },
                                           [&] { return environment_.backend->lower(upcoming); }));
     upcoming = upcoming.subspan(segment->calls.back()->steps().size());
   }
+  environment_.backend->combine_calls(*segment);
   plan_memory(*segment, state_.slots, environment_.arena.base());
   count_memory(*segment);
   environment_.backend->complete(*segment, environment_.arena.base());

@@ -136,7 +136,7 @@ class Resolver {
   }
 
   bool can_fold(const PreparedStep& step) const {
-    const Role role = step.step->op.signature().role;
+    const Role role = step.step->op.traits().role;
     if (role == Role::kReadsShape) return true;
     return role != Role::kRandom &&
            std::all_of(step.inputs.begin(), step.inputs.end(), [&](const PreparedValue* input) {
@@ -150,7 +150,7 @@ class Resolver {
     const Op& op = step.step->op;
     std::vector<std::optional<Tensor>> inputs;
     for (PreparedValue* input : step.inputs) {
-      if (input != nullptr && op.signature().role != Role::kReadsShape) pin(*input);
+      if (input != nullptr && op.traits().role != Role::kReadsShape) pin(*input);
       inputs.push_back(input != nullptr ? std::optional(input->known_tensor()) : std::nullopt);
     }
     std::vector<MutableTensor> outputs;

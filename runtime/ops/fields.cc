@@ -7,16 +7,11 @@
 namespace onnxplan {
 namespace {
 
-constexpr std::string_view kUnaryNames[] = {
-    "Identity", "Relu",   "Clip",       "LeakyRelu",  "HardSigmoid", "HardSwish",
-    "Sigmoid",  "Swish",  "Tanh",       "Gelu",       "GeluTanh",    "Elu",
-    "Selu",     "Celu",   "Mish",       "Softplus",   "Softsign",    "ThresholdedRelu",
-    "Shrink",   "Affine", "Abs",        "Neg",        "Sign",        "Floor",
-    "Ceil",     "Round",  "Reciprocal", "Sqrt",       "Exp",         "Expm1",
-    "Log",      "Log1p",  "Erf",        "Sin",        "Cos",         "Tan",
-    "Asin",     "Acos",   "Atan",       "Sinh",       "Cosh",        "Asinh",
-    "Acosh",    "Atanh",  "Not",        "BitwiseNot", "IsNaN",       "IsInf"};
-static_assert(std::size(kUnaryNames) == static_cast<size_t>(kernels::UnaryFunction::kIsInf) + 1);
+constexpr auto kUnaryNames = [] {
+  std::array<std::string_view, std::size(kernels::unary_definitions::kAll)> names;
+  std::ranges::transform(kernels::unary_definitions::kAll, names.begin(), &kernels::UnaryDefinition::name);
+  return names;
+}();
 
 }  // namespace
 

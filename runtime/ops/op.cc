@@ -35,7 +35,7 @@ void Op::infer(Operands in, Results out) const {
   const Signature& form = signature();
   check_count(in.size(), form.required_inputs, form.max_inputs, "inputs");
   check_count(out.size(), form.min_outputs, form.max_outputs, "outputs");
-  const bool needs_all = form.max_inputs == kAnyNumber && form.role != Role::kControlFlow;
+  const bool needs_all = form.max_inputs == kAnyNumber && traits().role != Role::kControlFlow;
   for (size_t index = 0; index < (needs_all ? in.size() : form.required_inputs); ++index) {
     require(in[index].present(), "input {} is missing", index);
   }
@@ -44,9 +44,34 @@ void Op::infer(Operands in, Results out) const {
     definition_->infer(attributes_.get(), in, out);
   } catch (const Unresolved&) {  // NOLINT(bugprone-empty-catch): the rest stays unknown until run time.
   }
-  if (form.role == Role::kReshapes || form.role == Role::kMoves) {
+  if (traits().rearranges()) {
     for (TensorType& result : out) keep_quantization(in[0], result);
   }
+}
+
+AxisMap Op::map_axes(Operands in) const try {
+  if (traits().reach == Reach::kMapped) return definition_->axes(attributes_.get(), in);
+  if (traits().reach == Reach::kAnywhere) return {};
+  size_t rank = 0;
+  for (const Operand& input : in) rank = std::max(rank, input.rank());
+  return {.axes = PerAxis<AxisMap::Axis>(rank), .data_inputs = in.size(), .in_any_order = true};
+} catch (const Unresolved&) {
+  return {};
+}
+
+std::optional<Op> Op::permuted(const Permutation& perm) const {
+  if (definition_->permute == nullptr) return std::nullopt;
+  Op copy(*definition_, attributes_.get());
+  return definition_->permute(copy.attributes_.get(), perm) ? std::optional(copy) : std::nullopt;
+}
+
+Effect Op::effect(size_t operand) const {
+  return definition_->effect != nullptr ? definition_->effect(attributes_.get(), operand) : traits().effect;
+}
+
+kernels::Activation Op::activation() const {
+  return definition_->activation != nullptr ? definition_->activation(attributes_.get())
+                                            : kernels::Activation{};
 }
 
 void Op::run(Inputs in, Outputs out, Scratch& scratch) const {

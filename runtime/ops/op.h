@@ -7,22 +7,11 @@
 #include "runtime/base/scratch.h"
 #include "runtime/ops/fields.h"
 #include "runtime/ops/operands.h"
+#include "runtime/ops/traits.h"
 
 namespace onnxplan {
 
 inline constexpr size_t kAnyNumber = SIZE_MAX;
-
-// How the compiler and the executor may treat an operator, beyond its shape rule. Reshapes and moves keep a
-// per-tensor quantization.
-enum class Role : uint8_t {
-  kArithmetic,
-  kReshapes,      // The output is the first input's bytes.
-  kReinterprets,  // The same, and only the quantization changes.
-  kMoves,         // Outputs are copies of the first input's elements; other inputs only say which.
-  kReadsShape,    // The output depends on the input's shape alone.
-  kRandom,        // Two runs differ, so it is never folded or shared.
-  kControlFlow,   // Has bodies, which the executor runs.
-};
 
 struct Signature {
   std::string_view name;  // As plans spell it.
@@ -30,17 +19,21 @@ struct Signature {
   size_t max_inputs = required_inputs;  // With kAnyNumber, none may be left out (control flow aside).
   size_t min_outputs = 1;
   size_t max_outputs = min_outputs;
-  Role role = Role::kArithmetic;
-  bool has_weights = false;  // Input 1 is [outputs, inputs, taps...], and a plan may hold it packed.
+  bool has_weights = false;         // Input 1 is [outputs, inputs, taps...], and a plan may hold it packed.
+  size_t half_inputs = kAnyNumber;  // In f16, later inputs stay f32: sizes and masks need its range.
 };
 
 // An operator is a struct of its attributes, with:
 //
 //   static constexpr Signature kSignature;
-//   void attributes(Fields& field);                          // If it has any.
-//   std::string_view label() const;                          // If one operator goes by several names.
-//   void infer(Operands in, Results out) const;              // The one shape rule.
+//   static constexpr Traits kTraits;
+//   void attributes(Fields& field);                            // If it has any.
+//   std::string_view label() const;                            // If one operator goes by several names.
+//   void infer(Operands in, Results out) const;                // The one shape rule.
 //   void run(Inputs in, Outputs out, Scratch& scratch) const;  // The reference kernel.
+//   AxisMap map_axes(Operands in) const;                       // With Reach::kMapped. It may be empty.
+//   bool permute(const Permutation& perm);                     // If attributes name axes: see Op::permuted.
+//   Effect effect(size_t operand) const;                       // With Effect::kVaries.
 //
 // The shape rule is also the safety check: whatever it accepts, every kernel must run within bounds. Kernels
 // check only indices that arrive as data, and take memory from `scratch`, never the heap. Where only running
@@ -49,6 +42,7 @@ struct Signature {
 // OpDefinition is such a struct with its type erased.
 struct OpDefinition {
   Signature signature;
+  Traits traits;
   void* (*create)(const void* original);  // A copy, or the defaults given null.
   void (*destroy)(void* op);
   void (*attributes)(void* op, Fields& field);
@@ -56,12 +50,17 @@ struct OpDefinition {
   void (*infer)(const void* op, Operands in, Results out);
   void (*run)(const void* op, Inputs in, Outputs out, Scratch& scratch);
   void (*run_sized)(const void* op, Inputs in, SizedOutputs& out, Scratch& scratch);
+  AxisMap (*axes)(const void* op, Operands in);
+  bool (*permute)(void* op, const Permutation& perm);
+  Effect (*effect)(const void* op, size_t operand);
+  kernels::Activation (*activation)(const void* op);
 };
 
 template <class T>
 constexpr OpDefinition define_op() {
   OpDefinition definition{
       .signature = T::kSignature,
+      .traits = T::kTraits,
       .create = [](const void* from) -> void* {
         return from ? new T(*static_cast<const T*>(from)) : new T();
       },
@@ -78,11 +77,19 @@ constexpr OpDefinition define_op() {
     definition.run = [](const void* op, Inputs in, Outputs out, Scratch& scratch) {
       static_cast<const T*>(op)->run(in, out, scratch);
     };
-  } else if constexpr (T::kSignature.role != Role::kControlFlow) {
+  } else if constexpr (T::kTraits.role != Role::kControlFlow) {
     definition.run_sized = [](const void* op, Inputs in, SizedOutputs& out, Scratch& scratch) {
       static_cast<const T*>(op)->run(in, out, scratch);
     };
   }
+  if constexpr (T::kTraits.reach == Reach::kMapped)
+    definition.axes = [](const void* op, Operands in) { return static_cast<const T*>(op)->map_axes(in); };
+  if constexpr (requires { &T::permute; })
+    definition.permute = [](void* op, const Permutation& perm) { return static_cast<T*>(op)->permute(perm); };
+  if constexpr (T::kTraits.effect == Effect::kVaries)
+    definition.effect = [](const void* op, size_t input) { return static_cast<const T*>(op)->effect(input); };
+  if constexpr (requires { kernels::Activation(T().activation); })
+    definition.activation = [](const void* op) { return static_cast<const T*>(op)->activation; };
   return definition;
 }
 
@@ -103,6 +110,7 @@ class Op {
 
   const OpDefinition& definition() const { return *definition_; }
   const Signature& signature() const { return definition_->signature; }
+  const Traits& traits() const { return definition_->traits; }
   std::string_view label() const;  // For people: "Relu" where the signature says "Unary".
 
   // Null for any other operator.
@@ -117,6 +125,13 @@ class Op {
 
   // Checks the inputs against the signature, and runs the shape rule as far as it gets.
   void infer(Operands in, Results out) const;
+
+  // It has no axes if nothing is promised, or too little is known. The shape rule has accepted `in`.
+  AxisMap map_axes(Operands in) const;
+  // The operator that reads x where this one reads Transpose(x, perm), if its attributes can say that.
+  std::optional<Op> permuted(const Permutation& perm) const;
+  Effect effect(size_t operand) const;
+  kernels::Activation activation() const;  // What it applies to its results last, if anything.
 
   bool sizes_its_outputs() const { return definition_->run_sized != nullptr; }
   void run(Inputs in, Outputs out, Scratch& scratch) const;

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -18,34 +19,47 @@
 namespace onnxplan::os {
 namespace {
 
-using kernels::Isa;
-
-Isa detect_isa() {
-#if defined(__x86_64__)
-  // These also check that the operating system saves the wide registers.
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kScalar;
-  if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
-      !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl")) {
-    return Isa::kAvx2;
-  }
-  return __builtin_cpu_supports("avx512vnni") ? Isa::kVnni : Isa::kAvx512;
-#elif defined(__aarch64__)
-  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) == 0) return Isa::kNeon;
-  return (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0 ? Isa::kI8mm : Isa::kDot;
-#else
-  return Isa::kScalar;
-#endif
-}
-
-// The first number in one of a core's files under /sys, or -1.
-long core_property(int core, std::string_view name) {
+// The first line of one of a core's files under /sys, or nothing.
+std::string core_file(int core, std::string_view name) {
   std::FILE* file = std::fopen(text("/sys/devices/system/cpu/cpu{}/{}", core, name).c_str(), "re");
-  if (file == nullptr) return -1;
-  char line[32] = {};
+  if (file == nullptr) return "";
+  char line[512] = {};
   const bool read = std::fgets(line, sizeof line, file) != nullptr;
   std::fclose(file);
-  return read ? std::strtol(line, nullptr, 10) : -1;
+  return read ? line : "";
+}
+
+// Its first number, or -1.
+long core_property(int core, std::string_view name) {
+  const std::string line = core_file(core, name);
+  return line.empty() ? -1 : std::strtol(line.c_str(), nullptr, 10);
+}
+
+// How many hardware threads a mask in hexadecimal names.
+size_t threads_in(int core, std::string_view name) {
+  size_t count = 0;
+  for (const char digit : core_file(core, name))
+    count += std::popcount(std::strtoul(std::string(1, digit).c_str(), nullptr, 16));
+  return std::max<size_t>(count, 1);
+}
+
+// Of the last core that the process may use: where cores differ, Arm's big ones come last.
+Caches read_caches() {
+  cpu_set_t allowed;
+  Caches caches;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return caches;
+  int core = CPU_SETSIZE - 1;
+  while (core > 0 && !CPU_ISSET(core, &allowed)) --core;
+  // Linux lists the first-level caches of data and of instructions, and then the second level. Sizes are in
+  // KiB.
+  if (const long size = core_property(core, "cache/index0/size"); size > 0)
+    caches.first = std::clamp<size_t>(size, 16, 128) << 10;
+  if (const long size = core_property(core, "cache/index2/size"); size > 0) {
+    const size_t share =
+        size * threads_in(core, "topology/thread_siblings") / threads_in(core, "cache/index2/shared_cpu_map");
+    caches.second = std::clamp<size_t>(share, 128, 2048) << 10;
+  }
+  return caches;
 }
 
 // The cores that the process may use, less the little ones, which would slow a run down.
@@ -70,35 +84,33 @@ size_t big_core_count() {
 
 }  // namespace
 
-Isa best_isa() {
-  static const Isa best = detect_isa();
-  return best;
-}
-
-bool supports(Isa isa) {
-  const Isa best = best_isa();
-  return isa == Isa::kScalar || (isa <= best && (isa >= Isa::kNeon) == (best >= Isa::kNeon));
-}
-
-bool has_half_arithmetic() {
-#if defined(__aarch64__)
-  return (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0;
-#else
-  return false;
-#endif
-}
-
-bool can_emulate_halves() {
+kernels::Features processor_features() {
+  using enum kernels::Feature;
+  kernels::Features found;
+  [[maybe_unused]] const auto add = [&](kernels::Feature feature, bool is_there) {
+    if (is_there) found = found | kernels::Features{feature};
+  };
 #if defined(__x86_64__)
-  return best_isa() >= Isa::kAvx2 && __builtin_cpu_supports("f16c");
-#else
-  return false;
+  // These also check that the operating system saves the wide registers.
+  __builtin_cpu_init();
+  add(kSse2, true);
+  add(kAvx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+  add(kF16c, __builtin_cpu_supports("f16c"));
+  add(kAvx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+  add(kAvx512Vnni, __builtin_cpu_supports("avx512vnni"));
+#elif defined(__aarch64__)
+  add(kNeon, true);
+  add(kHalves, (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0);
+  add(kDot, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0);
+  add(kI8mm, (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0);
 #endif
+  return found;
 }
 
-std::string_view name_of(Isa isa) {
-  constexpr std::string_view kNames[] = {"scalar", "avx2", "avx512", "vnni", "neon", "dot", "i8mm"};
-  return kNames[static_cast<size_t>(isa)];
+Caches processor_caches() {
+  static const Caches caches = read_caches();
+  return caches;
 }
 
 size_t processor_count() {

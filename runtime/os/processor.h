@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 
-#include "kernels/isa.h"
+#include "kernels/dispatch/features.h"
 
 namespace onnxplan::os {
 
-bool supports(kernels::Isa isa);
-kernels::Isa best_isa();
-bool has_half_arithmetic();                  // On vectors of f16, which only AArch64 builds use.
-bool can_emulate_halves();                   // It is an x86 that has AVX2, and converts to f16.
-std::string_view name_of(kernels::Isa isa);  // As the command line spells it.
+kernels::Features processor_features();
+
+// One core's share of the data caches, in bytes. The defaults stand in where the system does not say.
+struct Caches {
+  size_t first = size_t{32} << 10;
+  size_t second = size_t{512} << 10;
+};
+Caches processor_caches();
 
 // One for each big core that the process may use, as far as its CPU quota goes.
 size_t default_threads();

@@ -89,6 +89,11 @@ struct Program {
   std::shared_ptr<const Annotations> annotations;  // May be null.
 
   const PlanValue& value(ValueId id) const { return values[static_cast<size_t>(id)]; }
+  // Null for an input that is left out.
+  const PlanValue* input_of(const Step& step, size_t index) const {
+    return index < step.inputs.size() && step.inputs[index] != kNoValue ? &value(step.inputs[index])
+                                                                        : nullptr;
+  }
 };
 
 inline constexpr std::string_view kSyntheticWarning =

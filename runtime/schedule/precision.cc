@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/ops/attention/attention.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/indexing/gather.h"
-#include "runtime/ops/sampling/resize.h"
 
 namespace onnxplan {
 namespace {
@@ -102,11 +100,6 @@ class Retyper {
 };
 
 }  // namespace
-
-bool narrows_operand(const Op& op, size_t operand) {
-  if (op.as<ops::Resize>()) return operand == 0;
-  return !op.as<ops::Attention>() || operand < ops::Attention::kMask;
-}
 
 std::unique_ptr<RetypedProgram> choose_precision(const Program& program, const Backend* backend) {
   if (!has_marks(program)) return nullptr;

@@ -10,8 +10,8 @@
 // target, so each executor makes its own program from the plan's.
 namespace onnxplan {
 
-// Whether a step that runs in f16 reads this f32 input as f16. Sizes and masks need f32's range.
-bool narrows_operand(const Op& op, size_t operand);
+// Whether a step that runs in f16 reads this f32 input as f16.
+inline bool narrows_operand(const Op& op, size_t operand) { return operand < op.signature().half_inputs; }
 
 struct RetypedProgram {
   Program program;

@@ -7,7 +7,7 @@
 #include "runtime/ops/integer/layers.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 
-namespace onnxplan::cpu {
+namespace onnxplan {
 namespace {
 
 struct Span {
@@ -109,4 +109,4 @@ bool sums_fit_32_bits(const PreparedStep& step) {
   return terms == 0 || terms * centred_span(*x).magnitude() <= INT32_MAX;
 }
 
-}  // namespace onnxplan::cpu
+}  // namespace onnxplan

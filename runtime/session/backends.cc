@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/half/lowerings.h"
 #include "runtime/gpu/gles/devices.h"
 #include "runtime/gpu/opencl/devices.h"
 #include "runtime/os/processor.h"
@@ -10,7 +9,8 @@
 namespace onnxplan {
 namespace {
 
-using kernels::Isa;
+using kernels::Feature;
+using kernels::Features;
 
 constexpr size_t kMaxThreads = 1024;
 
@@ -18,16 +18,23 @@ void fall_back(const ExecutorOptions& options, std::string_view kind, std::strin
                std::string_view where) {
   if (!options.fall_back) unsupported("the {} '{}' is not available {}", kind, name, where);
   options.log.write(Log::Level::kWarning, "the {} '{}' is not available {}; switching to cpu ({})", kind,
-                    name, where, os::name_of(os::best_isa()));
+                    name, where, kernels::largest_set_in(os::processor_features()).name);
 }
 
-Isa choose_isa(const ExecutorOptions& options) {
-  const Isa best = os::best_isa();
-  if (!options.isa) return best;
-  if (os::supports(*options.isa)) return *options.isa;
-  const bool same_family = (*options.isa >= Isa::kNeon) == (best >= Isa::kNeon);
-  if (!same_family) fall_back(options, "instruction set", os::name_of(*options.isa), "on this machine");
-  return best;
+Features choose_features(const ExecutorOptions& options) {
+  const Features all = os::processor_features();
+  Features features = all;
+  if (const kernels::InstructionSet* cap = options.isa) {
+    if (all.contains(cap->needs & kernels::kFamilies)) {
+      features = all & (cap->needs | cap->allows_too);
+    } else {
+      fall_back(options, "instruction set", cap->name, "on this machine");
+    }
+  }
+  if (!options.emulate_halves || features.contains({Feature::kHalves})) return features;
+  if (!all.contains({Feature::kAvx2, Feature::kF16c}))
+    unsupported("emulating f16 arithmetic takes an x86 processor with AVX2");
+  return features | Features{Feature::kEmulatedHalves};
 }
 
 size_t choose_threads(const ExecutorOptions& options) {
@@ -39,8 +46,7 @@ size_t choose_threads(const ExecutorOptions& options) {
 }
 
 cpu::CpuBackend open_cpu(const ExecutorOptions& options) {
-  const Isa isa = choose_isa(options);
-  return {isa, choose_threads(options), cpu::choose_half_kernels(isa, options.emulate_halves),
+  return {choose_features(options), choose_threads(options), options.caches.value_or(os::processor_caches()),
           options.reference_kernels};
 }
 
@@ -79,7 +85,7 @@ void Backends::open() {
   std::unique_ptr<gpu::GpuBackend> gpu;
   if (options_.target == Target::kOpenCl) gpu = open_gpu<Target::kOpenCl>(options_, cpu_);
   if (options_.target == Target::kGles) gpu = open_gpu<Target::kGles>(options_, cpu_);
-  const bool has_neon = os::supports(Isa::kNeon);
+  const bool has_neon = os::processor_features().contains({Feature::kNeon});
   if (options_.target == Target::kNeon && !has_neon) fall_back(options_, "target", "neon", "on this machine");
   // The old one stays until nothing can fail, so that after an error the next run tries again.
   if (gpu_is_inherited()) os::abandon(gpu_);

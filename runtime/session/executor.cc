@@ -11,8 +11,6 @@
 namespace onnxplan {
 namespace {
 
-using kernels::Isa;
-
 using Bytes = std::span<const std::byte>;
 
 Bytes bytes_of(const Tensor& tensor) { return {static_cast<const std::byte*>(tensor.data), tensor.bytes()}; }
@@ -258,7 +256,9 @@ std::optional<GpuTimes> Executor::gpu_times() const {
   const gpu::GpuBackend* gpu = state_->engine.backends().gpu();
   return gpu != nullptr ? std::optional(gpu->times()) : std::nullopt;
 }
-Isa Executor::isa() const { return state_->engine.backends().cpu().isa; }
+const kernels::InstructionSet& Executor::isa() const {
+  return kernels::largest_set_in(state_->engine.backends().cpu().features);
+}
 size_t Executor::threads() const { return state_->engine.backends().cpu().pool.size(); }
 
 }  // namespace onnxplan

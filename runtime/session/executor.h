@@ -3,11 +3,11 @@
 #include <memory>
 #include <optional>
 
-#include "kernels/isa.h"
 #include "runtime/base/limits.h"
 #include "runtime/base/log.h"
 #include "runtime/exec/call.h"
 #include "runtime/gpu/options.h"
+#include "runtime/os/processor.h"
 
 namespace onnxplan {
 
@@ -17,11 +17,12 @@ std::string_view to_string(Target target);  // As the command line spells it.
 
 struct ExecutorOptions {
   Target target = Target::kCpu;
-  bool fall_back = true;            // A target that the machine lacks warns and becomes the CPU, or fails.
-  std::optional<kernels::Isa> isa;  // A cap. One from another processor family counts as a missing target.
-  bool reference_kernels = false;   // Use nothing else: the oracle for tests.
-  bool emulate_halves = false;      // On x86, compute in f16 as an Arm core would, only slowly.
-  size_t threads = 0;               // 0 means the big cores that the process may use.
+  bool fall_back = true;  // A target that the machine lacks warns and becomes the CPU, or fails.
+  const kernels::InstructionSet* isa = nullptr;  // A cap. Another family's counts as a missing target.
+  bool reference_kernels = false;                // Use nothing else: the oracle for tests.
+  bool emulate_halves = false;                   // On x86, compute in f16 as an Arm core would, only slowly.
+  size_t threads = 0;                            // 0 means the big cores that the process may use.
+  std::optional<os::Caches> caches;              // The default is the processor's.
   Limits limits;
   Log log;                                // At debug level, a line for each call as it is prepared.
   std::shared_ptr<const GpuOptions> gpu;  // Null means the defaults.
@@ -81,7 +82,7 @@ class Executor {
   size_t arena_bytes() const;    // The most that anything prepared so far needs.
   size_t scratch_bytes() const;  // The most that one call has taken beside the arena.
   Target target() const;         // These three are what is really used.
-  kernels::Isa isa() const;
+  const kernels::InstructionSet& isa() const;
   size_t threads() const;
   // Where a step ran when it was last prepared. One that never was, or was folded away, counts as the CPU's.
   Target target_of(const Step& step) const;

@@ -13,17 +13,19 @@ namespace {
 
 using enum ElementType;
 
-struct Traits {
+struct Description {
   enum class Family : uint8_t { kNone, kFloat, kSigned, kUnsigned, kTruth };
   std::string_view name;
   uint8_t bytes = 0;
   Family family = Family::kNone;
 };
 
-constexpr auto kTraits = [] {
-  using enum Traits::Family;
-  std::array<Traits, static_cast<size_t>(kBf16) + 1> table{};
-  const auto set = [&](ElementType type, const Traits& traits) { table[static_cast<size_t>(type)] = traits; };
+constexpr auto kDescriptions = [] {
+  using enum Description::Family;
+  std::array<Description, static_cast<size_t>(kBf16) + 1> table{};
+  const auto set = [&](ElementType type, const Description& description) {
+    table[static_cast<size_t>(type)] = description;
+  };
   set(kF16, {"f16", 2, kFloat});
   set(kBf16, {"bf16", 2, kFloat});
   set(kF32, {"f32", 4, kFloat});
@@ -40,7 +42,7 @@ constexpr auto kTraits = [] {
   return table;
 }();
 
-const Traits& traits(ElementType type) { return kTraits[static_cast<size_t>(type)]; }
+const Description& description(ElementType type) { return kDescriptions[static_cast<size_t>(type)]; }
 
 // Any byte but 0 is true, which C++'s bool does not allow.
 struct Truth {
@@ -110,16 +112,17 @@ void convert_through_hub(ElementType from, const void* source, ElementType to, v
 }  // namespace
 
 bool is_element_type(int64_t number) {
-  return number >= 0 && number < std::ssize(kTraits) && kTraits[static_cast<size_t>(number)].bytes != 0;
+  return number >= 0 && number < std::ssize(kDescriptions) &&
+         kDescriptions[static_cast<size_t>(number)].bytes != 0;
 }
 
-size_t size_of(ElementType type) { return traits(type).bytes; }
-bool is_float(ElementType type) { return traits(type).family == Traits::Family::kFloat; }
-bool is_unsigned(ElementType type) { return traits(type).family == Traits::Family::kUnsigned; }
+size_t size_of(ElementType type) { return description(type).bytes; }
+bool is_float(ElementType type) { return description(type).family == Description::Family::kFloat; }
+bool is_unsigned(ElementType type) { return description(type).family == Description::Family::kUnsigned; }
 bool is_integer(ElementType type) {
-  return is_unsigned(type) || traits(type).family == Traits::Family::kSigned;
+  return is_unsigned(type) || description(type).family == Description::Family::kSigned;
 }
-std::string_view to_string(ElementType type) { return traits(type).name; }
+std::string_view to_string(ElementType type) { return description(type).name; }
 
 void convert(ElementType from, const void* source, ElementType to, void* destination, size_t count) {
   if (count == 0) return;

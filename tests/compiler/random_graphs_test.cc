@@ -41,7 +41,8 @@ std::string compare(uint64_t seed, size_t& rounds_compared) {
   Runner plain(g.graph(), {.reference_kernels = true, .threads = 1});
   try {
     compile(g.graph(), {.inspection = {.verify = true}});
-    Runner optimized(g.graph(), {.threads = 1 + seed % 2});
+    // With caches as small as the tensors, the scheduler tiles them.
+    Runner optimized(g.graph(), {.threads = 1 + seed % 2, .caches = os::Caches{64, size_t{64} << seed % 13}});
     for (size_t round = 0; round < kRoundCount; ++round) {
       Tensors expected;
       try {

@@ -58,10 +58,11 @@ std::optional<Tensors> run_plain(const TestGraph& g) {
   }
 }
 
-Tensors run_plan(const TestGraph& g, std::optional<kernels::Isa> isa = {}) {
+Tensors run_plan(const TestGraph& g, const kernels::InstructionSet* isa = nullptr,
+                 std::optional<os::Caches> caches = {}) {
   const OwnedTensor bytes = plan_in_memory(g.graph());
   const auto plan = Plan::from_memory({bytes.address(0), bytes.size()});
-  Executor executor(plan->program(), {.isa = isa, .threads = 2});
+  Executor executor(plan->program(), {.isa = isa, .threads = 2, .caches = caches});
   return g.run(executor, 0);
 }
 
@@ -132,7 +133,6 @@ void check_against_reference(const Graph& graph, const Node& node, const Tensors
 }
 
 TEST_CASE("in random graphs, only float steps can make instruction sets differ") {
-  using enum kernels::Isa;
   size_t steps_checked = 0;
   for (uint64_t seed = 1; seed <= kGraphs; ++seed) {
     CAPTURE(seed);
@@ -145,10 +145,10 @@ TEST_CASE("in random graphs, only float steps can make instruction sets differ")
     for (const Node& node : g.graph().nodes()) {
       for (Value* output : node.outputs) g.output(output);
     }
-    for (const kernels::Isa isa : {kScalar, kAvx2, kAvx512, kVnni, kNeon, kDot, kI8mm}) {
-      if (!os::supports(isa)) continue;
-      CAPTURE(os::name_of(isa));
-      const Tensors found = run_plan(g, isa);
+    for (const kernels::InstructionSet& isa : kernels::kInstructionSets) {
+      if (!os::processor_features().contains(isa.needs)) continue;
+      CAPTURE(isa.name);
+      const Tensors found = run_plan(g, &isa, os::Caches{64, size_t{64} << seed % 12});
       for (const Node& node : g.graph().nodes()) {
         if (!handles_bytes(node)) continue;
         check_against_reference(g.graph(), node, found);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/cpu/integer/lowerings.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/integer/elements.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 #include "runtime/ops/movement/transpose.h"
@@ -103,9 +104,9 @@ TEST_CASE("bytes add, subtract and multiply with broadcasting") {
 
 TEST_CASE("bytes pool") {
   const auto check = [](ops::Pool form, const Extents& x) {
-    check_op(lower_byte_pool, "byte pool", x, [&](const IntegerOutput& /*output*/) { return form; });
+    check_op(lower_byte_layer, "byte pool", x, [&](const IntegerOutput& /*output*/) { return form; });
     form.kind = ops::Pool::Kind::kAverage;
-    check_op(lower_byte_pool, "byte pool", x,
+    check_op(lower_byte_layer, "byte pool", x,
              [&](const IntegerOutput& output) { return ops::IntegerAveragePool{form, output}; });
   };
   check({.kernel = {3, 3}, .window = {{2, 2}, {}, {1, 1, 1, 1}}, .layout = kLast}, {2, 9, 10, 70});
@@ -171,7 +172,7 @@ TEST_CASE("bytes transpose") {
   const auto check = [](const Extents& x, const std::vector<int64_t>& order) {
     Trial trial;
     trial.step(ops::Transpose{order}, {trial.bytes(kU8, x)});
-    trial.check(lower_byte_transpose, "byte transpose");
+    trial.check(lower_transpose, "byte transpose");
   };
   check({2, 3, 9, 11}, {0, 2, 3, 1});
   check({2, 9, 11, 3}, {0, 3, 1, 2});

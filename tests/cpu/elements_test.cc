@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/normalization/batch_norm.h"

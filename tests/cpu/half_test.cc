@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/cpu/half/lowerings.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/reductions/reduce.h"
@@ -36,7 +37,8 @@ void check_half_layer(Form form, const Extents& x, const Extents& weights, const
 
 Conv conv(ops::Window window, int64_t groups = 1) { return {std::move(window), groups, kLast}; }
 
-TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::can_emulate_halves())) {
+TEST_SUITE("f16 arithmetic" * doctest::skip(!os::processor_features().contains({kernels::Feature::kHalves}) &&
+                                            !os::processor_features().contains({kernels::Feature::kF16c}))) {
   TEST_CASE("half products around their tiles' edges") {
     for (const int64_t rows : {1, 7, 17}) {
       for (const int64_t columns : {5, 8, 29, 40}) {
@@ -105,7 +107,7 @@ TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::c
                              .count_include_pad = channels == 48,
                              .layout = kLast},
                    {trial.halves({2, 6, 7, channels})});
-        trial.check(lower_half_pool, "half pool");
+        trial.check(lower_half_layer, "half pool");
       }
       for (const std::vector<int64_t>& axes : {std::vector<int64_t>{1, 2}, {3}}) {
         Trial trial;
@@ -158,12 +160,12 @@ TEST_SUITE("f16 arithmetic" * doctest::skip(!os::has_half_arithmetic() && !os::c
       for (const int64_t columns : {7, 8, 29}) {
         Trial trial;
         trial.step(ops::Transpose{{0, 2, 1}}, {trial.halves({2, rows, columns})});
-        trial.check(lower_half_transpose, "half transpose");
+        trial.check(lower_transpose, "half transpose");
       }
     }
     Trial rows_move;
     rows_move.step(ops::Transpose{{1, 0, 2}}, {rows_move.halves({3, 4, 11})});
-    rows_move.check(lower_half_transpose, "half transpose");
+    rows_move.check(lower_transpose, "half transpose");
   }
 }
 

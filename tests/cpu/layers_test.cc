@@ -120,43 +120,6 @@ TEST_CASE("depthwise convolutions") {
   check_layer(Conv{{{}, {2}, {4, 0}}, 20}, {2, 20, 700}, {20, 1, 3}, {2, 20, 700}, "depthwise");
 }
 
-TEST_CASE("a depthwise convolution fuses with its pointwise neighbours") {
-  struct Case {
-    bool expands, projects;
-    int64_t taps, stride;
-  };
-  for (const auto [expands, projects, taps, stride] :
-       {Case{true, true, 3, 1}, Case{true, false, 5, 2}, Case{false, true, 3, 2}}) {
-    constexpr int64_t kWide = 70;
-    const int64_t pad = taps / 2;
-    Trial trial;
-    int x = trial.input({2, 47, 23, expands ? 9 : kWide});
-    const int residual = stride == 1 ? x : kNoValue;
-    if (expands)
-      x = trial.step(Conv{{}, 1, kLast, kSwishTail},
-                     {x, trial.constant({kWide, 9, 1, 1}), trial.constant({kWide})});
-    x = trial.step(Conv{{{stride, stride}, {}, {pad, pad, pad, pad}}, kWide, kLast, kReluTail},
-                   {x, trial.constant({kWide, 1, taps, taps})});
-    if (projects) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({9, kWide, 1, 1}), kNoValue, residual});
-    trial.check(fuse_bands, "bands");
-  }
-}
-
-TEST_CASE("a small image is widened and filtered in slices of its channels") {
-  for (const int64_t stride : {1, 2}) {
-    constexpr int64_t kWide = 203;
-    const int64_t taps = 2 * stride + 1;
-    Trial trial;
-    const int wide = trial.step(
-        Conv{{}, 1, kLast, kSwishTail},
-        {trial.input({stride, 13, 14, 10}), trial.constant({kWide, 10, 1, 1}), trial.constant({kWide})});
-    trial.step(
-        Conv{{{stride, stride}, {}, {stride, stride, stride, stride}}, kWide, kLast, kReluTail},
-        {wide, trial.constant({kWide, 1, taps, taps}), stride == 1 ? trial.constant({kWide}) : kNoValue});
-    trial.check(fuse_slices, "slices");
-  }
-}
-
 TEST_CASE("channels are repeated by vector") {
   for (const int64_t times : {2, 3, 4, 5, 8, 17}) {
     std::vector<int64_t> sources;
@@ -164,28 +127,6 @@ TEST_CASE("channels are repeated by vector") {
     Trial trial;
     trial.step(ops::Gather{-1}, {trial.input({2, 301, 13}), trial.integers(sources)});
     trial.check(lower_repeat, "repeat");
-  }
-}
-
-TEST_CASE("a first convolution and the pooling after it run in bands") {
-  for (const int variant : {0, 1, 2, 3}) {
-    const bool is_max = variant % 2 == 0;
-    const bool is_staged = variant >= 2;
-    const auto kind = is_max ? ops::Pool::Kind::kMax : ops::Pool::Kind::kAverage;
-    Trial trial;
-    int x = is_max ? trial.step(ops::Transpose{{0, 2, 3, 1}}, {trial.input({2, 2, 45, 30})})
-                   : trial.input({2, 45, 30, 2});
-    const int64_t across = is_staged ? 9 : 2;
-    x = trial.step(Conv{{{}, {}, {0, across - 1, 0, 0}}, 1, kLast, kReluTail},
-                   {x, trial.constant({70, 2, 2, across})});
-    x = trial.step(ops::Pool{.kind = kind,
-                             .kernel = {3, 3},
-                             .window = {{2, 2}, {}, {1, 1, 1, 1}},
-                             .ceil_mode = true,
-                             .layout = kLast},
-                   {x});
-    if (is_max) trial.step(Conv{{}, 1, kLast}, {x, trial.constant({9, 70, 1, 1})});
-    trial.check(fuse_bands, "bands");
   }
 }
 

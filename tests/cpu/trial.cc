@@ -5,16 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/float/float_kernels.h"
-#include "kernels/integer/integer_kernels.h"
-#include "runtime/cpu/half/lowerings.h"
-#include "runtime/os/processor.h"
+#include "runtime/exec/segment.h"
 #include "tests/kernels/fenced_bytes.h"
 
 namespace onnxplan::cpu::test {
 namespace {
 
-using kernels::Isa;
 using kernels::test::FencedBytes;
 
 // As a share of the largest number in the answer.
@@ -82,8 +78,9 @@ class Trial::Placement {
     }
   }
 
-  // Gives the last step's outputs, one after another.
-  std::vector<uint8_t> run(Call& call, bool crowded) {
+  // Gives the last step's outputs, one after another. Only a lone call may be crowded.
+  std::vector<uint8_t> run(std::span<const CallPtr> calls, bool crowded) {
+    const Call& call = *calls.front();
     for (Slot& slot : slots_)
       place(slot, crowded && !slot.value.is_constant() && call.accepts_pitch(slot.value) ? 3 : 0);
     Slot& out = slots_[steps.back().output()->id];
@@ -94,7 +91,7 @@ class Trial::Placement {
         out.address = slot.address;
     }
     Scratch scratch;
-    call.run(scratch);
+    for (const CallPtr& next : calls) next->run(scratch);
 
     std::vector<uint8_t> found;
     size_t spoiled_gaps = 0;
@@ -218,8 +215,30 @@ int Trial::step(const Op& op, const std::vector<int>& inputs) {
   return added.outputs[0];
 }
 
-void Trial::check(Lowering lowering, std::string_view method) const { check(lowering, nullptr, method); }
-void Trial::check(Fusion fusion, std::string_view method) const { check(nullptr, fusion, method); }
+void Trial::check(Lowering lowering, std::string_view method) const {
+  check_calls([&](Placement& at, CpuBackend& backend) { return lowering(at.steps[0], backend.context()); },
+              {}, method);
+}
+
+void Trial::check(Fusion fusion, std::string_view method) const {
+  check_calls([&](Placement& at, CpuBackend& backend) { return fusion(at.steps, backend.context()); }, {},
+              method);
+}
+
+void Trial::check_chain(const os::Caches& caches, std::string_view method) const {
+  const auto make = [&](Placement& at, CpuBackend& backend) {
+    Segment segment;
+    for (std::span<const PreparedStep> rest = at.steps; !rest.empty();
+         rest = rest.subspan(segment.calls.back()->steps().size()))
+      segment.calls.push_back(backend.lower(rest));
+    const std::vector<uint8_t> apart = at.run(segment.calls, false);
+    backend.combine_calls(segment);
+    REQUIRE(segment.calls.size() == 1);
+    CHECK(count_differences(at.run(segment.calls, false), apart) == 0);
+    return std::move(segment.calls[0]);
+  };
+  check_calls(make, caches, method);
+}
 
 bool Trial::is_answer(const std::vector<uint8_t>& found, std::string_view method) const {
   std::vector<uint8_t> expected;
@@ -230,28 +249,33 @@ bool Trial::is_answer(const std::vector<uint8_t>& found, std::string_view method
   return count_misses(found, expected, is_half ? ElementType::kF16 : ElementType::kF32) == 0;
 }
 
-void Trial::check(Lowering lowering, Fusion fusion, std::string_view method) const {
+void Trial::check_calls(const MakeCall& make, const os::Caches& caches, std::string_view method) const {
+  using kernels::Feature;
   const bool is_exact = method.starts_with("byte");
-  for (const Isa isa :
-       {Isa::kScalar, Isa::kAvx2, Isa::kAvx512, Isa::kVnni, Isa::kNeon, Isa::kDot, Isa::kI8mm}) {
+  const bool is_half = method.starts_with("half");
+  const kernels::Features all = os::processor_features();
+  for (const kernels::InstructionSet& isa : kernels::kInstructionSets) {
+    kernels::Features features = is_half ? all : isa.needs;
+    if (is_half && all.contains({Feature::kF16c}))
+      features = features | kernels::Features{Feature::kEmulatedHalves};
     const std::string_view table =
-        is_exact ? kernels::integer_kernels(isa).name : kernels::float_kernels(isa).name;
-    const bool is_own_table = os::supports(isa) && table == os::name_of(isa);
-    if (method.starts_with("half") ? isa != os::best_isa() : !is_own_table) continue;
-    const bool multiplies_quads = is_exact && kernels::integer_kernels(isa).winograd == nullptr;
+        is_exact ? kernels::integer_kernels(features)->name : kernels::float_kernels(features).name;
+    if (is_half ? &isa != &kernels::largest_set_in(all) : !all.contains(features) || table != isa.name)
+      continue;
+    const bool multiplies_quads = is_exact && kernels::integer_kernels(features)->winograd == nullptr;
     const std::string kernel =
         text("{} {}", multiplies_quads && method == "byte winograd" ? "byte gemm" : method, table);
     std::vector<uint8_t> first;
     for (const size_t threads : {1, 2, 3}) {
       INFO(kernel, ", ", threads, " threads, ", to_string(steps_.back().op), ", ", to_string(values_[0].type),
            " to ", to_string(values_.back().type));
-      CpuContext cpu(isa, threads, choose_half_kernels(isa, method.starts_with("half")));
+      CpuBackend backend(features, threads, caches, false);
       Placement placement(*this, threads == 3 ? FencedBytes::Edge::kStart : FencedBytes::Edge::kEnd);
-      const CallPtr call = fusion ? fusion(placement.steps, cpu) : lowering(placement.steps[0], cpu);
+      const CallPtr call = make(placement, backend);
       REQUIRE(call.get() != nullptr);
       CHECK((call->kernel() == kernel || call->kernel() == method));  // A plain copy names no set.
       CHECK(call->steps().size() == steps_.size());
-      const std::vector<uint8_t> found = placement.run(*call, threads == 2);
+      const std::vector<uint8_t> found = placement.run({&call, 1}, threads == 2);
       if (threads == 1) {
         CHECK(is_answer(found, method));
         first = found;

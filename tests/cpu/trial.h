@@ -1,10 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string_view>
 #include <vector>
 
-#include "runtime/cpu/machine/cpu_context.h"
+#include "runtime/cpu/cpu_backend.h"
 #include "runtime/ops/windows/window.h"
 
 namespace onnxplan::cpu::test {
@@ -33,6 +34,9 @@ class Trial {
   // the best set, and f16's tolerance.
   void check(Lowering lowering, std::string_view method) const;
   void check(Fusion fusion, std::string_view method) const;
+  // Likewise for a chain that the scheduler makes with these caches, whose bits are those of the separate
+  // calls.
+  void check_chain(const os::Caches& caches, std::string_view method) const;
 
  private:
   struct Value {
@@ -45,7 +49,8 @@ class Trial {
   class Placement;
 
   int add(const TensorType& type);
-  void check(Lowering lowering, Fusion fusion, std::string_view method) const;
+  using MakeCall = std::function<CallPtr(Placement& placement, CpuBackend& backend)>;
+  void check_calls(const MakeCall& make, const os::Caches& caches, std::string_view method) const;
   // Whether these are the last step's outputs, to the method's tolerance.
   bool is_answer(const std::vector<uint8_t>& found, std::string_view method) const;
 

@@ -134,9 +134,10 @@ void set_inputs(const Program& program, Executor& executor, std::vector<Buffer>&
 }
 
 ExecutorOptions options_from(Dice& dice) {
-  return {.isa = static_cast<kernels::Isa>(dice.below(static_cast<size_t>(kernels::Isa::kI8mm) + 1)),
+  return {.isa = &kernels::kInstructionSets[dice.below(std::size(kernels::kInstructionSets))],
           .reference_kernels = dice.one_in(4),
           .threads = dice.one_in(16) ? 3U : 1U,
+          .caches = os::Caches{64, size_t{64} << dice.below(12)},  // So that small tensors are tiled too.
           .limits = kSmallLimits};
 }
 

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <new>
 
+#include "kernels/dispatch/tables.h"
 #include "kernels/panels.h"
+#include "runtime/os/processor.h"
 
 namespace onnxplan::kernels::test {
 namespace {
@@ -17,13 +19,11 @@ uint32_t next(uint32_t& state) {
 }  // namespace
 
 std::vector<const FloatKernels*> runnable_kernels() {
-  std::vector<const FloatKernels*> tables{&float_kernels(Isa::kScalar)};
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) tables.push_back(&float_kernels(Isa::kAvx2));
-  if (__builtin_cpu_supports("avx512f")) tables.push_back(&float_kernels(Isa::kAvx512));
-#elif defined(__aarch64__)
-  tables.push_back(&float_kernels(Isa::kNeon));
-#endif
+  std::vector<const FloatKernels*> tables;
+  for (const InstructionSet& set : kInstructionSets) {
+    const FloatKernels& table = float_kernels(set.needs);
+    if (os::processor_features().contains(set.needs) && table.name == set.name) tables.push_back(&table);
+  }
   return tables;
 }
 

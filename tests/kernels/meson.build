@@ -1,7 +1,7 @@
 kernel_tests = executable(
   'kernel_tests',
   units['tests/kernels'],
-  dependencies: [doctest_dep, kernels_dep],
+  dependencies: [doctest_dep, runtime_dep],
   override_options: test_options,
 )
 test('kernels', kernel_tests, timeout: 300)

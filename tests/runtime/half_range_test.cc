@@ -55,7 +55,9 @@ struct UpAndDown {
   std::optional<Executor> executor;
 };
 
-TEST_SUITE("leaving f16's range" * doctest::skip(!os::has_half_arithmetic() && !os::can_emulate_halves())) {
+TEST_SUITE("leaving f16's range" *
+           doctest::skip(!os::processor_features().contains({kernels::Feature::kHalves}) &&
+                         !os::processor_features().contains({kernels::Feature::kF16c}))) {
   TEST_CASE("an overflow on any thread is redone in fp32, once, and the state advances once") {
     for (const size_t threads : {1, 2, 3}) {
       UpAndDown model(threads);
@@ -97,6 +99,36 @@ TEST_SUITE("leaving f16's range" * doctest::skip(!os::has_half_arithmetic() && !
     CHECK(model.warnings == 0);
     CHECK(model.run(1e-9F, 2e-9F) == 2e-9F);
     CHECK(model.warnings == 1);
+  }
+
+  TEST_CASE("a value that only passes through a chain is watched too") {
+    // The first layer's result overflows in one pixel, or underflows in all.
+    for (const auto& [factor, usual, last] :
+         {std::tuple(1024.0F, 1.0F, 100.0F), {1.0F / 8192, 0.0011F, 0.0013F}}) {
+      const Extents image{1, 64, 64, 1};
+      ProgramSketch sketch;
+      ValueId value = sketch.input(kF32, Shape::from(image));
+      for (const float weight : {factor, 1 / factor})
+        value = sketch.step(ops::Conv{.layout = ops::Layout::kChannelsLast},
+                            {value, sketch.reals({1, 1, 1, 1}, {weight})});
+      Program program = sketch.finish({value});
+      for (Step& step : program.steps) step.hints.half = true;
+      program.values[program.steps[0].outputs[0]].underflow_matters = true;
+      Executor executor(program, {.emulate_halves = true, .threads = 2, .caches = os::Caches{64, 1024}});
+      Tally tally;
+      executor.set_observer(&tally);
+      Numbers input(element_count(image), 1);
+      executor.set_input(0, tensor_of(image, input));
+      executor.run();
+      CHECK(tally.ran == 1);
+      CHECK(executor.computes_in_half());
+
+      std::ranges::fill(input, usual);
+      input.back() = last;
+      executor.run();
+      CHECK(!executor.computes_in_half());
+      CHECK(numbers_in(executor.output(0)) == input);
+    }
   }
 
   TEST_CASE("a frame of NaN is not held against f16") {

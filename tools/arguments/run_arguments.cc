@@ -54,10 +54,11 @@ void add_target_flags(CommandLine& line, ExecutorOptions& options, bool& refuses
   line.add_choice("--target", "The default, cpu, is the host's best", words_up_to(Target::kGles, to_string),
                   [&](size_t index) { options.target = static_cast<Target>(index); });
   line.add_switch("--no-fallback", "Refuse if the machine lacks the target", refuses_fallback);
-  const std::vector<std::string> sets = words_up_to(kernels::Isa::kI8mm, os::name_of);
+  std::vector<std::string> sets;
+  for (const kernels::InstructionSet& set : kernels::kInstructionSets) sets.emplace_back(set.name);
   line.add_choice(
       "--isa", "Cap the kernels: " + joined(sets), sets,
-      [&](size_t index) { options.isa = static_cast<kernels::Isa>(index); }, "NAME");
+      [&](size_t index) { options.isa = &kernels::kInstructionSets[index]; }, "NAME");
   line.add_switch("--emulate-f16", "On a PC, give the results of an Arm board's f16 arithmetic",
                   options.emulate_halves);
   line.add_value("--threads", "N", "The default is one for each big core",

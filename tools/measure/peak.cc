@@ -5,7 +5,10 @@
 #include <future>
 #include <vector>
 
-// peak_loops.cc defines these for each instruction set of the build. Each returns the operations that it did.
+#include "kernels/dispatch/tables.h"
+
+// peak_loops/loops.cc defines these for each instruction set of the build. Each returns the operations that
+// it did.
 #define ONNXPLAN_DECLARE_LOOPS(set)      \
   namespace onnxplan::kernels::set {     \
   double multiply_floats(size_t rounds); \
@@ -29,20 +32,25 @@ constexpr size_t kRounds = 2000;
 constexpr int kBursts = 8;
 constexpr std::chrono::microseconds kBurst{2500};
 
-// The loops for floats and for bytes, with the instructions that the kernels use at that cap.
-std::pair<Loop, Loop> loops_for([[maybe_unused]] kernels::Isa isa) {
-  using namespace kernels;
+// The loops with the instructions that one table of kernels uses.
+struct Loops {
+  std::string_view table;
+  Loop floats;
+  Loop bytes;
+};
+
+constexpr Loops kLoops[] = {
+    {"scalar", kernels::scalar::multiply_floats, kernels::scalar::multiply_bytes},
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) return {avx2::multiply_floats, avx2::multiply_bytes};
-  if (isa == Isa::kAvx512) return {avx512::multiply_floats, avx2::multiply_bytes};
-  if (isa == Isa::kVnni) return {avx512::multiply_floats, vnni::multiply_bytes};
+    {"avx2", kernels::avx2::multiply_floats, kernels::avx2::multiply_bytes},
+    {"avx512", kernels::avx512::multiply_floats, nullptr},
+    {"vnni", nullptr, kernels::vnni::multiply_bytes},
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) return {neon::multiply_floats, neon::multiply_bytes};
-  if (isa == Isa::kDot) return {neon::multiply_floats, dot::multiply_bytes};
-  if (isa == Isa::kI8mm) return {neon::multiply_floats, i8mm::multiply_bytes};
+    {"neon", kernels::neon::multiply_floats, kernels::neon::multiply_bytes},
+    {"dot", nullptr, kernels::dot::multiply_bytes},
+    {"i8mm", nullptr, kernels::i8mm::multiply_bytes},
 #endif
-  return {scalar::multiply_floats, scalar::multiply_bytes};
-}
+};
 
 // The threads share each burst's time, so two on one core count as one. The best burst is the least
 // disturbed.
@@ -72,9 +80,14 @@ double best_rate(Loop loop, size_t threads) {
 
 }  // namespace
 
-Peak measure_peak(kernels::Isa isa, size_t threads) {
-  const auto [floats, bytes] = loops_for(isa);
-  return {best_rate(floats, threads), best_rate(bytes, threads)};
+Peak measure_peak(kernels::Features features, size_t threads) {
+  const kernels::IntegerKernels* bytes = kernels::integer_kernels(features);
+  Peak peak;
+  for (const Loops& loops : kLoops) {
+    if (loops.table == kernels::float_kernels(features).name) peak.floats = best_rate(loops.floats, threads);
+    if (bytes != nullptr && loops.table == bytes->name) peak.bytes = best_rate(loops.bytes, threads);
+  }
+  return peak;
 }
 
 }  // namespace onnxplan::tools

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "kernels/isa.h"
+#include "kernels/dispatch/features.h"
 
 namespace onnxplan::tools {
 
@@ -13,6 +13,6 @@ struct Peak {
 };
 
 // Times loops of multiply-adds that touch no memory, on that many threads at once. It takes about 40 ms.
-Peak measure_peak(kernels::Isa isa, size_t threads);
+Peak measure_peak(kernels::Features features, size_t threads);
 
 }  // namespace onnxplan::tools

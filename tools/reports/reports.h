@@ -22,7 +22,7 @@ struct Placement {
 };
 
 inline Placement placement_of(const Executor& executor) {
-  return {to_string(executor.target()), os::name_of(executor.isa()), executor.threads()};
+  return {to_string(executor.target()), executor.isa().name, executor.threads()};
 }
 
 struct NamedType {

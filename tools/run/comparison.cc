@@ -24,7 +24,7 @@ double least_decibels(const Program& program) {
     for (const ValueId id : step.outputs) {
       const TensorType& type = program.value(id).type;
       if (is_float(type.element) && size_of(type.element) == 2) least = std::min(least, kLeastF16Decibels);
-      if (is_byte(type.element) && step.op.signature().role == Role::kArithmetic) least = kLeastByteDecibels;
+      if (is_byte(type.element) && step.op.traits().makes_new_values()) least = kLeastByteDecibels;
     }
   }
   return least;

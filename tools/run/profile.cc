@@ -130,7 +130,7 @@ std::vector<ProfileReport::Cost> sum_by_operator(const std::vector<ProfileReport
 
 ProfileReport profile(Executor& executor, std::optional<size_t> runs, bool keeps_events) {
   ProfileReport report{.placement = placement_of(executor),
-                       .peak = measure_peak(executor.isa(), executor.threads()),
+                       .peak = measure_peak(executor.isa().needs, executor.threads()),
                        .runs = runs.value_or(std::min(warm_up(executor), kMostDefaultRuns))};
   report.steps = Profiler(executor, report, keeps_events).measure();
   report.operators = sum_by_operator(report.steps);

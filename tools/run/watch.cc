@@ -16,7 +16,8 @@ using Watcher = std::function<void(const Tensor&)>;
 // No plan holds this operator. As a step of its own, it makes any back end store the value and bring it to
 // the host. It hands its input on, since an executor drops unread steps.
 struct Tap {
-  static constexpr Signature kSignature{.name = "Tap", .role = Role::kRandom};
+  static constexpr Signature kSignature{.name = "Tap"};
+  static constexpr Traits kTraits{Role::kRandom, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   const Watcher* watcher = nullptr;
 
   void infer(Operands in, Results out) const { out[0] = in[0].type(); }

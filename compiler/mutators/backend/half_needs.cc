@@ -4,10 +4,9 @@
 #include <ranges>
 
 #include "compiler/mutators/backend/half_range.h"
+#include "runtime/ops/control/control_flow.h"
 #include "runtime/ops/elementwise/elementwise.h"
 #include "runtime/ops/indexing/gather.h"
-#include "runtime/ops/normalization/softmax.h"
-#include "runtime/ops/reductions/reduce.h"
 #include "runtime/ops/windows/conv.h"
 
 namespace onnxplan::compiler {
@@ -18,62 +17,17 @@ using enum Need;
 // A factor up to this leaves the rounding of faint numbers, 3e-8, far below anything that matters.
 constexpr float kHarmlessGain = 1024;
 
-bool is_named(const Node& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, node.op.signature().name) != names.end();
-}
-
-Need need_of(kernels::UnaryFunction function) {
-  using enum kernels::UnaryFunction;
-  switch (function) {
-    case kThresholdedRelu:
-    case kShrink:
-    case kSign:
-    case kFloor:
-    case kCeil:
-    case kRound: return kExact;
-    case kSin:
-    case kCos:
-    case kTan: return kAngle;
-    // These have a pole or an edge, which rounding could reach.
-    case kReciprocal:
-    case kSqrt:
-    case kLog:
-    case kLog1p:
-    case kAsin:
-    case kAcos:
-    case kAcosh:
-    case kAtanh: return kFine;
+Need need_of(Effect effect) {
+  switch (effect) {
+    case Effect::kSteep:
+    case Effect::kRounds:
+    case Effect::kRanks: return kFine;
+    case Effect::kPhase: return kAngle;
+    case Effect::kShifts:
+    case Effect::kJumps:
+    case Effect::kDecides: return kExact;
     default: return kRough;
   }
-}
-
-Need need_of(const ops::Binary& binary, const Node& node) {
-  using enum kernels::BinaryFunction;
-  switch (binary.function) {
-    case kAdd:
-    case kSub:
-    case kMul:
-    case kMin:
-    case kMax:
-    case kPRelu: return kRough;
-    case kDiv: return node.input(1)->is_constant() ? kRough : kFine;
-    case kMod:
-    case kFmod: return kExact;
-    default: return kFine;
-  }
-}
-
-bool is_position(const Node& node, size_t operand) {
-  if (is_named(node, {"GridSample", "RoiAlign", "MaxRoiPool", "Resize"})) return operand > 0;
-  if (is_named(node, {"DeformConv"})) return operand == 2;
-  return is_named(node, {"Range", "OneHot", "Unique", "BitCast"});
-}
-
-// Rounding keeps numbers in order, so it changes these only between near-ties.
-bool only_ranks_or_rounds(const Node& node) {
-  const auto* softmax = node.op.as<ops::Softmax>();
-  return is_named(node, {"ArgExtreme", "TopK", "Multinomial", "FromFloat", "Quantize", "DynamicQuantize"}) ||
-         (softmax && softmax->kind == ops::Softmax::Kind::kHardmax);
 }
 
 bool magnifies(const Node& node) {
@@ -82,8 +36,8 @@ bool magnifies(const Node& node) {
            largest_in(node.input(ops::kWeights)) > kHarmlessGain * largest_in(node.input(ops::kBias));
   const auto* binary = node.op.as<ops::Binary>();
   const bool divides = binary && binary->function == kernels::BinaryFunction::kDiv;
-  return is_layer(node) ||
-         is_named(node, {"BatchNormalization", "GroupNormalization", "LayerNormalization"}) ||
+  const Precision precision = node.op.traits().precision;
+  return is_layer(node) || precision == Precision::kRescales || precision == Precision::kNormalizes ||
          std::ranges::any_of(node.inputs, [&](const Value* input) {
            const float factor = largest_in(input);
            return factor > kHarmlessGain || (divides && factor > 0 && factor < 1 / kHarmlessGain);
@@ -95,17 +49,21 @@ bool magnifies(const Node& node) {
 bool is_layer(const Node& node) {
   // A list of sizes or positions has one axis.
   if (node.op.as<ops::Gather>()) return node.input(0)->is_constant() && node.input(0)->type.rank() > 1;
-  return is_named(node, {"Attention", "Conv", "ConvTranspose", "Linear", "MatMul"});
+  return node.op.traits().precision == Precision::kLayer;
 }
 
 Need own_need(const Node& node, size_t operand) {
-  if (node.op.signature().role == Role::kReadsShape) return kRough;
-  if (only_ranks_or_rounds(node)) return kFine;
-  if (!is_float(node.output()->element()) || is_position(node, operand)) return kExact;
-  const auto* reduce = node.op.as<ops::Reduce>();
-  if (reduce && reduce->kind == ops::Reduce::Kind::kLogSum) return kFine;
-  const auto* binary = node.op.as<ops::Binary>();
-  return std::max(need_of(function_of(node).function), binary ? need_of(*binary, node) : kRough);
+  if (node.op.traits().role == Role::kReadsShape) return kRough;
+  const Effect effect = node.op.effect(operand);
+  if (effect == Effect::kRanks || effect == Effect::kRounds) return kFine;
+  if (!is_float(node.output()->element())) return kExact;
+  Need need = need_of(definition_of(node.op.activation().function).effect);
+  // Near a pole every operand counts, but a constant stays as far from one as it is.
+  for (size_t other = 0; other < node.inputs.size(); ++other) {
+    if (node.op.effect(other) == Effect::kSteep && node.input(other) && !node.input(other)->is_constant())
+      need = std::max(need, kFine);
+  }
+  return effect == Effect::kSteep ? need : std::max(need, need_of(effect));
 }
 
 HalfNeeds::Demand HalfNeeds::demand_on(const Value* value) const {
@@ -135,7 +93,7 @@ void HalfNeeds::trace(const Graph& graph, Demand on_outputs) {
 void HalfNeeds::trace_body(const Node& node, const Graph& body) {
   const auto on_outputs = [&] {
     Demand most = after(node);
-    if (!is_named(node, {"Loop"})) return most;
+    if (!node.op.as<ops::Loop>()) return most;
     for (const Value* input : body.inputs()) most = most.joined(demand_on(input));
     return most.joined({kFine, true});
   };
@@ -146,7 +104,7 @@ void HalfNeeds::trace_body(const Node& node, const Graph& body) {
 }
 
 void HalfNeeds::trace_step(const Node& node) {
-  if (node.op.signature().role == Role::kReadsShape) return;
+  if (node.op.traits().role == Role::kReadsShape) return;
   const Demand later = after(node);
   const bool is_magnified = magnifies(node);
   for (size_t operand = 0; operand < node.inputs.size(); ++operand) {

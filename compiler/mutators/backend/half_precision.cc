@@ -16,28 +16,9 @@
 namespace onnxplan::compiler {
 namespace {
 
-// Their results are small whatever comes in.
-constexpr std::string_view kNormalizers[] = {"GroupNormalization", "LayerNormalization", "Softmax"};
-constexpr std::string_view kFollowers[] = {"BatchNormalization",
-                                           "Binary",
-                                           "Concat",
-                                           "GroupNormalization",
-                                           "LayerNormalization",
-                                           "Pad",
-                                           "Pool",
-                                           "Reduce",
-                                           "Resize",
-                                           "Softmax",
-                                           "Unary",
-                                           "Where"};
-
-bool is_among(const Node& node, std::span<const std::string_view> names) {
-  return std::ranges::find(names, node.op.signature().name) != names.end();
-}
-
-bool may_follow(const Node& node) {
-  const Role role = node.op.signature().role;
-  return role == Role::kReshapes || role == Role::kMoves || is_among(node, kFollowers);
+bool has_small_results(const Node& node) {
+  const Precision precision = node.op.traits().precision;
+  return precision == Precision::kBounds || precision == Precision::kNormalizes;
 }
 
 // It gives positions, sizes or identifiers as floats. A byte always fits.
@@ -52,19 +33,9 @@ bool saturates(const Activation& activation) {
   const auto is_rounded = [](float bound) {
     return std::abs(bound) <= kLargestHalf && static_cast<float>(Float16(bound)) != bound;
   };
-  using enum UnaryFunction;
-  switch (activation.function) {
-    case kIdentity:
-    case kRelu:
-    case kLeakyRelu:
-    case kHardSwish:
-    case kSwish:
-    case kGelu:
-    case kGeluTanh:
-    case kMish: return false;
-    case kClip: return is_rounded(activation.alpha) || is_rounded(activation.beta);
-    default: return true;
-  }
+  if (activation.function == UnaryFunction::kClip)
+    return is_rounded(activation.alpha) || is_rounded(activation.beta);
+  return definition_of(activation.function).spread != kernels::Spread::kKept;
 }
 
 class Marker {
@@ -126,12 +97,13 @@ class Marker {
     const Need need = std::max(needs_.of(node), own_need(node, 0));
     const bool is_unfit = stretches_range(node) || holds_unfit_numbers(node);
     const bool suits = layer ? suits_layer(node, need, in)
-                             : may_follow(node) && need == Need::kRough && in.is_learned && !in.is_wide;
+                             : node.op.traits().precision != Precision::kFull && need == Need::kRough &&
+                                   in.is_learned && !in.is_wide;
     node.hints.half = suits && !is_unfit && !in.is_counted && !kept_in_f32_.contains(&node);
 
     const bool is_learned = layer || in.is_learned;
     const Origin out{.is_learned = is_learned,
-                     .is_wide = (is_unfit || (in.is_wide && !layer)) && !is_among(node, kNormalizers),
+                     .is_wide = (is_unfit || (in.is_wide && !layer)) && !has_small_results(node),
                      .is_counted = counts(node) || (in.is_counted && !is_learned)};
     for (Value* output : node.outputs) {
       origins_[output] = out;

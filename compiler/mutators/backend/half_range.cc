@@ -77,20 +77,12 @@ float largest_in(const Value* value) { return largest_of(numbers_of(value)); }
 bool is_faint(float magnitude) { return magnitude > 0 && magnitude < kSmallestNormalHalf; }
 
 Activation function_of(const Node& node) {
-  if (const auto* unary = node.op.as<ops::Unary>()) return unary->function;
-  if (const auto* binary = node.op.as<ops::Binary>()) return binary->activation;
-  if (const auto* conv = node.op.as<ops::Conv>()) return conv->activation;
-  if (const auto* transposed = node.op.as<ops::ConvTranspose>()) return transposed->activation;
-  const auto* linear = node.op.as<ops::Linear>();
-  return linear ? linear->activation : Activation{};
+  const auto* unary = node.op.as<ops::Unary>();
+  return unary ? unary->function : node.op.activation();
 }
 
 bool stretches_range(const Node& node) {
-  using enum UnaryFunction;
-  const UnaryFunction function = function_of(node).function;
-  if (function == kExp || function == kExpm1 || function == kReciprocal || function == kSinh ||
-      function == kCosh)
-    return true;
+  if (definition_of(function_of(node).function).spread == kernels::Spread::kStretched) return true;
   if (const auto* binary = node.op.as<ops::Binary>()) {
     return binary->function == BinaryFunction::kPow ||
            (binary->function == BinaryFunction::kMul && node.input(0) == node.input(1));

@@ -93,8 +93,8 @@ void mark_in_place(Graph& graph) {
     const auto fits = [&](const Value* input) {
       return input && input->producer && !contradict(input->type, node.output()->type);
     };
-    node.hints.in_place = node.op.signature().role == Role::kArithmetic &&
-                          std::any_of(node.inputs.begin(), node.inputs.end(), fits);
+    node.hints.in_place =
+        node.op.traits().makes_new_values() && std::any_of(node.inputs.begin(), node.inputs.end(), fits);
   });
 }
 

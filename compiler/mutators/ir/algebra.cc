@@ -31,7 +31,7 @@ bool has_no_minus_sign(const Value* value, int depth = 6) {
     if (reduce->kind == kSum || reduce->kind == kMean) return holds_for(0);
     return reduce->kind == kL1 || reduce->kind == kL2 || reduce->kind == kSumSquare;
   }
-  return node.op.signature().role == Role::kReshapes && holds_for(0);
+  return node.op.traits().role == Role::kReshapes && holds_for(0);
 }
 
 // x ^ 0.5. Unlike a square root, it is +0 for -0, and infinity for minus infinity.

@@ -56,7 +56,7 @@ bool is_part_of_spectrum(const Value* value) {
   for (; value && value->producer; value = value->producer->input(0)) {
     const Op& op = value->producer->op;
     if (op.as<ops::Stft>() || op.as<ops::Dft>()) return true;
-    if (op.signature().role != Role::kMoves && op.signature().role != Role::kReshapes) break;
+    if (!op.traits().rearranges()) break;
   }
   return false;
 }

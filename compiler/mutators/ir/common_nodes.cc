@@ -50,7 +50,7 @@ bool still_exists(const Value* value) { return value->producer != nullptr; }
 class CommonNodes : public Rewriter {
  public:
   Replacement rewrite(const Node& node, Builder& build) override {
-    const Role role = node.op.signature().role;
+    const Role role = node.op.traits().role;
     if (role == Role::kRandom || role == Role::kControlFlow) return no_match();
     Seen& seen = seen_[&build.graph()];
     if (Value* sizes = same_sizes_as(node, seen.sizes)) return sizes;

@@ -52,7 +52,7 @@ Replacement adopt_inferred_elements(const Node& node, Builder& build) {
 
 // Another shape for the same elements needs no copy.
 Replacement reshape_constant(const Node& node, Builder& build) {
-  if (node.op.signature().role != Role::kReshapes || !node.input(0)->is_known()) return no_match();
+  if (node.op.traits().role != Role::kReshapes || !node.input(0)->is_known()) return no_match();
   const Value* output = node.output();
   return build.graph().add_constant(output->element(), output->type.extents(), node.input(0)->elements,
                                     output->type.quantization);

@@ -27,7 +27,7 @@ bool only_changes_shape(const Node& node) {
     };
     return pool->kind != ops::Pool::Kind::kLp && all_are(pool->kernel, 1) && all_are(pool->window.pads, 0);
   }
-  return node.op.signature().role == Role::kReshapes;
+  return node.op.traits().role == Role::kReshapes;
 }
 
 Replacement drop_plain_copy(const Node& node, Builder& /*build*/) {

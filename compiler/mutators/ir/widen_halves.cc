@@ -28,8 +28,9 @@ bool is_half(const Value* value) {
 }
 
 // For these the width is part of the meaning.
-bool depends_on_width(const Signature& signature) {
-  return signature.role == Role::kRandom || signature.role == Role::kControlFlow ||
+bool depends_on_width(const Op& op) {
+  const Signature& signature = op.signature();
+  return op.traits().role == Role::kRandom || op.traits().role == Role::kControlFlow ||
          signature.name.ends_with("Cast") || signature.name.find("uantize") != std::string_view::npos;
 }
 
@@ -55,7 +56,7 @@ Treatment treatment_of_unary(UnaryFunction function) {
 }
 
 Treatment treatment_of(const Node& node, bool follows_layer) {
-  if (node.op.signature().role != Role::kArithmetic || node.op.as<ops::Concat>() || node.op.as<ops::Where>())
+  if (node.op.traits().role != Role::kArithmetic || node.op.as<ops::Where>())
     return {Excess::kRange, Excess::kNone};
   if (const auto* unary = node.op.as<ops::Unary>()) return treatment_of_unary(unary->function.function);
   if (node.op.as<ops::Softmax>()) return {Excess::kRangeOfLayer, Excess::kDigits, true};
@@ -93,12 +94,11 @@ class Widener : public Rewriter {
 
   Replacement rewrite(const Node& node, Builder& build) override {
     if (std::none_of(node.inputs.begin(), node.inputs.end(), is_half)) return no_match();
-    const Signature& signature = node.op.signature();
     if (const auto* cast = node.op.as<ops::Cast>(); cast && cast->to == ElementType::kF32)
       return widened(node.input(0), Excess::kNone, build).value;
-    if (depends_on_width(signature)) return no_match();
+    if (depends_on_width(node.op)) return no_match();
     // Narrow elements are cheaper to move: an embedding table stays as it is.
-    if (signature.role != Role::kArithmetic && !twins_.contains(node.input(0))) return no_match();
+    if (!node.op.traits().makes_new_values() && !twins_.contains(node.input(0))) return no_match();
 
     Treatment treatment = treatment_of(node, follows_layer(node));
     if (is_decision(node)) treatment.tolerated = Excess::kNone;

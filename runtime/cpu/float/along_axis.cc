@@ -1,8 +1,8 @@
 // Softmax, sums and means over a run of neighbouring axes.
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
+#include "runtime/cpu/calls/lines.h"
 #include "runtime/cpu/float/lowerings.h"
-#include "runtime/cpu/lines.h"
 #include "runtime/ops/normalization/softmax.h"
 #include "runtime/ops/reductions/reduce.h"
 
@@ -15,10 +15,10 @@ class SoftmaxCall final : public FloatCall {
       : FloatCall(step, "softmax", cpu), lines_(lines) {}
 
   void run(Scratch& /*scratch*/) override {
-    const auto kernel = lines_.are_rows ? machine_.kernels.softmax_rows : machine_.kernels.softmax_columns;
+    const auto kernel = lines_.are_rows ? kernels_.softmax_rows : kernels_.softmax_columns;
     const PreparedValue* in = step().input(0);
     const PreparedValue* out = step().output();
-    for_each_block(machine_.pool, lines_.grid, 4 * kElementCost, [&](const Block& block) {
+    for_each_block(pool_, lines_.grid, 4 * kElementCost, [&](const Block& block) {
       kernel(block.extent(), lines_.locate(source_of(in), *in, block),
              lines_.locate(destination_of(out), *out, block));
     });
@@ -42,13 +42,13 @@ class SumCall final : public FloatCall {
     const PreparedValue* in = step().input(0);
     float* out = step().output()->data<float>();
     if (!lines_.are_rows && lines_.length >= 4 * kStretch) return sum_by_stretches(*in, out, scratch);
-    for_each_block(machine_.pool, lines_.grid, kElementCost / 2, [&](const Block& block) {
+    for_each_block(pool_, lines_.grid, kElementCost / 2, [&](const Block& block) {
       const Source source = lines_.locate(source_of(in), *in, block);
       if (lines_.are_rows) {
-        machine_.kernels.sum_rows(block.extent(), source, divisor_, out + block.rows.first);
+        kernels_.sum_rows(block.extent(), source, divisor_, out + block.rows.first);
       } else {
-        machine_.kernels.sum_columns(block.extent(), source, divisor_,
-                                     out + block.matrix * lines_.grid.extent.columns + block.columns.first);
+        kernels_.sum_columns(block.extent(), source, divisor_,
+                             out + block.matrix * lines_.grid.extent.columns + block.columns.first);
       }
     });
   }
@@ -68,17 +68,17 @@ class SumCall final : public FloatCall {
     const size_t stretches = divide_up(lines_.length, kStretch);
     const Destination sums{scratch.take<float>(matrices * stretches * columns).data(), columns};
     const double cost = static_cast<double>(in.size()) * kElementCost / 2;
-    for_each_range(machine_.pool, matrices * stretches, cost, [&](Range range, size_t /*worker*/) {
+    for_each_range(pool_, matrices * stretches, cost, [&](Range range, size_t /*worker*/) {
       for (size_t index = range.first; index < range.end(); ++index) {
         const Block block{
             index / stretches, part_of(lines_.length, 1, index % stretches, stretches), {0, columns}};
-        machine_.kernels.sum_columns(block.extent(), lines_.locate(source_of(&in), in, block), 1,
-                                     from(sums, index).data);
+        kernels_.sum_columns(block.extent(), lines_.locate(source_of(&in), in, block), 1,
+                             from(sums, index).data);
       }
     });
     for (size_t matrix = 0; matrix < matrices; ++matrix) {
-      machine_.kernels.sum_columns({stretches, columns}, {from(sums, matrix * stretches).data, columns},
-                                   divisor_, out + matrix * columns);
+      kernels_.sum_columns({stretches, columns}, {from(sums, matrix * stretches).data, columns}, divisor_,
+                           out + matrix * columns);
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/tensor/strides.h"
 
@@ -38,13 +38,13 @@ class BatchNormCall final : public FloatCall {
     Source in = source_of(step().input(0));
     Destination out = destination_of(step().output());
     if (by_row_) in.pitch = out.pitch = grid_.extent.columns;
-    for_each_block(machine_.pool, grid_, kElementCost, [&](const Block& block) {
+    for_each_block(pool_, grid_, kElementCost, [&](const Block& block) {
       const size_t channel = by_row_ ? block.rows.first : block.columns.first;
       const size_t pitch = by_row_ ? 1 : 0;
       const size_t first_row = block.matrix * grid_.extent.rows;
-      machine_.kernels.scale_and_shift(block.extent(), from(from(in, first_row), block),
-                                       {scales + channel, pitch, by_row_}, {shifts + channel, pitch, by_row_},
-                                       from(from(out, first_row), block));
+      kernels_.scale_and_shift(block.extent(), from(from(in, first_row), block),
+                               {scales + channel, pitch, by_row_}, {shifts + channel, pitch, by_row_},
+                               from(from(out, first_row), block));
     });
   }
 

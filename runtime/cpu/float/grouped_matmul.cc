@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/panels.h"
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -26,12 +26,12 @@ class GroupedMatMulCall final : public FloatCall {
 
   void run(Scratch& scratch) override {
     const ops::SortedChoices sorted(step().input(GroupedMatMul::kChoices)->tensor(), groups_, scratch);
-    const PerWorker<float> panels(scratch, machine_.pool, kStrip * depth_);
-    const PerWorker<const float*> rows(scratch, machine_.pool, kBlockRows);
-    const PerWorker<float> sums(scratch, machine_.pool, kBlockRows * kStrip);
+    const PerWorker<float> panels(scratch, pool_, kStrip * depth_);
+    const PerWorker<const float*> rows(scratch, pool_, kBlockRows);
+    const PerWorker<float> sums(scratch, pool_, kBlockRows * kStrip);
     // Groups count fastest, which spreads the few that a token chose among the workers.
     const size_t tasks = divide_up(columns_, kStrip) * groups_;
-    for_each_range(machine_.pool, tasks, operations() / 2, [&](Range range, size_t worker) {
+    for_each_range(pool_, tasks, operations() / 2, [&](Range range, size_t worker) {
       for (size_t task = range.first; task < range.end(); ++task) {
         const size_t group = task % groups_;
         const size_t first = task / groups_ * kStrip;
@@ -80,9 +80,9 @@ class GroupedMatMulCall final : public FloatCall {
   void multiply_one(const Strip& strip, size_t position) const {
     float* out = result_at(strip, position);
     if (op_.rhs_transposed) {
-      machine_.kernels.dot_rows({strip.columns.count, depth_}, matrix_of(strip), row_at(position), out);
+      kernels_.dot_rows({strip.columns.count, depth_}, matrix_of(strip), row_at(position), out);
     } else {
-      machine_.kernels.weigh_rows({depth_, strip.columns.count}, matrix_of(strip), row_at(position), out);
+      kernels_.weigh_rows({depth_, strip.columns.count}, matrix_of(strip), row_at(position), out);
     }
   }
 
@@ -92,9 +92,9 @@ class GroupedMatMulCall final : public FloatCall {
       const size_t width = std::min(kPanelWidth, strip.columns.count - column);
       if (width < kPanelWidth) std::fill_n(panel.data, depth_ * kPanelWidth, 0.0F);
       if (op_.rhs_transposed) {
-        machine_.kernels.transpose({width, depth_}, matrix_of(strip, column), panel);
+        kernels_.transpose({width, depth_}, matrix_of(strip, column), panel);
       } else {
-        machine_.kernels.unary({}, {depth_, width}, matrix_of(strip, column), panel);
+        kernels_.unary({}, {depth_, width}, matrix_of(strip, column), panel);
       }
     }
   }
@@ -103,12 +103,12 @@ class GroupedMatMulCall final : public FloatCall {
                        const float** rows, float* sums) const {
     for_each_piece({0, positions.size()}, kBlockRows, [&](Range block) {
       for (size_t row = 0; row < block.count; ++row) rows[row] = row_at(positions[block.first + row]);
-      machine_.kernels.gemm({.extent = {block.count, strip.columns.count},
-                             .depth = depth_,
-                             .row_table = rows,
-                             .panels = panels,
-                             .panel_pitch = depth_ * kPanelWidth,
-                             .out = {sums, kStrip}});
+      kernels_.gemm({.extent = {block.count, strip.columns.count},
+                     .depth = depth_,
+                     .row_table = rows,
+                     .panels = panels,
+                     .panel_pitch = depth_ * kPanelWidth,
+                     .out = {sums, kStrip}});
       for (size_t row = 0; row < block.count; ++row)
         std::copy_n(sums + row * kStrip, strip.columns.count, result_at(strip, positions[block.first + row]));
     });

@@ -1,6 +1,6 @@
 #include "runtime/ops/normalization/lrn.h"
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/windows/image.h"
 
@@ -23,9 +23,9 @@ class LrnCall final : public FloatCall {
     const size_t blocks_per_image = divide_up(pixels_, kPixels);
     const size_t blocks = blocks_per_image * static_cast<size_t>(step().output()->extents[0]);
     const size_t area = kPixels * padded_channels_;
-    const PerWorker<float> memory(scratch, machine_.pool, 2 * area);
+    const PerWorker<float> memory(scratch, pool_, 2 * area);
     const double cost = static_cast<double>(step().output()->size()) * 6 * kElementCost;
-    for_each_range(machine_.pool, blocks, cost, [&](Range range, size_t worker) {
+    for_each_range(pool_, blocks, cost, [&](Range range, size_t worker) {
       std::fill_n(memory[worker], area, 0);
       for (size_t block = range.first; block < range.end(); ++block) {
         normalize(block / blocks_per_image, block % blocks_per_image * kPixels, memory[worker],
@@ -39,7 +39,7 @@ class LrnCall final : public FloatCall {
 
   void normalize(size_t image, size_t first_pixel, float* squares, float* sums) const {
     using enum kernels::UnaryFunction;
-    const kernels::FloatKernels& kernels = machine_.kernels;
+    const kernels::FloatKernels& kernels = kernels_;
     const size_t pixels = std::min(kPixels, pixels_ - first_pixel);
     const Extent extent = planar_ ? Extent{channels_, pixels} : Extent{pixels, channels_};
     const size_t offset = image * channels_ * pixels_ + first_pixel * (planar_ ? 1 : channels_);

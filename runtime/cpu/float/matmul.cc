@@ -3,14 +3,12 @@
 #include <utility>
 
 #include "kernels/panels.h"
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/tensor/strides.h"
 
 namespace onnxplan::cpu {
 namespace {
-
-using kernels::kPanelWidth;
 
 // Each task packs the columns of the right side that it needs, a few strips at a time.
 class MatMulCall final : public FloatCall {
@@ -26,15 +24,15 @@ class MatMulCall final : public FloatCall {
     if (!op.lhs_transposed && step.input(1)->size() == depth_ * extent_.columns) {
       extent_.rows *= std::exchange(matrices, 1);
     }
-    grid_ = product_grid(cpu.pool, matrices, extent_, depth_, 2, machine_.kernels.tile_columns);
+    grid_ = product_grid(cpu.pool, matrices, extent_, depth_, 2, kernels_.tile_columns);
   }
 
   void run(Scratch& scratch) override {
     const size_t copied_rows = op_.lhs_transposed ? extent_.rows : 0;
-    const PerWorker<float> lhs_copies(scratch, machine_.pool, copied_rows * depth_);
+    const PerWorker<float> lhs_copies(scratch, pool_, copied_rows * depth_);
     const size_t longest = std::min(kPackedColumns, align_up(extent_.columns, kPanelWidth));
-    const PerWorker<float> panels(scratch, machine_.pool, longest * depth_);
-    for_each_range(machine_.pool, grid_.size(),
+    const PerWorker<float> panels(scratch, pool_, longest * depth_);
+    for_each_range(pool_, grid_.size(),
                    operations() / 2 + static_cast<double>(step().input(1)->size()) * kElementCost,
                    [&](Range blocks, size_t worker) {
                      for (size_t index = blocks.first; index < blocks.end(); ++index) {
@@ -58,8 +56,8 @@ class MatMulCall final : public FloatCall {
 
     kernels::Gemm job{.depth = depth_, .panels = panels, .panel_pitch = depth_ * kPanelWidth};
     if (op_.lhs_transposed) {
-      machine_.kernels.transpose({depth_, block.rows.count}, {lhs + block.rows.first, extent_.rows},
-                                 {lhs_copy, depth_});
+      kernels_.transpose({depth_, block.rows.count}, {lhs + block.rows.first, extent_.rows},
+                         {lhs_copy, depth_});
       job.lhs = {lhs_copy, depth_};
     } else {
       job.lhs = from(Source{lhs, depth_}, block.rows.first);
@@ -70,7 +68,7 @@ class MatMulCall final : public FloatCall {
       job.extent = {block.rows.count, std::min(kPackedColumns, block.columns.end() - column)};
       job.out = from(out, block.matrix * extent_.rows + block.rows.first, column);
       pack(rhs, {column, job.extent.columns}, panels);
-      machine_.kernels.gemm(job);
+      kernels_.gemm(job);
     }
   }
 
@@ -80,9 +78,9 @@ class MatMulCall final : public FloatCall {
       const size_t width = std::min(kPanelWidth, columns.end() - column);
       if (width < kPanelWidth) std::fill_n(panel, depth_ * kPanelWidth, 0.0F);
       if (op_.rhs_transposed) {
-        machine_.kernels.transpose({width, depth_}, {rhs + column * depth_, depth_}, {panel, kPanelWidth});
+        kernels_.transpose({width, depth_}, {rhs + column * depth_, depth_}, {panel, kPanelWidth});
       } else {
-        machine_.kernels.unary({}, {depth_, width}, {rhs + column, extent_.columns}, {panel, kPanelWidth});
+        kernels_.unary({}, {depth_, width}, {rhs + column, extent_.columns}, {panel, kPanelWidth});
       }
     }
   }

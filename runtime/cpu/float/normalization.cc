@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/normalization/group_norm.h"
 #include "runtime/ops/normalization/layer_norm.h"
@@ -18,14 +18,14 @@ class LayerNormCall final : public FloatCall {
     const Source in{step().input(0)->data<float>(), extent_.columns};
     const Destination out{step().output()->data<float>(), extent_.columns};
     const double cost = static_cast<double>(extent_.rows * extent_.columns) * 2 * kElementCost;
-    for_each_range(machine_.pool, extent_.rows, cost, [&](Range rows, size_t /*worker*/) {
-      machine_.kernels.normalize_rows({.extent = {rows.count, extent_.columns},
-                                       .in = from(in, rows.first),
-                                       .out = from(out, rows.first),
-                                       .scale = source_of(step().input(1)).data,
-                                       .bias = source_of(step().input(2)).data,
-                                       .epsilon = op_.epsilon,
-                                       .rms = op_.rms});
+    for_each_range(pool_, extent_.rows, cost, [&](Range rows, size_t /*worker*/) {
+      kernels_.normalize_rows({.extent = {rows.count, extent_.columns},
+                               .in = from(in, rows.first),
+                               .out = from(out, rows.first),
+                               .scale = source_of(step().input(1)).data,
+                               .bias = source_of(step().input(2)).data,
+                               .epsilon = op_.epsilon,
+                               .rms = op_.rms});
     });
   }
 
@@ -61,11 +61,11 @@ class GroupNormCall final : public FloatCall {
           from(Destination{step().output()->data<float>(), extent.columns}, image * extent.rows);
       measure(in, moments);
       join(moments, scales, shifts);
-      for_each_block(machine_.pool, element_grid(1, extent), kElementCost, [&](const Block& block) {
+      for_each_block(pool_, element_grid(1, extent), kElementCost, [&](const Block& block) {
         const size_t channel = planar_ ? block.rows.first : block.columns.first;
         const size_t pitch = planar_ ? 1 : 0;
-        machine_.kernels.scale_and_shift(block.extent(), from(in, block), {scales + channel, pitch, planar_},
-                                         {shifts + channel, pitch, planar_}, from(out, block));
+        kernels_.scale_and_shift(block.extent(), from(in, block), {scales + channel, pitch, planar_},
+                                 {shifts + channel, pitch, planar_}, from(out, block));
       });
     }
   }
@@ -86,19 +86,16 @@ class GroupNormCall final : public FloatCall {
 
   void measure(Source in, const Moments& moments) const {
     const double cost = static_cast<double>(channels_ * pixels_) * kElementCost;
-    for_each_range(machine_.pool, planar_ ? channels_ : stretches_, cost,
-                   [&](Range range, size_t /*worker*/) {
-                     for (size_t at = range.first; at < range.end(); ++at) {
-                       if (planar_) {
-                         machine_.kernels.row_moments({1, pixels_}, from(in, at), moments.means + at,
-                                                      moments.variances + at);
-                       } else {
-                         machine_.kernels.column_moments({length_of(at), channels_}, from(in, at * kStretch),
-                                                         moments.means + at * channels_,
-                                                         moments.variances + at * channels_);
-                       }
-                     }
-                   });
+    for_each_range(pool_, planar_ ? channels_ : stretches_, cost, [&](Range range, size_t /*worker*/) {
+      for (size_t at = range.first; at < range.end(); ++at) {
+        if (planar_) {
+          kernels_.row_moments({1, pixels_}, from(in, at), moments.means + at, moments.variances + at);
+        } else {
+          kernels_.column_moments({length_of(at), channels_}, from(in, at * kStretch),
+                                  moments.means + at * channels_, moments.variances + at * channels_);
+        }
+      }
+    });
   }
 
   void join(const Moments& moments, float* scales, float* shifts) const {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -88,18 +88,18 @@ class ReduceCall final : public FloatCall {
       in = out;
     }
     if (recipe_.finish != UnaryFunction::kIdentity) {
-      machine_.kernels.unary({recipe_.finish}, {1, passes_.back().results}, {y}, {y});
+      kernels_.unary({recipe_.finish}, {1, passes_.back().results}, {y}, {y});
     }
   }
 
  private:
   void run_pass(const Pass& pass, std::optional<Reduction> reduction, const float* in, float* out) const {
-    const kernels::FloatKernels& kernels = machine_.kernels;
+    const kernels::FloatKernels& kernels = kernels_;
     const auto sum = pass.along_rows ? kernels.sum_rows : kernels.sum_columns;
     const auto reduce = pass.along_rows ? kernels.reduce_rows : kernels.reduce_columns;
     const float divisor = &pass == &passes_.back() ? divisor_ : 1;
     const Extent matrix = pass.grid.extent;
-    for_each_block(machine_.pool, pass.grid, kElementCost / 2, [&](const Block& block) {
+    for_each_block(pool_, pass.grid, kElementCost / 2, [&](const Block& block) {
       const Source source = from(from(Source{in, matrix.columns}, block.matrix * matrix.rows), block);
       float* results =
           out + (pass.along_rows ? block.rows.first : block.matrix * matrix.columns + block.columns.first);

@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/sampling/resize.h"
 #include "runtime/tensor/strides.h"
@@ -108,9 +108,9 @@ class InterpolateCall final : public FloatCall {
   void run(Scratch& scratch) override {
     const AxisTable& down = tables_.down;
     const size_t length = tables_.line_length();
-    const PerWorker<float> rings(scratch, machine_.pool, down.taps * length);
-    const PerWorker<size_t> notes(scratch, machine_.pool, 2 * down.taps);
-    for_each_range(machine_.pool, tables_.lines(), tables_.cost(), [&](Range lines, size_t worker) {
+    const PerWorker<float> rings(scratch, pool_, down.taps * length);
+    const PerWorker<size_t> notes(scratch, pool_, 2 * down.taps);
+    for_each_range(pool_, tables_.lines(), tables_.cost(), [&](Range lines, size_t worker) {
       size_t* held = notes[worker];  // The input line in each slot of the ring.
       size_t* slots = held + down.taps;
       std::fill_n(held, down.taps, SIZE_MAX);
@@ -127,8 +127,7 @@ class InterpolateCall final : public FloatCall {
             resize_across(source, rings[worker] + slot * length);
         }
         const float* weights = &down.weights[line % down.output * down.taps];
-        machine_.kernels.blend(
-            {{1, length}, down.taps, slots, weights, {rings[worker], length}, {to, length}});
+        kernels_.blend({{1, length}, down.taps, slots, weights, {rings[worker], length}, {to, length}});
       }
     });
   }
@@ -138,12 +137,12 @@ class InterpolateCall final : public FloatCall {
     const AxisTable& across = tables_.across;
     const size_t depth = tables_.depth;
     const float* from = step().input(0)->data<float>() + line * across.input * depth;
-    machine_.kernels.blend({{across.output, depth},
-                            across.taps,
-                            across.sources.data(),
-                            across.weights.data(),
-                            {from, depth},
-                            {to, depth}});
+    kernels_.blend({{across.output, depth},
+                    across.taps,
+                    across.sources.data(),
+                    across.weights.data(),
+                    {from, depth},
+                    {to, depth}});
   }
 
   ResizeTables tables_;

@@ -1,7 +1,7 @@
 // RoiAlign and GridSample read all channels at each of many scattered points. On a channels-last copy of the
 // image, each such read is a run of vectors.
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/detection/roi.h"
 #include "runtime/ops/sampling/grid.h"
@@ -24,9 +24,9 @@ class SamplingCall : public FloatCall {
     const Source planes{step().input(0)->data<float>(), pixels_};
     const Destination rows{scratch.take<float>(step().input(0)->size()).data(), channels_};
     const Grid grid = element_grid(images_, {channels_, pixels_}, Whole::kColumns);
-    for_each_block(machine_.pool, grid, 2 * kElementCost, [&](const Block& block) {
-      machine_.kernels.transpose(block.extent(), from(from(planes, block.matrix * channels_), block),
-                                 from(rows, block.matrix * pixels_ + block.columns.first));
+    for_each_block(pool_, grid, 2 * kElementCost, [&](const Block& block) {
+      kernels_.transpose(block.extent(), from(from(planes, block.matrix * channels_), block),
+                         from(rows, block.matrix * pixels_ + block.columns.first));
     });
     return {rows.data, rows.pitch};
   }
@@ -34,8 +34,8 @@ class SamplingCall : public FloatCall {
   // Turns finished pixels back into planes.
   void store(const float* rows, size_t image, Range pixels) const {
     const Destination planes{step().output()->data<float>(), output_pixels_};
-    machine_.kernels.transpose({pixels.count, channels_}, {rows, channels_},
-                               from(planes, image * channels_, pixels.first));
+    kernels_.transpose({pixels.count, channels_}, {rows, channels_},
+                       from(planes, image * channels_, pixels.first));
   }
 
   double cost() const { return static_cast<double>(step().output()->size()) * 4 * kElementCost; }
@@ -60,11 +60,11 @@ class RoiAlignCall final : public SamplingCall {
     const Source x = pixel_rows(scratch);
     const size_t most_down = op_.most_taps(spatial_[0]);
     const size_t most_across = op_.most_taps(spatial_[1]);
-    const PerWorker<ops::Tap> taps(scratch, machine_.pool, most_down + most_across);
-    const PerWorker<size_t> sources(scratch, machine_.pool, most_down * most_across);
-    const PerWorker<float> weights(scratch, machine_.pool, most_down * most_across);
-    const PerWorker<float> bins(scratch, machine_.pool, output_pixels_ * channels_);
-    for_each_range(machine_.pool, images.size(), cost(), [&](Range regions, size_t worker) {
+    const PerWorker<ops::Tap> taps(scratch, pool_, most_down + most_across);
+    const PerWorker<size_t> sources(scratch, pool_, most_down * most_across);
+    const PerWorker<float> weights(scratch, pool_, most_down * most_across);
+    const PerWorker<float> bins(scratch, pool_, output_pixels_ * channels_);
+    for_each_range(pool_, images.size(), cost(), [&](Range regions, size_t worker) {
       for (size_t at = regions.first; at < regions.end(); ++at) {
         const float* region = step().input(1)->data<float>() + 4 * at;
         const Source image = from(x, static_cast<size_t>(images[at]) * pixels_);
@@ -75,7 +75,7 @@ class RoiAlignCall final : public SamplingCall {
             const ops::RoiAlign::Bin across =
                 op_.bin(region, 1, spatial_[1], column, taps[worker] + most_down);
             const size_t count = cross(down, across, sources[worker], weights[worker]);
-            machine_.kernels.blend({{1, channels_}, count, sources[worker], weights[worker], image, out});
+            kernels_.blend({{1, channels_}, count, sources[worker], weights[worker], image, out});
           }
         }
         store(bins[worker], at, {0, output_pixels_});
@@ -108,8 +108,8 @@ class GridSampleCall final : public SamplingCall {
   void run(Scratch& scratch) override {
     const Source x = pixel_rows(scratch);
     const size_t blocks = divide_up(output_pixels_, kPoints);
-    const PerWorker<float> rows(scratch, machine_.pool, kPoints * channels_);
-    for_each_range(machine_.pool, images_ * blocks, cost(), [&](Range range, size_t worker) {
+    const PerWorker<float> rows(scratch, pool_, kPoints * channels_);
+    for_each_range(pool_, images_ * blocks, cost(), [&](Range range, size_t worker) {
       ops::Stencil stencil;
       for (size_t block = range.first; block < range.end(); ++block) {
         const size_t image = block / blocks;
@@ -136,7 +136,7 @@ class GridSampleCall final : public SamplingCall {
       sources[count] = static_cast<size_t>(tap.index);
       weights[count++] = static_cast<float>(tap.weight);
     }
-    machine_.kernels.blend({{1, channels_}, count, sources, weights, image, out});
+    kernels_.blend({{1, channels_}, count, sources, weights, image, out});
   }
 
   ops::GridSample op_;

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/ops/indexing/top_k.h"
 #include "runtime/tensor/strides.h"
@@ -25,11 +25,11 @@ class ArgExtremeCall final : public FloatCall {
   }
 
   void run(Scratch& /*scratch*/) override {
-    const auto search = along_rows_ ? machine_.kernels.search_rows : machine_.kernels.search_columns;
+    const auto search = along_rows_ ? kernels_.search_rows : kernels_.search_columns;
     const Extent matrix = grid_.extent;
     const Source x{step().input(0)->data<float>(), matrix.columns};
     auto* y = step().output()->data<int64_t>();
-    for_each_block(machine_.pool, grid_, kElementCost, [&](const Block& block) {
+    for_each_block(pool_, grid_, kElementCost, [&](const Block& block) {
       search(wanted_, block.extent(), from(from(x, block.matrix * matrix.rows), block),
              y + (along_rows_ ? block.rows.first : block.matrix * matrix.columns + block.columns.first));
     });

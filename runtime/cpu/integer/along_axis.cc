@@ -1,9 +1,9 @@
 // Softmax, means and maxima over a run of neighbouring axes.
 
+#include "runtime/cpu/calls/lines.h"
 #include "runtime/cpu/integer/integer_call.h"
 #include "runtime/cpu/integer/lowerings.h"
 #include "runtime/cpu/integer/wide_sums.h"
-#include "runtime/cpu/lines.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 #include "runtime/schedule/sum_range.h"
 
@@ -24,11 +24,11 @@ class LinesCall : public IntegerCall {
     const size_t largest = divide_up(grid.extent.rows, grid.parts.rows) *
                            std::min(grid.extent.columns, divide_up(grid.extent.columns, grid.parts.columns) +
                                                              2 * grid.step.columns);
-    const PerWorker<uint8_t> copies(scratch, machine_.pool, turns ? largest : 0);
+    const PerWorker<uint8_t> copies(scratch, pool_, turns ? largest : 0);
     const PreparedValue& x = *step().input(0);
     const ByteInput in = byte_input_of(x);
     const double cost = static_cast<double>(x.size()) * (wants_rows ? 8 * kElementCost : kByteCost);
-    for_each_range(machine_.pool, grid.size(), cost, [&](Range blocks, size_t worker) {
+    for_each_range(pool_, grid.size(), cost, [&](Range blocks, size_t worker) {
       for (size_t index = blocks.first; index < blocks.end(); ++index) {
         const Block block = grid.block(index);
         const ByteSource rows = lines_.locate(in.rows, x, block);
@@ -37,7 +37,7 @@ class LinesCall : public IntegerCall {
           continue;
         }
         const ByteDestination copy{copies[worker], block.rows.count};
-        machine_.kernels.transpose(block.extent(), rows, copy);
+        kernels_.transpose(block.extent(), rows, copy);
         work(block, Extent{block.columns.count, block.rows.count}, with_rows(in, {copy.data, copy.pitch}),
              copy);
       }
@@ -63,9 +63,9 @@ class SoftmaxCall final : public LinesCall {
     for_each_lines(true, scratch,
                    [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination copy) {
                      const ByteDestination out = lines_.locate(byte_destination_of(y), y, block);
-                     machine_.kernels.softmax({extent, in, step().input(1)->data<int32_t>(), output_.scale,
-                                               rounding_of(output_), lines_.are_rows ? out : copy});
-                     if (!lines_.are_rows) machine_.kernels.transpose(extent, in.rows, out);
+                     kernels_.softmax({extent, in, step().input(1)->data<int32_t>(), output_.scale,
+                                       rounding_of(output_), lines_.are_rows ? out : copy});
+                     if (!lines_.are_rows) kernels_.transpose(extent, in.rows, out);
                    });
   }
 
@@ -88,7 +88,7 @@ class MeanCall final : public LinesCall {
     auto* out = step().output()->data<uint8_t>();
     for_each_lines(false, scratch,
                    [&](const Block& block, Extent extent, const ByteInput& in, ByteDestination /*copy*/) {
-                     machine_.kernels.sum_columns(extent, in, scale_, rounding_, out + first_result(block));
+                     kernels_.sum_columns(extent, in, scale_, rounding_, out + first_result(block));
                    });
   }
 
@@ -127,7 +127,7 @@ class MaxCall final : public LinesCall {
   void take_in(ByteSource rows, Extent extent, bool is_signed, uint8_t* largest) const {
     std::array<const uint8_t*, kRowsAtOnce + 1> table{largest};
     for (size_t row = 0; row < extent.rows; ++row) table[row + 1] = rows.data + row * rows.pitch;
-    machine_.kernels.max_taps({{1, extent.columns}, extent.rows + 1, table.data(), is_signed, {largest}});
+    kernels_.max_taps({{1, extent.columns}, extent.rows + 1, table.data(), is_signed, {largest}});
   }
 };
 

@@ -2,7 +2,6 @@
 
 namespace onnxplan::cpu {
 
-using kernels::kPanelWidth;
 using kernels::kTopBit;
 
 float ProductMeaning::scale_at(size_t channel) const {

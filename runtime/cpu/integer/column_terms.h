@@ -27,7 +27,6 @@ class ColumnTerms {
   // It allocates nothing.
   void fill(const ProductMeaning& meaning, const uint8_t* panels, const kernels::IntegerKernels& kernels);
 
-  const kernels::PanelShape& shape() const { return shape_; }
   bool needs_row_sums() const { return needs_row_sums_; }
   // The product for one block of outputs, less its rows and their sums. `out` is all of them.
   kernels::ByteProduct product(const Block& block, ByteDestination out) const;

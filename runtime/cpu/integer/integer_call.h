@@ -1,49 +1,42 @@
 #pragma once
 
-#include "kernels/integer/integer_kernels.h"
-#include "runtime/cpu/float/images.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/ops/integer/requantization.h"
 
 namespace onnxplan::cpu {
 
-using kernels::ByteDestination;
 using kernels::ByteInput;
-using kernels::ByteSource;
 
 // Costs are counted in fp32 multiply-adds, of which one takes as long as about four of bytes.
 inline constexpr double kByteProductCost = 0.25;
 inline constexpr double kByteCost = kElementCost / 2;
 
-// Where the 8-bit kernels run.
-struct IntegerMachine {
-  explicit IntegerMachine(CpuContext& cpu) : kernels(kernels::integer_kernels(cpu.isa)), pool(cpu.pool) {}
-
-  const kernels::IntegerKernels& kernels;
-  ThreadPool& pool;
-};
-
-// Its kernel's name is the method and the instruction set, such as "byte gemm vnni".
+// A call on the 8-bit kernels.
 class IntegerCall : public Call {
  protected:
-  IntegerCall(std::span<const PreparedStep> steps, std::string_view method, CpuContext& cpu);
   IntegerCall(const PreparedStep& step, std::string_view method, CpuContext& cpu)
-      : IntegerCall({&step, 1}, method, cpu) {}
+      : Call(step, kernel_name(ElementType::kU8, method, cpu)), kernels_(*cpu.bytes), pool_(cpu.pool) {}
 
-  IntegerMachine machine_;
+  const kernels::IntegerKernels& kernels_;
+  ThreadPool& pool_;
 };
 
 // Whether a value is u8 or i8, has one scale, and is not empty.
 bool has_bytes(const PreparedValue& value);
 inline bool is_signed(const PreparedValue& value) { return value.element == ElementType::kI8; }
 
-// A value as rows along its last axis. The output's elements may be of any size.
-ByteInput byte_input_of(const PreparedValue& value);
-ByteDestination byte_destination_of(const PreparedValue& value);
-// With the zero point of a one-element input, if there is one.
-ByteInput byte_input_of(const PreparedValue& value, const PreparedValue* zero_point);
-
+// What a value's bytes mean, with the zero point of a one-element input if there is one. It has no rows.
+ByteInput meaning_of(const PreparedValue& value, const PreparedValue* zero_point = nullptr);
 inline ByteInput with_rows(ByteInput input, ByteSource rows) {
   return {rows, input.is_signed, input.zero_point};
+}
+
+// A value as rows along its last axis. The output's elements may be of any size.
+inline ByteInput byte_input_of(const PreparedValue& value, const PreparedValue* zero_point = nullptr) {
+  return with_rows(meaning_of(value, zero_point), Rows::of(&value).as<ByteSource>());
+}
+inline ByteDestination byte_destination_of(const PreparedValue& value) {
+  return Rows::of(&value).as<ByteDestination>();
 }
 
 // What gives an input the signedness that the products take.
@@ -53,6 +46,5 @@ inline uint8_t flip_for(const ByteInput& input, const kernels::IntegerKernels& k
 
 kernels::Rounding rounding_of(const ops::IntegerOutput& output);
 uint8_t padding_of(const ByteInput& input);
-const uint8_t* filled_bytes(Scratch& scratch, size_t count, uint8_t value);
 
 }  // namespace onnxplan::cpu

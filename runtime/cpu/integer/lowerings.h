@@ -1,14 +1,12 @@
-#pragma once
-
 // Calls on the 8-bit kernels.
+#pragma once
 
 #include "runtime/cpu/machine/cpu_context.h"
 
 namespace onnxplan::cpu {
 
-CallPtr lower_byte_layer(const PreparedStep& step, CpuContext& cpu);  // Conv, ConvTranspose and Linear.
+CallPtr lower_byte_layer(const PreparedStep& step, CpuContext& cpu);  // Convolutions, Linear and pools.
 CallPtr lower_byte_matmul(const PreparedStep& step, CpuContext& cpu);
-CallPtr lower_byte_pool(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_max(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_mean(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_softmax(const PreparedStep& step, CpuContext& cpu);
@@ -16,6 +14,10 @@ CallPtr lower_byte_resize(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_binary(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_byte_unary(const PreparedStep& step, CpuContext& cpu);  // Conversions and tables.
 CallPtr lower_dynamic_quantize(const PreparedStep& step, CpuContext& cpu);
-CallPtr lower_byte_transpose(const PreparedStep& step, CpuContext& cpu);
+
+inline constexpr Lowering kByteLowerings[] = {
+    lower_byte_layer,  lower_byte_matmul, lower_byte_max,   lower_byte_mean,        lower_byte_softmax,
+    lower_byte_resize, lower_byte_binary, lower_byte_unary, lower_dynamic_quantize,
+};
 
 }  // namespace onnxplan::cpu

@@ -26,23 +26,30 @@ class MatMulCall final : public IntegerCall {
     if (!op.form.lhs_transposed && step.input(Input::kRhs)->size() == shape_.inputs * shape_.columns) {
       rows_ *= std::exchange(matrices_, 1);
     }
+    product_.emplace(Layer{.batch = rows_, .inputs = shape_.inputs, .columns = shape_.columns}, cpu);
     terms_.assign(matrices_ == 1 ? 1 : cpu.pool.size(), ColumnTerms(shape_));
   }
 
   void run(Scratch& scratch) override {
     const size_t panel_bytes = kernels::byte_panels_size(shape_);
     const size_t memory_bytes = panel_bytes + (op_.form.lhs_transposed ? rows_ * shape_.inputs : 0);
-    if (matrices_ == 1)
-      return prepare(0, terms_[0], scratch.take<uint8_t>(memory_bytes).data()).run(machine_.pool, scratch);
+    const ByteDestination out{result().data<uint8_t>(), shape_.columns * size_of(op_.output.element)};
+    if (matrices_ == 1) {
+      const ByteInput lhs = prepare(0, terms_[0], scratch.take<uint8_t>(memory_bytes).data());
+      return run_tasks(pool_, scratch, product_->tasks(), [&](const Block& block, std::byte* staging) {
+        product_->compute(terms_[0], lhs, out, block, staging);
+      });
+    }
 
-    const PerWorker<uint8_t> memory(scratch, machine_.pool, memory_bytes);
-    const PerWorker<uint8_t> staging(scratch, machine_.pool, product(terms_[0], {}, {}).staging_bytes());
+    const PerWorker<uint8_t> memory(scratch, pool_, memory_bytes);
+    const PerWorker<std::byte> staging(scratch, pool_, product_->tasks().worker_bytes);
     const double cost =
         operations() / 2 * kByteProductCost + static_cast<double>(matrices_ * panel_bytes) * kElementCost;
-    for_each_range(machine_.pool, matrices_, cost, [&](Range range, size_t worker) {
+    for_each_range(pool_, matrices_, cost, [&](Range range, size_t worker) {
       for (size_t matrix = range.first; matrix < range.end(); ++matrix) {
-        prepare(matrix, terms_[worker], memory[worker])
-            .run_block({0, {0, rows_}, {0, shape_.columns}}, staging[worker]);
+        const ByteInput lhs = prepare(matrix, terms_[worker], memory[worker]);
+        product_->compute(terms_[worker], lhs, from(out, matrix * rows_),
+                          {0, {0, rows_}, {0, shape_.columns}}, staging[worker]);
       }
     });
   }
@@ -52,13 +59,9 @@ class MatMulCall final : public IntegerCall {
   }
 
  private:
-  WindowedProduct product(const ColumnTerms& terms, const ByteInput& in, ByteDestination out) const {
-    static constexpr kernels::Window kOnePixel;
-    return {kOnePixel, rows_, terms, in, out, machine_.kernels};
-  }
-
-  // `memory` takes the right side's panels, and then the left side if it must be transposed.
-  WindowedProduct prepare(size_t matrix, ColumnTerms& terms, uint8_t* memory) const {
+  // Returns the left side. `memory` takes the right side's panels, and then the left side if it must be
+  // transposed.
+  ByteInput prepare(size_t matrix, ColumnTerms& terms, uint8_t* memory) const {
     const Index index = index_at(static_cast<int64_t>(matrix), geometry_.batch);
     ByteInput lhs = byte_input_of(*step().input(Input::kLhs), step().input(Input::kLhsZeroPoint));
     const ByteInput rhs = byte_input_of(*step().input(Input::kRhs), step().input(Input::kRhsZeroPoint));
@@ -71,7 +74,7 @@ class MatMulCall final : public IntegerCall {
     lhs.rows = {lhs.rows.data + offset_of(index, geometry_.lhs_strides), depth};
     if (op_.form.lhs_transposed) {
       uint8_t* copy = memory + kernels::byte_panels_size(shape_);
-      machine_.kernels.transpose({depth, rows_}, {lhs.rows.data, rows_}, {copy, depth});
+      kernels_.transpose({depth, rows_}, {lhs.rows.data, rows_}, {copy, depth});
       lhs.rows.data = copy;
     }
 
@@ -83,9 +86,8 @@ class MatMulCall final : public IntegerCall {
                 .signed_weights = rhs.is_signed,
                 .weights = {&weights, 1},
                 .output = &op_.output},
-               memory, machine_.kernels);
-    const ByteDestination out{step().output()->data<uint8_t>(), shape_.columns * size_of(op_.output.element)};
-    return product(terms, lhs, from(out, matrix * rows_));
+               memory, kernels_);
+    return lhs;
   }
 
   const ops::IntegerMatMul& op_;
@@ -93,6 +95,7 @@ class MatMulCall final : public IntegerCall {
   kernels::PanelShape shape_;
   size_t matrices_;
   size_t rows_;
+  std::optional<WindowedProduct> product_;
   std::vector<ColumnTerms> terms_;  // For each worker.
 };
 

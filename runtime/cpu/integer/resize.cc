@@ -46,10 +46,10 @@ class ResizeCall final : public IntegerCall {
 
   void run(Scratch& scratch) override {
     const size_t width = across_.size();
-    const PerWorker<const uint8_t*> tables(scratch, machine_.pool, kTaps * width);
-    const PerWorker<int32_t> weights(scratch, machine_.pool, kTaps * width);
+    const PerWorker<const uint8_t*> tables(scratch, pool_, kTaps * width);
+    const PerWorker<int32_t> weights(scratch, pool_, kTaps * width);
     const size_t size = step().output()->size();
-    for_each_range(machine_.pool, size / channels_ / width, static_cast<double>(size) * kElementCost,
+    for_each_range(pool_, size / channels_ / width, static_cast<double>(size) * kElementCost,
                    [&](Range lines, size_t worker) {
                      for (size_t line = lines.first; line < lines.end(); ++line)
                        blend_line(line, tables[worker], weights[worker]);
@@ -78,8 +78,8 @@ class ResizeCall final : public IntegerCall {
         weights[tap * width + x] = rows.weight[tap / 2] * across_[x].weight[tap % 2];
       }
     }
-    machine_.kernels.sum_taps({{width, channels_}, kTaps, table, in.is_signed, from(out, line * width)},
-                              {in.zero_point, weights, wholes_.data(), scales_.data(), rounding_});
+    kernels_.sum_taps({{width, channels_}, kTaps, table, in.is_signed, from(out, line * width)},
+                      {in.zero_point, weights, wholes_.data(), scales_.data(), rounding_});
   }
 
   std::vector<Pair> down_;

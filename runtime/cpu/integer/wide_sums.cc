@@ -1,15 +1,14 @@
 #include "runtime/cpu/integer/wide_sums.h"
 
-#include <array>
 #include <cstring>
 
+#include "runtime/cpu/integer/methods.h"
 #include "runtime/ops/integer/layers.h"
 #include "runtime/ops/integer/neighbourhoods.h"
 
 namespace onnxplan::cpu {
 namespace {
 
-using kernels::kPanelWidth;
 using kernels::kQuad;
 using kernels::kQuadBytes;
 
@@ -41,30 +40,35 @@ struct PanelSums {
   int64_t of_row = 0;
 };
 
-class WideProductCall final : public ByteLayerCall {
+// A block's rows count pairs of a panel and a row of the input.
+class WideProduct final : public Method {
  public:
-  WideProductCall(const ByteLayer& layer, CpuContext& cpu)
-      : ByteLayerCall(layer, "wide gemm", cpu),
-        panels_(static_cast<const int8_t*>(cpu.weights.packed(layer.weights(), {1}))) {}
+  WideProduct(const Layer& layer, CpuContext& cpu)
+      : Method(layer, cpu), panels_(reinterpret_cast<const int8_t*>(byte_panels(layer, cpu))) {}
 
- private:
-  void convolve(const ByteInput& in, ByteDestination out, Scratch& /*scratch*/) override {
-    const kernels::PanelShape& shape = layer_.shape;
-    const ProductMeaning meaning = layer_.meaning();
-    for_each_range(machine_.pool, shape.panels() * layer_.batch, operations(), [&](Range range, size_t) {
-      for (size_t index = range.first; index < range.end(); ++index) {
-        const size_t row = index % layer_.batch;
-        const size_t panel = index / layer_.batch;
-        const PanelSums sums(in, from(in.rows, row).data, shape.inputs,
-                             panels_ + panel * kernels::byte_panel_size(shape.inputs) + kQuadBytes);
-        for (size_t column = panel * kPanelWidth; column < std::min(shape.columns, (panel + 1) * kPanelWidth);
-             ++column) {
-          store(meaning, sums, column, from(out, row).data);
-        }
-      }
-    });
+  static bool fits(const Layer& layer, const CpuContext& /*cpu*/) {
+    return layer.step->op<ops::IntegerLinear>() != nullptr && layer.weights().is_constant();
   }
 
+  Tasks begin(Rows /*in*/, Scratch& /*scratch*/) override {
+    return {row_grid(cpu_.pool, {layer_.panel_shape().panels() * layer_.batch, 1}, 1,
+                     2 * layer_.multiply_adds())};
+  }
+
+  void compute(const Images& images, const Block& block, std::byte* /*memory*/) const override {
+    const ProductMeaning meaning = meaning_of(layer_);
+    for (size_t index = block.rows.first; index < block.rows.end(); ++index) {
+      const size_t row = index % layer_.batch;
+      const size_t panel = index / layer_.batch;
+      const PanelSums sums(meaning.in, images.in.from(row).as<ByteSource>().data, layer_.inputs,
+                           panels_ + panel * kernels::byte_panel_size(layer_.inputs) + kQuadBytes);
+      for (size_t column = panel * kPanelWidth; column < std::min(layer_.columns, (panel + 1) * kPanelWidth);
+           ++column)
+        store(meaning, sums, column, images.out.from(row).as<ByteDestination>().data);
+    }
+  }
+
+ private:
   static void store(const ProductMeaning& meaning, const PanelSums& sums, size_t column, uint8_t* row) {
     const int32_t zero_point =
         meaning.weights_at(column).zero_point - (meaning.signed_weights ? 0 : kernels::kTopBit);
@@ -95,15 +99,14 @@ class WideMeanCall final : public IntegerCall {
     const PreparedValue& y = *step().output();
     const ByteInput in = byte_input_of(x);
     const float multiplier = output_.multiplier(x.quantization().scale() / static_cast<float>(length_));
-    for_each_range(machine_.pool, y.size(), static_cast<double>(x.size()) * kElementCost,
-                   [&](Range range, size_t) {
-                     for (size_t line = range.first; line < range.end(); ++line) {
-                       const uint8_t* bytes = in.rows.data + line / inner_ * length_ * inner_ + line % inner_;
-                       int64_t sum = 0;
-                       for (size_t at = 0; at < length_; ++at) sum += centred(in, bytes[at * inner_]);
-                       y.data<uint8_t>()[line] = static_cast<uint8_t>(output_.requantize(sum, multiplier));
-                     }
-                   });
+    for_each_range(pool_, y.size(), static_cast<double>(x.size()) * kElementCost, [&](Range range, size_t) {
+      for (size_t line = range.first; line < range.end(); ++line) {
+        const uint8_t* bytes = in.rows.data + line / inner_ * length_ * inner_ + line % inner_;
+        int64_t sum = 0;
+        for (size_t at = 0; at < length_; ++at) sum += centred(in, bytes[at * inner_]);
+        y.data<uint8_t>()[line] = static_cast<uint8_t>(output_.requantize(sum, multiplier));
+      }
+    });
   }
 
  private:
@@ -114,10 +117,8 @@ class WideMeanCall final : public IntegerCall {
 
 }  // namespace
 
-CallPtr lower_wide_product(const ByteLayer& layer, CpuContext& cpu) {
-  if (layer.step->op<ops::IntegerLinear>() == nullptr || !layer.weights().is_constant()) return nullptr;
-  return std::make_unique<WideProductCall>(layer, cpu);
-}
+const MethodRow kWideProductMethod{"wide gemm", Layer::Kind::kProduct,   0, WideProduct::fits,
+                                   costs<100>,  make_method<WideProduct>};
 
 CallPtr lower_wide_mean(const PreparedStep& step, const Lines& lines, CpuContext& cpu) {
   return std::make_unique<WideMeanCall>(step, lines, cpu);

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "runtime/cpu/integer/byte_layer.h"
-#include "runtime/cpu/lines.h"
+#include "runtime/cpu/calls/lines.h"
 
 // Plain loops in 64 bits, for the steps whose sums could pass 32. Those have millions of elements, which the
 // reference kernels would first copy into doubles.
 namespace onnxplan::cpu {
 
-// Null unless it is a fully connected layer with constant weights.
-CallPtr lower_wide_product(const ByteLayer& layer, CpuContext& cpu);
 // The step is an IntegerMean.
 CallPtr lower_wide_mean(const PreparedStep& step, const Lines& lines, CpuContext& cpu);
 

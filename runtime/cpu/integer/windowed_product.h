@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cpu/integer/column_terms.h"
+#include "runtime/cpu/layers/layer.h"
 
 namespace onnxplan::cpu {
 
@@ -8,25 +9,21 @@ namespace onnxplan::cpu {
 // cache as plain rows, which is also where bytes change their signedness. A matrix is a row of pixels.
 class WindowedProduct {
  public:
-  WindowedProduct(const kernels::Window& window, size_t batch, const ColumnTerms& terms, const ByteInput& in,
-                  ByteDestination out, const kernels::IntegerKernels& kernels);
+  // Only the layer's shape is read.
+  WindowedProduct(const Layer& layer, const CpuContext& cpu);
 
-  void run(ThreadPool& pool, Scratch& scratch) const;
-
-  // For callers that divide the work themselves. A block's matrix is its group.
-  size_t staging_bytes() const;
-  void run_block(const Block& block, uint8_t* staging) const;
+  Tasks tasks() const;
+  // A block's matrix is its group.
+  void compute(const ColumnTerms& terms, const ByteInput& in, ByteDestination out, const Block& block,
+               std::byte* memory) const;
 
  private:
   size_t scratch_offset() const;
-  ByteSource stage(const Block& block, uint8_t* staging) const;
+  ByteSource stage(const ByteInput& in, const Block& block, uint8_t* staging) const;
 
-  const kernels::Window& window_;
-  const ColumnTerms& terms_;
+  Layer layer_;
   const kernels::IntegerKernels& kernels_;
-  ByteInput in_;
-  ByteDestination out_;
-  size_t pixels_;
+  const ThreadPool& pool_;
   size_t depth_;
   size_t staged_pitch_;
   size_t staged_rows_;

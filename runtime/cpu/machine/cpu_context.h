@@ -1,25 +1,28 @@
 #pragma once
 
-#include <memory>
-
-#include "kernels/isa.h"
+#include "kernels/dispatch/tables.h"
 #include "runtime/cpu/machine/derived_weights.h"
 #include "runtime/cpu/machine/thread_pool.h"
 #include "runtime/exec/call.h"
-
-namespace onnxplan::kernels {
-struct HalfKernels;
-}
+#include "runtime/os/processor.h"
 
 namespace onnxplan::cpu {
 
 // What the CPU's calls share. It outlives them.
 struct CpuContext {
-  CpuContext(kernels::Isa isa, size_t threads, const kernels::HalfKernels* halves)
-      : isa(isa), halves(halves), pool(threads) {}
+  CpuContext(kernels::Features features, size_t threads, const os::Caches& caches)
+      : features(features),
+        floats(kernels::float_kernels(features)),
+        halves(kernels::half_kernels(features)),
+        bytes(kernels::integer_kernels(features)),
+        caches(caches),
+        pool(threads) {}
 
-  kernels::Isa isa;
-  const kernels::HalfKernels* halves;  // Null where nothing is computed in f16.
+  kernels::Features features;
+  const kernels::FloatKernels& floats;
+  const kernels::HalfKernels* halves;    // Null where nothing is computed in f16.
+  const kernels::IntegerKernels* bytes;  // Null in a build that has no 8-bit steps.
+  os::Caches caches;
   ThreadPool pool;
   DerivedWeights weights;
 };

@@ -70,14 +70,8 @@ Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent exten
   return grid;
 }
 
-Grid winograd_grid(const ThreadPool& pool, kernels::Extent extent, kernels::Extent step, double cost) {
-  const size_t workers = std::min(task_count(pool, cost), pool.size());
-  const size_t batches = divide_up(extent.rows, step.rows);
-  Grid grid{1, extent, {1, step.columns}};
-  grid.parts.columns = std::min(divide_up(workers, batches), divide_up(extent.columns, step.columns));
-  const size_t side_by_side = divide_up(workers, grid.parts.columns);
-  grid.parts.rows = std::min(divide_up(batches, side_by_side) * side_by_side, extent.rows);
-  return grid;
+Grid row_grid(const ThreadPool& pool, kernels::Extent extent, size_t row_step, double cost) {
+  return {1, extent, {row_step, 1}, {std::min(task_count(pool, cost), divide_up(extent.rows, row_step)), 1}};
 }
 
 Grid element_grid(size_t matrices, kernels::Extent extent, Whole whole) {

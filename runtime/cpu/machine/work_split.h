@@ -6,24 +6,17 @@
 #include <cstddef>
 
 #include "kernels/matrix.h"
+#include "runtime/base/scratch.h"
 #include "runtime/cpu/machine/thread_pool.h"
+#include "runtime/exec/region.h"
 
 namespace onnxplan::cpu {
 
 // The cost of reading and writing one element.
 inline constexpr double kElementCost = 8;
 
-constexpr size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
-
 // One for a small step, which would take longer to hand out than to do. Otherwise a few for each thread.
 size_t task_count(const ThreadPool& pool, double cost);
-
-struct Range {
-  size_t first = 0;
-  size_t count = 0;
-
-  size_t end() const { return first + count; }
-};
 
 // One of `parts` nearly equal parts of [0, count). Each starts at a multiple of `step`.
 Range part_of(size_t count, size_t step, size_t part, size_t parts);
@@ -41,6 +34,29 @@ void for_each_piece(Range range, size_t longest, const auto& work) {
     work(Range{first, std::min(length, range.end() - first)});
   }
 }
+
+// Calls work(image, part) for each image that a range meets, where an image has `length` positions.
+void for_each_image(Range range, size_t length, const auto& work) {
+  for (size_t at = range.first, count = 0; at < range.end(); at += count) {
+    count = std::min(length - at % length, range.end() - at);
+    work(at / length, Range{at % length, count});
+  }
+}
+
+// Scratch memory for each worker, in cache lines of its own.
+template <class T>
+class PerWorker {
+ public:
+  PerWorker(Scratch& scratch, const ThreadPool& pool, size_t count)
+      : pitch_(align_up(count, kAlignment / sizeof(T))),
+        data_(scratch.take<T>(pitch_ * pool.size()).data()) {}
+
+  T* operator[](size_t worker) const { return data_ + worker * pitch_; }
+
+ private:
+  size_t pitch_;
+  T* data_;
+};
 
 // A part of one of several matrices.
 struct Block {
@@ -68,14 +84,31 @@ struct Grid {
 Grid product_grid(const ThreadPool& pool, size_t matrices, kernels::Extent extent, size_t depth,
                   size_t row_step, size_t tile_columns);
 
-// Blocks of tiles and columns for a Winograd convolution. A block has at most `step.rows` tiles. Tasks that
-// share tiles each transform them, and tasks that share columns each transform the weights, so columns are
-// cut only when there are too few batches of tiles to go round.
-Grid winograd_grid(const ThreadPool& pool, kernels::Extent extent, kernels::Extent step, double cost);
+// Blocks of whole steps of rows, one a task.
+Grid row_grid(const ThreadPool& pool, kernels::Extent extent, size_t row_step, double cost);
 
 // Blocks of about the size of the first-level cache. `whole` keeps each row, or each column, in one block.
 enum class Whole : uint8_t { kNeither, kRows, kColumns };
 Grid element_grid(size_t matrices, kernels::Extent extent, Whole whole = Whole::kNeither);
+
+// The blocks of a step, what they cost together, and the memory that a worker needs for any one.
+struct Tasks {
+  Grid grid;
+  double cost = 0;
+  size_t worker_bytes = 0;
+};
+
+// Calls work(block, memory) for each block. Those of one matrix were cut to be a task each.
+void run_tasks(ThreadPool& pool, Scratch& scratch, const Tasks& tasks, const auto& work) {
+  const PerWorker<std::byte> memory(scratch, pool, tasks.worker_bytes);
+  const size_t blocks = tasks.grid.size();
+  const size_t parts = tasks.grid.matrices == 1 ? blocks : std::min(blocks, task_count(pool, tasks.cost));
+  pool.parallel_for(parts, [&](size_t part, size_t worker) {
+    const Range range = part_of(blocks, 1, part, parts);
+    for (size_t index = range.first; index < range.end(); ++index)
+      work(tasks.grid.block(index), memory[worker]);
+  });
+}
 
 // Calls work(block) for all of an element grid.
 void for_each_block(ThreadPool& pool, const Grid& grid, double element_cost, const auto& work) {

@@ -1,7 +1,7 @@
 // Slice, Transpose, Expand, Tile and Pad of any element type, each as a short list of strided copies.
 
-#include "runtime/cpu/lowerings.h"
 #include "runtime/cpu/movement/box_copy.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/movement/pad.h"
 #include "runtime/ops/movement/rearrange.h"
 #include "runtime/ops/movement/slice.h"

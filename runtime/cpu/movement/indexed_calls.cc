@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/cpu/lowerings.h"
 #include "runtime/cpu/machine/work_split.h"
 #include "runtime/cpu/movement/box_copy.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/cpu/movement/run_copier.h"
 #include "runtime/ops/indexing/gather.h"
 #include "runtime/ops/indexing/indices.h"
@@ -24,14 +24,14 @@ struct Slices {
 };
 
 // A Gather applies its offsets to each of these, which are the product of the axes before its own.
-struct Rows {
+struct GatheredRows {
   size_t count;
   size_t from_bytes;
   size_t to_bytes;
 };
 
 template <class Copier>
-void gather(Slices slices, Rows rows, const std::byte* from, std::byte* to) {
+void gather(Slices slices, GatheredRows rows, const std::byte* from, std::byte* to) {
   // A single index picks a column, and then the rows make the better inner loop.
   if (slices.offsets.size() == 1) {
     from += slices.offsets[0] * slices.unit_bytes;
@@ -169,10 +169,10 @@ class GatherCall final : public Call {
   }
 
  private:
-  using Kernel = void (*)(Slices slices, Rows rows, const std::byte* from, std::byte* to);
+  using Kernel = void (*)(Slices slices, GatheredRows rows, const std::byte* from, std::byte* to);
 
   OffsetTable table_;
-  Rows rows_;
+  GatheredRows rows_;
   Kernel kernel_;
   size_t tasks_;
   ThreadPool& pool_;

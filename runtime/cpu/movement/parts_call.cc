@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/cpu/lowerings.h"
 #include "runtime/cpu/machine/work_split.h"
+#include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/movement/concat.h"
 #include "runtime/ops/movement/slice.h"
 #include "runtime/ops/movement/transpose.h"
@@ -136,7 +136,7 @@ CallPtr lower_slice(const PreparedStep& step, CpuContext& cpu) {
 }  // namespace
 
 CallPtr lower_parts(const PreparedStep& step, CpuContext& cpu) {
-  const Role role = step.step->op.signature().role;
+  const Role role = step.step->op.traits().role;
   if (role == Role::kReshapes || role == Role::kReinterprets) return lower_view(step, cpu);
   if (step.op<ops::Expand>() != nullptr && step.input(0)->size() == step.output()->size())
     return lower_view(step, cpu);

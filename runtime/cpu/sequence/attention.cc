@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/panels.h"
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/sequence/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -34,15 +34,15 @@ class AttentionCall final : public FloatCall {
   void run(Scratch& scratch) override {
     const size_t rows = std::min<size_t>(kBlockRows, geometry_.queries);
     const size_t packed_keys = packs() ? padded_keys_ : 0;
-    const PerWorker<float> keys(scratch, machine_.pool, packed_keys * key_size_);
-    const PerWorker<float> values(scratch, machine_.pool, packed_keys * align_up(value_size_, kPanelWidth));
-    const PerWorker<float> queries(scratch, machine_.pool, rows * key_size_);
-    const PerWorker<float> scores(scratch, machine_.pool, rows * padded_keys_);
+    const PerWorker<float> keys(scratch, pool_, packed_keys * key_size_);
+    const PerWorker<float> values(scratch, pool_, packed_keys * align_up(value_size_, kPanelWidth));
+    const PerWorker<float> queries(scratch, pool_, rows * key_size_);
+    const PerWorker<float> scores(scratch, pool_, rows * padded_keys_);
     const auto elements = static_cast<double>(step().input(1)->size() + step().input(2)->size());
     const auto work = [&](Range tasks, size_t worker) {
       attend_blocks(tasks, {keys[worker], values[worker], queries[worker], scores[worker]});
     };
-    for_each_range(machine_.pool, geometry_.batch * geometry_.heads * blocks_,
+    for_each_range(pool_, geometry_.batch * geometry_.heads * blocks_,
                    operations() / 2 + elements * kElementCost, work);
   }
 
@@ -110,15 +110,14 @@ class AttentionCall final : public FloatCall {
       float* panel = memory.keys + first * key_size_;
       const size_t width = std::min(kPanelWidth, all.keys.end() - first);
       if (width < kPanelWidth) std::fill_n(panel, key_size_ * kPanelWidth, 0.0F);
-      machine_.kernels.transpose({width, key_size_}, from(keys, first), {panel, kPanelWidth});
+      kernels_.transpose({width, key_size_}, from(keys, first), {panel, kPanelWidth});
     }
     const Source values = head_of(Attention::kValues, geometry_.value, all.item, all.head / geometry_.group);
     for (size_t first = 0; first < value_size_; first += kPanelWidth) {
       float* panel = memory.values + first * keys_ + all.keys.first * kPanelWidth;
       const size_t width = std::min(kPanelWidth, value_size_ - first);
       if (width < kPanelWidth) std::fill_n(panel, all.keys.count * kPanelWidth, 0.0F);
-      machine_.kernels.unary({}, {all.keys.count, width}, from(values, all.keys.first, first),
-                             {panel, kPanelWidth});
+      kernels_.unary({}, {all.keys.count, width}, from(values, all.keys.first, first), {panel, kPanelWidth});
     }
   }
 
@@ -145,7 +144,7 @@ class AttentionCall final : public FloatCall {
     const Destination scores{memory.scores, padded_keys_};
     multiply(tile, memory, scores);
     hide_keys(tile, scores);
-    machine_.kernels.softmax_rows(tile.extent(), {scores.data, scores.pitch}, scores);
+    kernels_.softmax_rows(tile.extent(), {scores.data, scores.pitch}, scores);
     // A softmax gives NaN to all of a row or none of it.
     for (size_t row = 0; row < tile.rows.count; ++row) {
       float* weights = from(scores, row).data;
@@ -153,23 +152,23 @@ class AttentionCall final : public FloatCall {
     }
 
     if (packs()) {
-      machine_.kernels.gemm({.extent = {tile.rows.count, value_size_},
-                             .depth = tile.keys.count,
-                             .lhs = {scores.data, scores.pitch},
-                             .panels = memory.values + tile.keys.first * kPanelWidth,
-                             .panel_pitch = keys_ * kPanelWidth,
-                             .out = from(out, tile.rows.first)});
+      kernels_.gemm({.extent = {tile.rows.count, value_size_},
+                     .depth = tile.keys.count,
+                     .lhs = {scores.data, scores.pitch},
+                     .panels = memory.values + tile.keys.first * kPanelWidth,
+                     .panel_pitch = keys_ * kPanelWidth,
+                     .out = from(out, tile.rows.first)});
     } else {
       const Source values =
           head_of(Attention::kValues, geometry_.value, tile.item, tile.head / geometry_.group);
-      machine_.kernels.weigh_rows({tile.keys.count, value_size_}, from(values, tile.keys.first), scores.data,
-                                  out.data);
+      kernels_.weigh_rows({tile.keys.count, value_size_}, from(values, tile.keys.first), scores.data,
+                          out.data);
     }
   }
 
   void multiply(const Tile& tile, const Memory& memory, Destination scores) const {
     using enum kernels::UnaryFunction;
-    const kernels::FloatKernels& kernels = machine_.kernels;
+    const kernels::FloatKernels& kernels = kernels_;
     const Source queries = head_of(Attention::kQueries, geometry_.query, tile.item, tile.head);
     kernels.unary({kAffine, op_.cap > 0 ? geometry_.scale / op_.cap : geometry_.scale, 0},
                   {tile.rows.count, key_size_}, from(queries, tile.rows.first), {memory.queries, key_size_});
@@ -208,10 +207,10 @@ class AttentionCall final : public FloatCall {
 
   void hide_keys(const Tile& tile, Destination scores) const {
     if (const kernels::Operand kept = mask_of(Attention::kKept, geometry_.kept, tile); kept.data != nullptr)
-      machine_.kernels.keep_flagged(tile.extent(), kept, scores);
+      kernels_.keep_flagged(tile.extent(), kept, scores);
     if (const kernels::Operand mask = mask_of(Attention::kMask, geometry_.mask, tile); mask.data != nullptr) {
-      machine_.kernels.binary(kernels::BinaryFunction::kAdd, tile.extent(), {scores.data, scores.pitch}, mask,
-                              scores);
+      kernels_.binary(kernels::BinaryFunction::kAdd, tile.extent(), {scores.data, scores.pitch}, mask,
+                      scores);
     }
     for (size_t row = 0; op_.has_window() && row < tile.rows.count; ++row) {
       float* line = from(scores, row).data;

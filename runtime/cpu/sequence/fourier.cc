@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "kernels/fourier/fft.h"
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/sequence/lowerings.h"
 
 namespace onnxplan::cpu {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "kernels/panels.h"
-#include "runtime/cpu/float/float_call.h"
+#include "runtime/cpu/calls/kernel_call.h"
 #include "runtime/cpu/sequence/lowerings.h"
 
 namespace onnxplan::cpu {
@@ -84,7 +84,7 @@ class RecurrentCall final : public FloatCall {
         w_(*step.input(Recurrent::kW), {0, width_}, cpu),
         r_(*step.input(Recurrent::kR), {0, early_width_}, cpu),
         r_after_reset_(*step.input(Recurrent::kR), {early_width_, width_ - early_width_}, cpu) {
-    const size_t tile = machine_.kernels.tile_columns;
+    const size_t tile = kernels_.tile_columns;
     input_grid_ = product_grid(cpu.pool, op.directions(), {steps_ * batch_, width_}, inputs_, 2, tile);
     const size_t tasks = std::min(task_count(cpu.pool, cost(units_ + kCellCost)), cpu.pool.size());
     batch_parts_ = std::min(divide_up(tasks, op.directions()), batch_);
@@ -102,7 +102,7 @@ class RecurrentCall final : public FloatCall {
     from_hidden_ = scratch.take<float>(op_.directions() * batch_ * width_).data();
     if (given) std::fill_n(step().output()->data<float>(), step().output()->size(), 0.0F);
 
-    for_each_range(machine_.pool, input_grid_.size(), cost(inputs_), [&](Range blocks, size_t /*worker*/) {
+    for_each_range(pool_, input_grid_.size(), cost(inputs_), [&](Range blocks, size_t /*worker*/) {
       for (size_t index = blocks.first; index < blocks.end(); ++index) project(input_grid_.block(index));
     });
     const auto recur_parts = [&](Range parts, size_t /*worker*/) {
@@ -110,7 +110,7 @@ class RecurrentCall final : public FloatCall {
         recur_by_length(part / batch_parts_, part_of(batch_, 1, part % batch_parts_, batch_parts_), lengths);
       }
     };
-    for_each_range(machine_.pool, op_.directions() * batch_parts_, cost(units_ + kCellCost), recur_parts);
+    for_each_range(pool_, op_.directions() * batch_parts_, cost(units_ + kCellCost), recur_parts);
   }
 
   double operations() const override { return 2 * cost(inputs_ + units_); }
@@ -132,17 +132,18 @@ class RecurrentCall final : public FloatCall {
   void multiply(kernels::Gemm job, Range columns) const {
     job.extent.columns = columns.count;
     job.panels += columns.first / kPanelWidth * job.panel_pitch;
-    job.epilogue = from(job.epilogue, 0, columns.first);
+    if (job.epilogue.bias != nullptr) job.epilogue.bias += columns.first;
+    job.epilogue.residual = from(job.epilogue.residual, 0, columns.first);
     job.out.data += columns.first;
-    machine_.kernels.gemm(job);
+    kernels_.gemm(job);
   }
 
   // Weights that outgrow the cache go in pieces, in the opposite order on every other step: each step then
   // starts with those that the last one left there.
   void multiply_step(const kernels::Gemm& job, size_t count) const {
     const size_t pieces = divide_up(job.extent.columns * job.depth, kPieceFloats * step_parts_);
-    if (step_parts_ * pieces == 1) return machine_.kernels.gemm(job);
-    machine_.pool.parallel_for(step_parts_, [&](size_t part, size_t /*worker*/) {
+    if (step_parts_ * pieces == 1) return kernels_.gemm(job);
+    pool_.parallel_for(step_parts_, [&](size_t part, size_t /*worker*/) {
       for (size_t index = 0; index < pieces; ++index) {
         const size_t piece = part * pieces + (count % 2 == 0 ? index : pieces - 1 - index);
         multiply(job, part_of(job.extent.columns, kPieceColumns, piece, step_parts_ * pieces));
@@ -200,10 +201,10 @@ class RecurrentCall final : public FloatCall {
       if (cell.kind == RecurrentCell::Kind::kGruAfterReset) {
         RecurrentCell reset = cell;
         reset.kind = RecurrentCell::Kind::kGruResetGate;
-        machine_.kernels.recurrent_cell(reset);
+        kernels_.recurrent_cell(reset);
         multiply_step(r_after_reset_.product(direction, items.count, next, bias, sums), count);
       }
-      machine_.kernels.recurrent_cell(cell);
+      kernels_.recurrent_cell(cell);
       cell.hidden = next;
     }
     if (length > 0) std::copy_n(cell.hidden.data, items.count * units_, last.data);

@@ -127,7 +127,7 @@ bool knows_its_parameters(const PreparedStep& step) {
 std::optional<Recipe> lower_copy(Steps upcoming) {
   const PreparedStep& step = upcoming.front();
   Recipe recipe{.steps = upcoming.first(1), .method = "copy", .only_copies = true, .has_small_kernels = true};
-  const Role role = step.step->op.signature().role;
+  const Role role = step.step->op.traits().role;
   if (role == Role::kReshapes || role == Role::kReinterprets) {
     recipe.write = write_reshape;
     recipe.dense = {step.input(0), step.output()};
@@ -139,6 +139,12 @@ std::optional<Recipe> lower_copy(Steps upcoming) {
   if (step.op<ops::Concat>() != nullptr) recipe.write = write_concat;
   if (step.op<ops::Split>() != nullptr) recipe.write = write_split;
   return recipe.write != nullptr ? std::optional(recipe) : std::nullopt;
+}
+
+bool copy_takes_half(const Program& program, const Step& step) {
+  return step.op.traits().role == Role::kReshapes ||
+         takes_half<ops::Transpose, ops::Expand, ops::Slice, ops::Concat, ops::Split, ops::Tile>(program,
+                                                                                                 step);
 }
 
 }  // namespace onnxplan::gpu

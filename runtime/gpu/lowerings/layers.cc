@@ -198,4 +198,11 @@ std::optional<Recipe> lower_layer(Steps upcoming) {
   return lower<ops::Linear, ops::IntegerLinear>(upcoming);
 }
 
+bool layer_takes_half(const Program& program, const Step& step) {
+  if (!takes_half<ops::Conv, ops::ConvTranspose>(program, step))
+    return takes_half<ops::Linear>(program, step);
+  const PlanValue* weights = program.input_of(step, ops::kWeights);
+  return weights != nullptr && (weights->type.has_rank(3) || weights->type.has_rank(4));
+}
+
 }  // namespace onnxplan::gpu

@@ -9,8 +9,6 @@
 namespace onnxplan::gpu {
 
 // A lowering serves the first of the steps, with any that it fuses, or returns nothing.
-using Lowering = std::optional<Recipe> (*)(Steps upcoming);
-
 std::optional<Recipe> lower_chain(Steps upcoming);
 std::optional<Recipe> lower_depthwise(Steps upcoming);
 std::optional<Recipe> lower_pool(Steps upcoming);
@@ -25,6 +23,18 @@ std::optional<Recipe> lower_copy(Steps upcoming);
 std::optional<Recipe> lower_gather(Steps upcoming);
 std::optional<Recipe> lower_pad(Steps upcoming);
 std::optional<Recipe> lower_resize(Steps upcoming);
+
+// Whether each will serve a step in f16, as far as is known before its shapes are. A step that is promised
+// f16 and then finds no kernel runs its reference kernel, so these are cautious.
+using TakesHalf = bool(const Program& program, const Step& step);
+TakesHalf chain_takes_half, layer_takes_half, pool_takes_half, softmax_takes_half, normalization_takes_half,
+    copy_takes_half, resize_takes_half;
+
+// For one that serves these operators in f16 whenever it does in f32.
+template <class... Ops>
+bool takes_half(const Program& /*program*/, const Step& step) {
+  return (... || (step.op.as<Ops>() != nullptr));
+}
 
 // The step's operator if it is a `Plain`, or the float form of an `Integer`. Null for any other.
 template <class Plain, class Integer>

@@ -103,4 +103,8 @@ std::optional<Recipe> lower_dynamic_quantize(Steps upcoming) {
   return recipe;
 }
 
+bool normalization_takes_half(const Program& program, const Step& step) {
+  return takes_half<ops::LayerNorm, ops::GroupNorm>(program, step) && step.outputs.size() == 1;
+}
+
 }  // namespace onnxplan::gpu

@@ -4,6 +4,11 @@
 #include <set>
 
 #include "runtime/gpu/lowerings/lowerings.h"
+#include "runtime/ops/attention/attention.h"
+#include "runtime/ops/indexing/gather.h"
+#include "runtime/ops/movement/pad.h"
+#include "runtime/ops/products/matmul.h"
+#include "runtime/ops/reductions/reduce.h"
 #include "runtime/schedule/sum_range.h"
 
 namespace onnxplan::gpu {
@@ -12,10 +17,26 @@ namespace {
 // Kernels index in 32 bits, with room for a ragged last tile.
 constexpr size_t kMostElements = size_t{1} << 30;
 
+struct Lowering {
+  std::optional<Recipe> (*lower)(Steps upcoming);
+  TakesHalf& will_take_half;
+};
+
 constexpr Lowering kLowerings[] = {
-    lower_chain, lower_depthwise, lower_layer,   lower_matmul,        lower_attention,
-    lower_pool,  lower_reduce,    lower_softmax, lower_normalization, lower_dynamic_quantize,
-    lower_copy,  lower_gather,    lower_pad,     lower_resize,
+    {lower_chain, chain_takes_half},
+    {lower_depthwise, layer_takes_half},
+    {lower_layer, layer_takes_half},
+    {lower_matmul, takes_half<ops::MatMul>},
+    {lower_attention, takes_half<ops::Attention>},
+    {lower_pool, pool_takes_half},
+    {lower_reduce, takes_half<ops::Reduce>},
+    {lower_softmax, softmax_takes_half},
+    {lower_normalization, normalization_takes_half},
+    {lower_dynamic_quantize, takes_half<>},
+    {lower_copy, copy_takes_half},
+    {lower_gather, takes_half<ops::Gather, ops::GatherElements, ops::GatherND>},
+    {lower_pad, takes_half<ops::Pad>},
+    {lower_resize, resize_takes_half},
 };
 
 // Packed weights are padded.
@@ -34,7 +55,7 @@ bool fits(const PreparedStep& step, const DeviceInfo& device) {
   };
   return std::all_of(step.inputs.begin(), step.inputs.end(), fits_value) &&
          std::all_of(step.outputs.begin(), step.outputs.end(), fits_value) && !is_too_wide(step.output()) &&
-         !is_too_wide(step.input(0)) && cpu::sums_fit_32_bits(step);
+         !is_too_wide(step.input(0)) && sums_fit_32_bits(step);
 }
 
 // Each buffer in the arena takes a block, and all the others can share one.
@@ -63,8 +84,8 @@ bool fits_blocks(const Recipe& recipe, const DeviceInfo& device) {
 }
 
 std::optional<Recipe> first_recipe(Steps upcoming) {
-  for (const Lowering lowering : kLowerings) {
-    if (std::optional<Recipe> recipe = lowering(upcoming)) return recipe;
+  for (const Lowering& lowering : kLowerings) {
+    if (std::optional<Recipe> recipe = lowering.lower(upcoming)) return recipe;
   }
   return std::nullopt;
 }
@@ -84,6 +105,11 @@ std::optional<Recipe> find_recipe(std::span<const PreparedStep> upcoming, const 
     usable = recipe->steps.size() - 1;
   }
   return std::nullopt;
+}
+
+bool has_half_kernel(const Program& program, const Step& step) {
+  return std::ranges::any_of(kLowerings,
+                             [&](const Lowering& row) { return row.will_take_half(program, step); });
 }
 
 }  // namespace onnxplan::gpu

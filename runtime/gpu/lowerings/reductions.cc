@@ -139,4 +139,9 @@ std::optional<Recipe> lower_softmax(Steps upcoming) {
   return line_recipe(upcoming, "softmax", write_softmax, softmax_lines<ops::Softmax>(step));
 }
 
+bool softmax_takes_half(const Program& /*program*/, const Step& step) {
+  const auto* softmax = step.op.as<ops::Softmax>();
+  return softmax != nullptr && softmax->kind != ops::Softmax::Kind::kHardmax;
+}
+
 }  // namespace onnxplan::gpu

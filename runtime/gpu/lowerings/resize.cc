@@ -127,4 +127,9 @@ std::optional<Recipe> lower_resize(Steps upcoming) {
   return serves ? std::optional(recipe) : std::nullopt;
 }
 
+bool resize_takes_half(const Program& /*program*/, const Step& step) {
+  const auto* resize = step.op.as<ops::Resize>();
+  return resize != nullptr && resize->transform != ops::Resize::Transform::kCrop;
+}
+
 }  // namespace onnxplan::gpu

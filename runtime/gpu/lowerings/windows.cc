@@ -193,4 +193,10 @@ std::optional<Recipe> lower_pool(Steps upcoming) {
   return window_recipe(upcoming, "pool", write_pool, axes, op->layout);
 }
 
+bool pool_takes_half(const Program& /*program*/, const Step& step) {
+  const auto* pool = step.op.as<ops::Pool>();
+  return pool != nullptr && pool->kind != ops::Pool::Kind::kLp && pool->kernel.size() <= 2 &&
+         step.outputs.size() == 1;
+}
+
 }  // namespace onnxplan::gpu

@@ -16,60 +16,6 @@ std::string fill(std::string_view formula, std::string_view a, std::string_view 
   return text_from(formula, fmt::make_format_args(a, b, c));
 }
 
-// {0} is x, {1} alpha and {2} beta.
-std::string_view of_float(UnaryFunction function) {
-  using enum UnaryFunction;
-  switch (function) {
-    case kIdentity: return "{0}";
-    case kRelu: return "{0} < 0.0f ? 0.0f : {0}";
-    case kClip: return "clip({0}, {1}, {2})";
-    case kLeakyRelu: return "{0} < 0.0f ? {1} * {0} : {0}";
-    case kHardSigmoid: return "clip({1} * {0} + {2}, 0.0f, 1.0f)";
-    case kHardSwish: return "{0} * clip({0} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f)";
-    case kSigmoid: return "sigmoid({0})";
-    case kSwish: return "{0} * sigmoid({1} * {0})";
-    case kTanh: return "tanh({0})";
-    case kGelu: return "0.5f * {0} * erfc({0} * -0.707106781f)";
-    case kGeluTanh: return "{0} * sigmoid(1.59576912f * ({0} + 0.044715f * {0} * {0} * {0}))";
-    case kElu: return "{0} < 0.0f ? {1} * expm1({0}) : {0}";
-    case kSelu: return "{2} * ({0} < 0.0f ? {1} * expm1({0}) : {0})";
-    case kCelu: return "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}";
-    case kMish: return "{0} * tanh(softplus({0}))";
-    case kSoftplus: return "softplus({0})";
-    case kSoftsign: return "{0} / (1.0f + fabs({0}))";
-    case kThresholdedRelu: return "{0} > {1} ? {0} : 0.0f";
-    case kShrink: return "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f";
-    case kAffine: return "{1} * {0} + {2}";
-    case kAbs: return "fabs({0})";
-    case kNeg: return "-{0}";
-    case kSign: return "{0} > 0.0f ? 1.0f : {0} < 0.0f ? -1.0f : {0}";
-    case kFloor: return "floor({0})";
-    case kCeil: return "ceil({0})";
-    case kRound: return "rint({0})";
-    case kReciprocal: return "1.0f / {0}";
-    case kSqrt: return "sqrt({0})";
-    case kExp: return "exp({0})";
-    case kExpm1: return "expm1({0})";
-    case kLog: return "log({0})";
-    case kLog1p: return "log1p({0})";
-    case kErf: return "erf({0})";
-    case kSin: return "sin({0})";
-    case kCos: return "cos({0})";
-    case kTan: return "tan({0})";
-    case kAsin: return "asin({0})";
-    case kAcos: return "acos({0})";
-    case kAtan: return "atan({0})";
-    case kSinh: return "sinh({0})";
-    case kCosh: return "cosh({0})";
-    case kAsinh: return "asinh({0})";
-    case kAcosh: return "acosh({0})";
-    case kAtanh: return "atanh({0})";
-    case kIsNan: return "isnan({0})";
-    case kIsInf: return "isinf({0}) && ({0} < 0.0f ? {1} : {2}) != 0.0f";
-    default: return "";
-  }
-}
-
 // {0} is x, {1} the unsigned type in which arithmetic wraps, and {2} x's own.
 std::string_view of_integer(UnaryFunction function, bool is_signed) {
   using enum UnaryFunction;
@@ -178,13 +124,8 @@ std::string plain_formula(const PreparedStep& step, std::span<const std::string>
 
 // Whether the last bit of an input can move the result by a whole step.
 bool jumps(const PreparedStep& step) {
-  using enum UnaryFunction;
-  if (!is_float(step.input(0)->element)) return false;
-  if (!is_float(step.output()->element)) return true;
-  if (const auto* binary = step.op<ops::Binary>()) return binary->function == BinaryFunction::kFmod;
-  const auto* unary = step.op<ops::Unary>();
-  constexpr UnaryFunction kJumping[] = {kFloor, kCeil, kRound, kSign, kThresholdedRelu, kShrink};
-  return unary != nullptr && std::ranges::count(kJumping, unary->function.function) > 0;
+  const Effect effect = step.step->op.effect(0);
+  return is_float(step.input(0)->element) && (effect == Effect::kJumps || effect == Effect::kDecides);
 }
 
 std::string batch_norm_formula(Lane& lane, const PreparedStep& step) {
@@ -204,7 +145,8 @@ bool has_floats(const PreparedValue* value) {
 }
 
 std::string activation_formula(const kernels::Activation& activation, const std::string& x) {
-  return fill(of_float(activation.function), x, literal(activation.alpha), literal(activation.beta));
+  return fill(definition_of(activation.function).formula, x, literal(activation.alpha),
+              literal(activation.beta));
 }
 
 std::string saturated(ElementType to, const std::string& x) {

@@ -26,7 +26,9 @@ struct Attention {
     kNanRows,     // All of them.
   };
 
-  static constexpr Signature kSignature{.name = "Attention", .required_inputs = 3, .max_inputs = 6};
+  static constexpr Signature kSignature{
+      .name = "Attention", .required_inputs = 3, .max_inputs = 6, .half_inputs = kMask};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kLayer, Effect::kSmall};
   float scale = 0;             // 0 means 1 / sqrt(size).
   int64_t heads = 0;           // Needed if the queries are merged.
   int64_t key_heads = 0;       // Of merged keys and values; 0 means as many as the queries have.

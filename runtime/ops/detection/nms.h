@@ -9,6 +9,7 @@ namespace onnxplan::ops {
 // has a row of (image, class, box) for each that is kept, the best of a class first.
 struct NonMaxSuppression {
   static constexpr Signature kSignature{.name = "NonMaxSuppression", .required_inputs = 2, .max_inputs = 5};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kShifts};
   bool centre_and_size = false;  // Otherwise a box is two opposite corners.
 
   void attributes(Fields& field);

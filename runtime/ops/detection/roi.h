@@ -12,6 +12,7 @@ struct RoiAlign {
   enum class Transform : uint8_t { kHalfPixel, kOutputHalfPixel };
 
   static constexpr Signature kSignature{.name = "RoiAlign", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kVaries};
   Mode mode = Mode::kAverage;
   Transform transform = Transform::kHalfPixel;
   int64_t rows = 1;
@@ -22,6 +23,7 @@ struct RoiAlign {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  Effect effect(size_t operand) const { return operand > 0 ? Effect::kShifts : Effect::kSmall; }
 
   // One bin along one axis.
   struct Bin {
@@ -37,12 +39,14 @@ struct RoiAlign {
 // Inputs: x, regions of [regions, 5], each with its image in front.
 struct MaxRoiPool {
   static constexpr Signature kSignature{.name = "MaxRoiPool", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kVaries};
   std::vector<int64_t> bins;
   float spatial_scale = 1;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  Effect effect(size_t operand) const { return operand > 0 ? Effect::kShifts : Effect::kSmall; }
 };
 
 // Fails unless the batch has that image.

@@ -171,4 +171,11 @@ void Binary::run(Inputs in, Outputs out, Scratch& /*scratch*/) const {
   }
 }
 
+Effect Binary::effect(size_t operand) const {
+  if (is_comparison(function)) return Effect::kDecides;
+  if (function == kMod || function == kFmod) return Effect::kJumps;
+  const bool has_pole = function == kPow || function == kAtan2 || (function == kDiv && operand == 1);
+  return has_pole ? Effect::kSteep : Effect::kSmall;
+}
+
 }  // namespace onnxplan::ops

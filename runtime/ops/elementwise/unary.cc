@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "runtime/ops/elementwise/blocks.h"
 #include "runtime/ops/elementwise/elementwise.h"
@@ -9,73 +8,6 @@ namespace onnxplan::ops {
 namespace {
 
 using enum UnaryFunction;
-
-// Keeps NaN, and gives `high` if the bounds cross.
-double clip(double x, double low, double high) { return std::min(std::max(x, low), high); }
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
-double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-double elu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; }
-double gelu(double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }
-
-double gelu_tanh(double x) {
-  constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x * sigmoid(2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x));
-}
-
-[[gnu::always_inline]] inline double evaluate(UnaryFunction function, double alpha, double beta, double x) {
-  switch (function) {
-    case kIdentity:
-    case kBitwiseNot: return x;
-    case kRelu: return std::max(x, 0.0);
-    case kClip: return clip(x, alpha, beta);
-    case kLeakyRelu: return x < 0 ? alpha * x : x;
-    case kHardSigmoid: return clip(alpha * x + beta, 0, 1);
-    case kHardSwish: return x * clip(x / 6 + 0.5, 0, 1);
-    case kSigmoid: return sigmoid(x);
-    case kSwish: return x * sigmoid(alpha * x);
-    case kTanh: return std::tanh(x);
-    case kGelu: return gelu(x);
-    case kGeluTanh: return gelu_tanh(x);
-    case kElu: return elu(x, alpha);
-    case kSelu: return beta * elu(x, alpha);
-    case kCelu: return x < 0 ? alpha * std::expm1(x / alpha) : x;
-    case kMish: return x * std::tanh(softplus(x));
-    case kSoftplus: return softplus(x);
-    case kSoftsign: return x / (1 + std::abs(x));
-    case kThresholdedRelu: return x > alpha ? x : 0;
-    case kShrink: return x < -alpha ? x + beta : x > alpha ? x - beta : 0;
-    case kAffine: return alpha * x + beta;
-    case kAbs: return std::abs(x);
-    case kNeg: return -x;
-    case kSign: return sign(x);
-    case kFloor: return std::floor(x);
-    case kCeil: return std::ceil(x);
-    case kRound: return std::nearbyint(x);
-    case kReciprocal: return 1 / x;
-    case kSqrt: return std::sqrt(x);
-    case kExp: return std::exp(x);
-    case kExpm1: return std::expm1(x);
-    case kLog: return std::log(x);
-    case kLog1p: return std::log1p(x);
-    case kErf: return std::erf(x);
-    case kSin: return std::sin(x);
-    case kCos: return std::cos(x);
-    case kTan: return std::tan(x);
-    case kAsin: return std::asin(x);
-    case kAcos: return std::acos(x);
-    case kAtan: return std::atan(x);
-    case kSinh: return std::sinh(x);
-    case kCosh: return std::cosh(x);
-    case kAsinh: return std::asinh(x);
-    case kAcosh: return std::acosh(x);
-    case kAtanh: return std::atanh(x);
-    case kNot: return x == 0;
-    case kIsNan: return std::isnan(x);
-    case kIsInf: return std::isinf(x) && (x < 0 ? alpha : beta) != 0;
-  }
-  return x;
-}
 
 // A double cannot hold every 64-bit integer, so these have an integer form.
 bool has_integer_form(UnaryFunction function) {
@@ -119,14 +51,12 @@ void transform(const Tensor& x, const MutableTensor& y, auto&& change) {
 }  // namespace
 
 double apply(const Activation& activation, double x) {
-  apply_to_all(activation, {&x, 1});
-  return x;
+  return definition_of(activation.function).reference(x, activation.alpha, activation.beta);
 }
 
 void apply_to_all(const Activation& activation, std::span<double> values) {
   if (activation.is_identity()) return;
-  const auto [function, alpha, beta] = activation;
-  for (double& value : values) value = evaluate(function, alpha, beta, value);
+  for (double& value : values) value = apply(activation, value);
 }
 
 void Unary::attributes(Fields& field) { field.activation("function", function); }

@@ -7,6 +7,7 @@ namespace onnxplan::ops {
 // Inputs: start, limit, delta. The numbers from start on, delta apart, that stop short of limit.
 struct Range {
   static constexpr Signature kSignature{.name = "Range", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kShifts};
 
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
@@ -16,6 +17,7 @@ struct Range {
 // that is out of range.
 struct OneHot {
   static constexpr Signature kSignature{.name = "OneHot", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kShifts};
   int64_t axis = -1;
   bool counts_from_end = true;  // Otherwise a negative index is out of range.
 

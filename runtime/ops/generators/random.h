@@ -19,7 +19,8 @@ struct RandomSource {
 struct Random {
   enum class Distribution : uint8_t { kUniform, kNormal };
 
-  static constexpr Signature kSignature{.name = "Random", .role = Role::kRandom};
+  static constexpr Signature kSignature{.name = "Random"};
+  static constexpr Traits kTraits{Role::kRandom, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Distribution distribution = Distribution::kUniform;
   ElementType element = ElementType::kF32;
   float offset = 0;
@@ -34,7 +35,8 @@ struct Random {
 
 // Draws classes from logits: [batch, classes] becomes [batch, samples].
 struct Multinomial {
-  static constexpr Signature kSignature{.name = "Multinomial", .role = Role::kRandom};
+  static constexpr Signature kSignature{.name = "Multinomial"};
+  static constexpr Traits kTraits{Role::kRandom, Reach::kAnywhere, Precision::kFull, Effect::kRanks};
   ElementType element = ElementType::kI32;
   int64_t samples = 1;
   RandomSource source;

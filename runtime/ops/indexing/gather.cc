@@ -57,4 +57,10 @@ void GatherND::run(Inputs in, Outputs out, Scratch& scratch) const {
   copy_slices(in[0], slice_offsets(in[0].extents, in[1], batch_dims, scratch), out[0]);
 }
 
+AxisMap Gather::map_axes(Operands in) const {
+  if (in[1].rank() > 1) return {};
+  return AxisMap::along(axis, in[0].rank(),
+                        in[1].rank() == 0 ? AxisMap::Use::kRemoved : AxisMap::Use::kWhole);
+}
+
 }  // namespace onnxplan::ops

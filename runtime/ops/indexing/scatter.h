@@ -11,6 +11,7 @@ enum class ScatterReduction : uint8_t { kNone, kAdd, kMul, kMax, kMin, kMean };
 // Inputs: x, indices, updates. The reverse of GatherElements, into a copy of x.
 struct ScatterElements {
   static constexpr Signature kSignature{.name = "ScatterElements", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   int64_t axis = 0;
   ScatterReduction reduction = ScatterReduction::kNone;
 
@@ -22,6 +23,7 @@ struct ScatterElements {
 // Inputs: x, indices, updates. The reverse of GatherND, into a copy of x.
 struct ScatterND {
   static constexpr Signature kSignature{.name = "ScatterND", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   ScatterReduction reduction = ScatterReduction::kNone;
 
   void attributes(Fields& field);
@@ -34,6 +36,7 @@ struct TensorScatter {
   enum class Mode : uint8_t { kLinear, kCircular };
 
   static constexpr Signature kSignature{.name = "TensorScatter", .required_inputs = 2, .max_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   int64_t axis = -2;
   Mode mode = Mode::kLinear;
 

@@ -9,6 +9,7 @@ namespace onnxplan::ops {
 // elements the earlier comes first.
 struct TopK {
   static constexpr Signature kSignature{.name = "TopK", .required_inputs = 2, .min_outputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kRanks};
   int64_t axis = -1;
   bool largest = true;
 
@@ -20,6 +21,7 @@ struct TopK {
 // The index of the largest or smallest element along `axis`.
 struct ArgExtreme {
   static constexpr Signature kSignature{.name = "ArgExtreme"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kRanks};
   bool largest = true;
   int64_t axis = 0;
   bool keep_dims = true;

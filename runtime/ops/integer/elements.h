@@ -13,6 +13,7 @@ namespace onnxplan::ops {
 // From f32: output.round(x / sy). This is a true division, as in ONNX.
 struct FromFloat {
   static constexpr Signature kSignature{.name = "FromFloat"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kElements, Precision::kFull, Effect::kRounds};
   IntegerOutput output;
 
   void attributes(Fields& field) { output.attributes(field); }
@@ -23,6 +24,7 @@ struct FromFloat {
 // To f32: float(x - zx) * sx. Here x may also be i32, and may be quantized per channel.
 struct ToFloat {
   static constexpr Signature kSignature{.name = "ToFloat"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kElements, Precision::kFull, Effect::kSmall};
 
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
@@ -31,6 +33,7 @@ struct ToFloat {
 // output.requantize(x - zx, output.multiplier(sx)).
 struct Requantize {
   static constexpr Signature kSignature{.name = "Requantize"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kElements, Precision::kFull, Effect::kSmall};
   IntegerOutput output;
 
   void attributes(Fields& field) { output.attributes(field); }
@@ -40,7 +43,8 @@ struct Requantize {
 
 // The same bytes with another meaning. It gives a quantization to bytes that come from outside.
 struct Reinterpret {
-  static constexpr Signature kSignature{.name = "Reinterpret", .role = Role::kReinterprets};
+  static constexpr Signature kSignature{.name = "Reinterpret"};
+  static constexpr Traits kTraits{Role::kReinterprets, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   float scale = 1;
   int64_t zero_point = 0;
 
@@ -53,9 +57,11 @@ struct Reinterpret {
 // of 256 bytes, whose element type and quantization the output takes.
 struct Lookup {
   static constexpr Signature kSignature{.name = "Lookup", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
 
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return AxisMap::apart(in[0].rank()); }
 };
 
 // Add, Sub or Mul of a and b, with broadcasting: output.requantize(sum, terms.multiplier), where
@@ -64,6 +70,7 @@ struct Lookup {
 //   Mul        sum = (a - za) * (b - zb)
 struct IntegerBinary {
   static constexpr Signature kSignature{.name = "IntegerBinary", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kElements, Precision::kFull, Effect::kSmall};
   kernels::BinaryFunction function = kernels::BinaryFunction::kAdd;
   IntegerOutput output;
 

@@ -27,31 +27,38 @@ constexpr Signature integer_layer_signature(std::string_view name) {
   return {.name = name, .required_inputs = 2, .max_inputs = 5, .has_weights = true};
 }
 
+inline AxisMap without_addend(const AxisMap& map) { return {map.axes}; }
+
 // Padding holds padding_byte(zx), which counts like any other x.
 struct IntegerConv {
   static constexpr Signature kSignature = integer_layer_signature("IntegerConv");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
   Conv form;  // The window, groups and layout. It has no activation.
   IntegerOutput output;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return without_addend(form.map_axes(in)); }
 };
 
 // Here padding_byte(zx) takes the place of zx throughout, so a tap that meets no input adds nothing, whether
 // a kernel skips it or reads padding.
 struct IntegerConvTranspose {
   static constexpr Signature kSignature = integer_layer_signature("IntegerConvTranspose");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
   ConvTranspose form;
   IntegerOutput output;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return without_addend(form.map_axes(in)); }
 };
 
 struct IntegerLinear {
   static constexpr Signature kSignature = integer_layer_signature("IntegerLinear");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Linear form;
   IntegerOutput output;
 
@@ -66,6 +73,7 @@ struct IntegerMatMul {
   enum Input : uint8_t { kLhs, kRhs, kLhsZeroPoint, kRhsZeroPoint };
 
   static constexpr Signature kSignature{.name = "IntegerMatMul", .required_inputs = 2, .max_inputs = 4};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   MatMul form;
   IntegerOutput output;
 

@@ -12,12 +12,14 @@ namespace onnxplan::ops {
 // on the image, and count is the product of every axis's divisor(), or 1 if that is 0.
 struct IntegerAveragePool {
   static constexpr Signature kSignature{.name = "IntegerAveragePool"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
   Pool form{.kind = Pool::Kind::kAverage};
   IntegerOutput output;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return form.map_axes(in); }
 
   // How many taps count along one axis, at one output position.
   int64_t divisor(const WindowAxis& axis, int64_t position) const;
@@ -27,12 +29,14 @@ struct IntegerAveragePool {
 // IntegerAveragePool, and count is the number of elements in each mean.
 struct IntegerMean {
   static constexpr Signature kSignature{.name = "IntegerMean", .max_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
   Reduce form{.kind = Reduce::Kind::kMean};
   IntegerOutput output;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return form.map_axes(in); }
 };
 
 // Linear resizing with no antialiasing or cropping, with Resize's inputs. Along each axis that changes, an
@@ -43,6 +47,7 @@ struct IntegerResize {
   static constexpr int32_t kWhole = 1 << 11;
 
   static constexpr Signature kSignature{.name = "IntegerResize", .max_inputs = 4};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Resize form{.mode = Resize::Mode::kLinear};
   IntegerOutput output;
 
@@ -58,6 +63,7 @@ struct IntegerResize {
 // output.requantize(power, output.multiplier(1 / float(total))).
 struct IntegerSoftmax {
   static constexpr Signature kSignature{.name = "IntegerSoftmax", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   int64_t axis = -1;
   bool through_last_axis = false;  // As in Softmax.
   IntegerOutput output;

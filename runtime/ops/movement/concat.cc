@@ -95,4 +95,8 @@ void Split::run(Inputs in, Outputs out, Scratch&) const {
   }
 }
 
+AxisMap Concat::map_axes(Operands in) const {
+  return {.axes = AxisMap::along(axis, in[0].rank()).axes, .data_inputs = in.size()};
+}
+
 }  // namespace onnxplan::ops

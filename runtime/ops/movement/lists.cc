@@ -38,6 +38,13 @@ PerAxis<size_t> listed_axes(const Tensor* list, size_t count, size_t rank) {
   return axes;
 }
 
+AxisMap along_listed_axes(Operands in, size_t list_input, size_t count) {
+  const Tensor list = in[list_input].present() ? in[list_input].tensor() : Tensor{};
+  const size_t rank = in[0].rank();
+  return AxisMap::along(listed_axes(in[list_input].present() ? &list : nullptr, count, rank), list_input,
+                        rank);
+}
+
 PerAxis<bool> marked_axes(const Tensor& list, size_t rank) {
   PerAxis<bool> marked(rank);
   for (size_t at = 0; at < list.size(); ++at) marked[normalize_axis(list.get<int64_t>(at), rank)] = true;

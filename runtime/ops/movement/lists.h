@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/ops/operands.h"
+#include "runtime/ops/op.h"
 
 // Inputs that are parameters: scalars, and short lists of integers such as shapes, axes, bounds and pads.
 namespace onnxplan::ops {
@@ -18,6 +18,8 @@ Shape listed_shape(const Operand& list, std::string_view what);
 // are `count` of them, all different.
 PerAxis<size_t> listed_axes(const Tensor* list, size_t count, size_t rank);
 
+// For an operator that works along the axes which one of its inputs lists, or without it the first `count`.
+AxisMap along_listed_axes(Operands in, size_t list_input, size_t count);
 // For each axis, whether the list names it, once or more.
 PerAxis<bool> marked_axes(const Tensor& list, size_t rank);
 

@@ -92,4 +92,6 @@ void Pad::run(Inputs in, Outputs out, Scratch&) const {
   });
 }
 
+AxisMap Pad::map_axes(Operands in) const { return along_listed_axes(in, kAxes, in[kPads].size() / 2); }
+
 }  // namespace onnxplan::ops

@@ -10,11 +10,13 @@ struct Pad {
   enum class Mode : uint8_t { kConstant, kReflect, kEdge, kWrap };
 
   static constexpr Signature kSignature{.name = "Pad", .required_inputs = 2, .max_inputs = 4};
+  static constexpr Traits kTraits{Role::kAssembles, Reach::kMapped, Precision::kFollows, Effect::kSmall};
   Mode mode = Mode::kConstant;
 
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const;
 
   // The padding of every axis. `axes` is null if that input is left out.
   struct Margin {

@@ -81,4 +81,6 @@ void Slice::run(Inputs in, Outputs out, Scratch&) const {
                out[0].mutable_address(), dense_strides(out[0].extents));
 }
 
+AxisMap Slice::map_axes(Operands in) const { return along_listed_axes(in, kCutAxes, in[kStarts].size()); }
+
 }  // namespace onnxplan::ops

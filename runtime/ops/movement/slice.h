@@ -6,11 +6,12 @@ namespace onnxplan::ops {
 
 // Inputs: x, starts, ends, and optionally axes and steps.
 struct Slice {
-  static constexpr Signature kSignature{
-      .name = "Slice", .required_inputs = 3, .max_inputs = 5, .role = Role::kMoves};
+  static constexpr Signature kSignature{.name = "Slice", .required_inputs = 3, .max_inputs = 5};
+  static constexpr Traits kTraits{Role::kMoves, Reach::kMapped, Precision::kFollows, Effect::kSmall};
 
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const;
 
   // What is taken from each axis of x. Only x's extents are read, not its elements.
   struct Range {

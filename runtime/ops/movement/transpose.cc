@@ -47,4 +47,11 @@ void Expand::run(Inputs in, Outputs out, Scratch&) const {
                out[0].mutable_address(), dense_strides(extents));
 }
 
+AxisMap Transpose::map_axes(Operands in) const {
+  AxisMap map;
+  for (const int64_t axis : permutation(in[0].rank()))
+    map.axes.push_back({axis == std::ssize(map.axes) ? AxisMap::Use::kSlides : AxisMap::Use::kWhole});
+  return map;
+}
+
 }  // namespace onnxplan::ops

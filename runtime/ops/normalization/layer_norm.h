@@ -9,6 +9,8 @@ namespace onnxplan::ops {
 // Further outputs, in f32: the mean, and the reciprocal of the root.
 struct LayerNorm {
   static constexpr Signature kSignature{.name = "LayerNormalization", .max_inputs = 3, .max_outputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kNormalizes,
+                                  Effect::kSmall};
   int64_t axis = -1;
   float epsilon = 1e-5F;
   bool rms = false;  // Takes the mean to be 0.

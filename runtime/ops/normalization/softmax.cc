@@ -64,4 +64,16 @@ void Softmax::run(Inputs in, Outputs out, Scratch& scratch) const {
   }
 }
 
+// Old models normalize over all later axes too, which is the same if those have length 1.
+AxisMap Softmax::map_axes(Operands in) const {
+  const Shape& shape = in[0].dims();
+  const Shape later = shape.slice(normalize_axis(axis, shape.size()) + 1, shape.size());
+  return !through_last_axis || element_count(later) == 1 ? AxisMap::along(axis, shape.size()) : AxisMap{};
+}
+
+bool Softmax::permute(const Permutation& perm) {
+  through_last_axis = false;
+  return move_axis(axis, perm);
+}
+
 }  // namespace onnxplan::ops

@@ -11,6 +11,7 @@ struct GroupedMatMul {
   enum Input : uint8_t { kRows, kMatrices, kChoices };
 
   static constexpr Signature kSignature{.name = "GroupedMatMul", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   bool rhs_transposed = false;  // The matrices are [groups, columns, depth].
 
   void attributes(Fields& field);

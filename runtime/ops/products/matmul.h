@@ -7,6 +7,7 @@ namespace onnxplan::ops {
 // scale * NumPy's matmul. A transposed side has its last two axes the other way round.
 struct MatMul {
   static constexpr Signature kSignature{.name = "MatMul", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kLayer, Effect::kSmall};
   bool lhs_transposed = false;
   bool rhs_transposed = false;
   float scale = 1;

@@ -20,6 +20,7 @@ struct CodeLayout {
 // From u8 codes to u8 or u32 words.
 struct PackCodes {
   static constexpr Signature kSignature{.name = "Pack"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   CodeLayout layout;
   ElementType word = ElementType::kU8;
 
@@ -31,6 +32,7 @@ struct PackCodes {
 // Inputs: the words, and the number of codes in a line.
 struct UnpackCodes {
   static constexpr Signature kSignature{.name = "Unpack", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   CodeLayout layout;
 
   void attributes(Fields& field) { layout.attributes(field); }

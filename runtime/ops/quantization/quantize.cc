@@ -146,4 +146,9 @@ void DynamicQuantize::run(Inputs in, Outputs out, Scratch& scratch) const {
   Quantize().run(Inputs(inputs), out.first(1), scratch);
 }
 
+AxisMap quantizer_axes(Operands in) {
+  if (in[1].rank() > 1 || in[1].size() != 1 || in[0].rank() <= 1) return {};
+  return {.axes = PerAxis<AxisMap::Axis>(in[0].rank()), .in_any_order = true};
+}
+
 }  // namespace onnxplan::ops

@@ -7,9 +7,13 @@
 // shape, but for one entry to each block along `axis`.
 namespace onnxplan::ops {
 
+// With one scale for the whole tensor, each element is treated alone.
+AxisMap quantizer_axes(Operands in);
+
 // saturate(round(x / scale) + zero_point), with halves going to the even neighbour.
 struct Quantize {
   static constexpr Signature kSignature{.name = "Quantize", .required_inputs = 2, .max_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kRounds};
   int64_t axis = 1;
   int64_t block_size = 0;
   ElementType to = ElementType::kU8;
@@ -18,11 +22,13 @@ struct Quantize {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return quantizer_axes(in); }
 };
 
 // (x - zero_point) * scale, multiplied in f32.
 struct Dequantize {
   static constexpr Signature kSignature{.name = "Dequantize", .required_inputs = 2, .max_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFull, Effect::kSmall};
   int64_t axis = 1;
   int64_t block_size = 0;
   ElementType to = ElementType::kF32;
@@ -30,6 +36,7 @@ struct Dequantize {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const { return quantizer_axes(in); }
 
   // Whether a tensor's type could say the same, given constant scales.
   bool may_become_to_float(ElementType x) const {
@@ -40,6 +47,7 @@ struct Dequantize {
 // Outputs: x as u8, with the scale and the zero point that span its values and 0.
 struct DynamicQuantize {
   static constexpr Signature kSignature{.name = "DynamicQuantize", .min_outputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kRounds};
 
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;

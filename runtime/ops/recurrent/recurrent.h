@@ -18,6 +18,7 @@ struct Recurrent {
 
   static constexpr Signature kSignature{
       .name = "Recurrent", .required_inputs = 3, .max_inputs = 8, .min_outputs = 2, .max_outputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Cell cell = Cell::kRnn;
   Direction direction = Direction::kForward;
   std::array<Functions, 2> functions{};  // For each direction.

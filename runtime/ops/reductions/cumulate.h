@@ -7,6 +7,7 @@ namespace onnxplan::ops {
 // Inputs: x, axis. The running sum or product along it.
 struct Cumulate {
   static constexpr Signature kSignature{.name = "Cumulate", .required_inputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   bool multiplies = false;
   bool exclusive = false;  // An element is left out of its own total.
   bool reverse = false;

@@ -7,6 +7,7 @@ namespace onnxplan::ops {
 // Counts known n-grams in rows of integer tokens: [..., tokens] becomes f32 [..., largest column + 1].
 struct NgramCounts {
   static constexpr Signature kSignature{.name = "NgramCounts"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   std::vector<int64_t> pool;     // The tokens of all 1-grams, then of all 2-grams, and so on.
   std::vector<int64_t> starts;   // Where each of those groups starts.
   std::vector<int64_t> columns;  // Where each n-gram is counted.

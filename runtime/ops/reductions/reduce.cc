@@ -101,4 +101,14 @@ void Reduce::run(Inputs in, Outputs out, Scratch& scratch) const {
   }
 }
 
+AxisMap Reduce::map_axes(Operands in) const {
+  const Tensor list = in[1].present() ? in[1].tensor() : Tensor{};
+  const PerAxis<bool> reduced = reduced_axes(in[0].rank(), in[1].present() ? &list : nullptr);
+  PerAxis<size_t> listed;
+  for (size_t axis = 0; axis < reduced.size(); ++axis) {
+    if (reduced[axis]) listed.push_back(axis);
+  }
+  return AxisMap::along(listed, 1, reduced.size(), keep_dims ? AxisMap::Use::kWhole : AxisMap::Use::kRemoved);
+}
+
 }  // namespace onnxplan::ops

@@ -9,6 +9,7 @@ namespace onnxplan::ops {
 // taps, spatial...].
 struct DeformConv {
   static constexpr Signature kSignature{.name = "DeformConv", .required_inputs = 3, .max_inputs = 5};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kVaries};
   Window window;
   int64_t groups = 1;
   int64_t offset_groups = 1;
@@ -16,6 +17,7 @@ struct DeformConv {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  Effect effect(size_t operand) const { return operand == 2 ? Effect::kShifts : Effect::kSmall; }
 };
 
 }  // namespace onnxplan::ops

@@ -21,7 +21,8 @@ struct Resize {
   enum class Rounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil, kInward };
   enum class Aspect : uint8_t { kStretch, kNotLarger, kNotSmaller };
 
-  static constexpr Signature kSignature{.name = "Resize", .max_inputs = 4};
+  static constexpr Signature kSignature{.name = "Resize", .max_inputs = 4, .half_inputs = 1};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFollows, Effect::kVaries};
   Mode mode = Mode::kNearest;
   Transform transform = Transform::kHalfPixel;
   Rounding rounding = Rounding::kHalfDown;
@@ -38,6 +39,11 @@ struct Resize {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const {
+    return {PerAxis<AxisMap::Axis>(in[0].rank(), {AxisMap::Use::kWhole})};
+  }
+  bool permute(const Permutation& perm) { return move_channels_last(layout, perm); }
+  Effect effect(size_t operand) const { return operand > 0 ? Effect::kShifts : Effect::kSmall; }
 
   struct Axis {
     int64_t input = 1;

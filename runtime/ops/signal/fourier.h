@@ -39,6 +39,7 @@ struct FourierGeometry {
 // A one-sided transform gives half the spectrum, and its inverse makes a real signal from that half.
 struct Dft {
   static constexpr Signature kSignature{.name = "DFT", .max_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   bool inverse = false;
   bool one_sided = false;
 
@@ -55,6 +56,7 @@ struct Stft {
   enum Input : uint8_t { kSignal, kStep, kWindow, kLength };
 
   static constexpr Signature kSignature{.name = "STFT", .required_inputs = 2, .max_inputs = 4};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   bool one_sided = true;
 
   void attributes(Fields& field);

@@ -9,6 +9,7 @@ struct CosineWindow {
   enum class Kind : uint8_t { kHann, kHamming, kBlackman };
 
   static constexpr Signature kSignature{.name = "CosineWindow"};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Kind kind = Kind::kHann;
   bool periodic = true;
   ElementType element = ElementType::kF32;
@@ -24,6 +25,7 @@ struct MelWeights {
   enum Input : uint8_t { kMelBins, kDftLength, kSampleRate, kLowestHertz, kHighestHertz };
 
   static constexpr Signature kSignature{.name = "MelWeightMatrix", .required_inputs = 5};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   ElementType element = ElementType::kF32;
 
   void attributes(Fields& field);

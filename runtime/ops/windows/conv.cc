@@ -219,4 +219,16 @@ void ConvTranspose::run(Inputs in, Outputs out, Scratch& scratch) const {
   convolve({axes, transposed_source, in[kWeights], scratch}, groups, layout, activation, in, out[0], scratch);
 }
 
+AxisMap Conv::map_axes(Operands in) const {
+  const Extents weights = in[kWeights].type().extents();
+  AxisMap map = image_axes(weights.size(), layout, geometry(in[kActivations].type().extents(), weights));
+  if (weights[0] == groups && weights[1] == 1) map.axes[channel_axis(layout, weights.size())] = {};
+  map.addend = kResidual;
+  return map;
+}
+
+AxisMap ConvTranspose::map_axes(Operands in) const {
+  return {.axes = image_axes(in[kActivations].rank()).axes, .addend = kResidual};
+}
+
 }  // namespace onnxplan::ops

@@ -15,6 +15,7 @@ constexpr Signature weighted_signature(std::string_view name) {
 
 struct Conv {
   static constexpr Signature kSignature = weighted_signature("Conv");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kLayer, Effect::kSmall};
   Window window;
   int64_t groups = 1;
   Layout layout = Layout::kChannelsFirst;
@@ -23,6 +24,7 @@ struct Conv {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const;
 
   WindowGeometry geometry(const Extents& x, const Extents& weights) const;
 };
@@ -30,6 +32,7 @@ struct Conv {
 // Unlike ONNX's, its weights too start with the output channel; the kernel is not flipped.
 struct ConvTranspose {
   static constexpr Signature kSignature = weighted_signature("ConvTranspose");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kLayer, Effect::kSmall};
   Window window;
   std::vector<int64_t> output_padding;
   std::vector<int64_t> output_shape;  // Spatial. If given, it decides the pads.
@@ -40,6 +43,7 @@ struct ConvTranspose {
   void attributes(Fields& field);
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const;
 
   WindowGeometry geometry(const Extents& x, const Extents& weights) const;
 };
@@ -47,6 +51,7 @@ struct ConvTranspose {
 // A fully connected layer: [..., inputs] becomes [..., outputs].
 struct Linear {
   static constexpr Signature kSignature = weighted_signature("Linear");
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kLayer, Effect::kSmall};
   kernels::Activation activation;
 
   void attributes(Fields& field);

@@ -144,4 +144,10 @@ void Pool::run(Inputs in, Outputs out, Scratch& scratch) const {
   }
 }
 
+AxisMap Pool::map_axes(Operands in) const {
+  AxisMap map = image_axes(in[0].rank(), layout, geometry(in[0].type().extents()));
+  map.axes[channel_axis(layout, in[0].rank())] = {};
+  return map;
+}
+
 }  // namespace onnxplan::ops

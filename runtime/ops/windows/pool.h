@@ -10,6 +10,7 @@ struct Pool {
   enum class Kind : uint8_t { kMax, kAverage, kLp };
 
   static constexpr Signature kSignature{.name = "Pool", .max_outputs = 2};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kMapped, Precision::kFollows, Effect::kSmall};
   Kind kind = Kind::kMax;
   std::vector<int64_t> kernel;
   Window window;
@@ -23,6 +24,7 @@ struct Pool {
   std::string_view label() const;
   void infer(Operands in, Results out) const;
   void run(Inputs in, Outputs out, Scratch& scratch) const;
+  AxisMap map_axes(Operands in) const;
 
   WindowGeometry geometry(const Extents& x) const;
 };

@@ -9,6 +9,7 @@ namespace onnxplan::ops {
 // block's.
 struct Col2Im {
   static constexpr Signature kSignature{.name = "Col2Im", .required_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   Window window;
 
   void attributes(Fields& field);
@@ -19,6 +20,7 @@ struct Col2Im {
 // Puts maxima back among zeros. Inputs: x, where each goes in the flattened output, and optionally its shape.
 struct MaxUnpool {
   static constexpr Signature kSignature{.name = "MaxUnpool", .required_inputs = 2, .max_inputs = 3};
+  static constexpr Traits kTraits{Role::kArithmetic, Reach::kAnywhere, Precision::kFull, Effect::kSmall};
   std::vector<int64_t> kernel;
   Window window;
 

@@ -1,6 +1,7 @@
 #include "runtime/ops/windows/window.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace onnxplan::ops {
 
@@ -78,6 +79,24 @@ WindowGeometry Window::geometry(const Extents& input, const Extents& kernel, boo
     axes.push_back(axis);
   }
   return axes;
+}
+
+bool move_channels_last(Layout& layout, const Permutation& perm) {
+  Permutation to_first{0, std::ssize(perm) - 1};
+  for (int64_t axis = 1; axis + 1 < std::ssize(perm); ++axis) to_first.push_back(axis);
+  return perm.size() >= 3 && perm == to_first &&
+         std::exchange(layout, Layout::kChannelsLast) != Layout::kChannelsLast;
+}
+
+AxisMap image_axes(size_t rank, Layout layout, const WindowGeometry& windows) {
+  AxisMap map{PerAxis<AxisMap::Axis>(rank, {AxisMap::Use::kWhole})};
+  map.axes[0] = {};
+  size_t axis = first_spatial_axis(layout);
+  for (const WindowAxis& window : windows) {
+    map.axes[axis++] = {
+        .stride = window.stride, .span = (window.kernel - 1) * window.dilation + 1, .pad = window.pad_before};
+  }
+  return map;
 }
 
 }  // namespace onnxplan::ops

@@ -14,6 +14,8 @@ inline size_t channel_axis(Layout layout, size_t rank) {
 }
 inline size_t first_spatial_axis(Layout layout) { return layout == Layout::kChannelsFirst ? 2 : 1; }
 void layout_attribute(Fields& field, Layout& layout);
+// For permute(): true only for the change that lets a channels-first operator read a channels-last image.
+bool move_channels_last(Layout& layout, const Permutation& perm);
 
 // One spatial axis with everything resolved. Output o and tap k meet input o * stride + k * dilation -
 // pad_before. In a transposed convolution input and output swap roles in that sum, and pads may be negative.
@@ -28,6 +30,9 @@ struct WindowAxis {
 };
 
 using WindowGeometry = PerAxis<WindowAxis>;
+
+// Images are treated apart, and each other axis as a whole, but for those along which `windows` slide.
+AxisMap image_axes(size_t rank, Layout layout = {}, const WindowGeometry& windows = {});
 
 // How a kernel slides over the spatial axes. An empty list means the default on every axis.
 struct Window {

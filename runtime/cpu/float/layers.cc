@@ -1,0 +1,91 @@
+// The fp32 methods for layers, and the steps before a layer that they can take in.
+#include "runtime/cpu/float/lowerings.h"
+#include "runtime/cpu/float/methods/methods.h"
+#include "runtime/cpu/layers/driver.h"
+#include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/movement/transpose.h"
+#include "runtime/ops/windows/conv.h"
+
+namespace onnxplan::cpu {
+namespace {
+
+constexpr const MethodRow* kFloatMethods[] = {
+    &kPointwiseMethod, &kIndirectMethod,   &kDirectMethod,
+    &kStagedMethod,    &kNarrowMethod,     &kWinogradMethod,
+    &kDepthwiseMethod, &kTransposedMethod, &kTransposedDepthwiseMethod,
+};
+
+std::optional<Layer> float_layer(const PreparedStep& step, const CpuContext& cpu) {
+  return is_float(step) && has_kernel(step.step->op.activation(), cpu) ? Layer::of(step) : std::nullopt;
+}
+
+// The second of the steps, if it is an unmarked channels-last Conv and the only reader of the first.
+std::optional<Layer> second_layer(std::span<const PreparedStep> steps, const CpuContext& cpu) {
+  const auto* conv = steps.size() > 1 ? steps[1].op<ops::Conv>() : nullptr;
+  const PreparedValue* between = steps[0].output();
+  const bool follows = conv != nullptr && conv->layout == ops::Layout::kChannelsLast &&
+                       steps[1].input(0) == between && between->readers == 1 && !between->escapes &&
+                       steps[1].step->hints.method == Hints::Method::kAny;
+  return follows ? float_layer(steps[1], cpu) : std::nullopt;
+}
+
+bool moves_channels_last(const PreparedStep& step) {
+  const auto* transpose = step.op<ops::Transpose>();
+  const size_t rank = step.output()->rank();
+  if (transpose == nullptr || rank < 3) return false;
+  Permutation wanted{0};
+  for (size_t axis = 2; axis < rank; ++axis) wanted.push_back(static_cast<int64_t>(axis));
+  wanted.push_back(1);
+  return transpose->permutation(rank) == wanted;
+}
+
+// Whether `gate` holds one number for each channel of each image.
+bool is_gate(const PreparedValue& gate, const PreparedValue& image) {
+  return gate.rank() == image.rank() && gate.extents[0] == image.extents[0] &&
+         gate.row_length() == image.row_length() &&
+         element_count(gate.extents.slice(1, gate.rank() - 1)) == 1;
+}
+
+}  // namespace
+
+CallPtr lower_layer(const PreparedStep& step, CpuContext& cpu) {
+  if (!step.op<ops::Conv>() && !step.op<ops::ConvTranspose>() && !step.op<ops::Linear>()) return nullptr;
+  const std::optional<Layer> layer = float_layer(step, cpu);
+  return layer ? lower_by_table(*layer, kFloatMethods, cpu) : nullptr;
+}
+
+CallPtr lower_pool(const PreparedStep& step, CpuContext& cpu) {
+  if (!step.op<ops::Pool>()) return nullptr;
+  const std::optional<Layer> layer = float_layer(step, cpu);
+  return layer ? lower_by_table(*layer, std::array{&kPoolMethod}, cpu) : nullptr;
+}
+
+CallPtr fuse_planar_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
+  std::optional<Layer> layer = moves_channels_last(upcoming[0]) ? second_layer(upcoming, cpu) : std::nullopt;
+  const MethodRow* row = layer ? choose_method(*layer, kFloatMethods, cpu) : nullptr;
+  if (row != &kDirectMethod && row != &kStagedMethod) return nullptr;
+  layer->image = upcoming[0].input(0);
+  layer->reads_planes = true;
+  return layer_call(upcoming.first(2), *layer, row, cpu);
+}
+
+CallPtr fuse_gated_conv(std::span<const PreparedStep> upcoming, CpuContext& cpu) {
+  const PreparedStep& scaling = upcoming[0];
+  const auto* binary = scaling.op<ops::Binary>();
+  if (binary == nullptr || binary->function != kernels::BinaryFunction::kMul ||
+      !binary->activation.is_identity())
+    return nullptr;
+  std::optional<Layer> layer = second_layer(upcoming, cpu);
+  if (!layer || !kGatedMethod.fits(*layer, cpu) ||
+      choose_method(*layer, kFloatMethods, cpu) != &kPointwiseMethod)
+    return nullptr;
+  for (const size_t side : {0, 1}) {
+    layer->image = scaling.input(1 - side);
+    if (layer->image->extents == scaling.output()->extents &&
+        is_gate(*scaling.input(side), *scaling.output()))
+      return layer_call(upcoming.first(2), *layer, &kGatedMethod, cpu);
+  }
+  return nullptr;
+}
+
+}  // namespace onnxplan::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/cpu/layers/method.h"
+
+namespace onnxplan::cpu {
+
+extern const MethodRow kPointwiseMethod;
+extern const MethodRow kIndirectMethod;
+extern const MethodRow kStagedMethod;
+extern const MethodRow kNarrowMethod;
+extern const MethodRow kDirectMethod;
+extern const MethodRow kWinogradMethod;
+extern const MethodRow kDepthwiseMethod;
+extern const MethodRow kTransposedMethod;
+extern const MethodRow kTransposedDepthwiseMethod;
+extern const MethodRow
+    kGatedMethod;  // `image` is an input of the Mul before the layer, and the other is the gate.
+extern const MethodRow kPoolMethod;
+
+// What the fp32 methods with weights share.
+class FloatMethod : public Method {
+ protected:
+  // Depthwise weights are packed as one group.
+  FloatMethod(const Layer& layer, CpuContext& cpu, bool is_depthwise = false);
+
+  // For begin(). Weights that are not constant are packed now.
+  void take_weights(Scratch& scratch);
+  // The product for some pixels and columns of one group, less its left side.
+  kernels::Gemm product(const Images& images, const Block& block) const;
+
+  const kernels::FloatKernels& kernels_;
+  const float* panels_ = nullptr;
+  const float* bias_ = nullptr;
+
+ private:
+  Packing packing_;
+};
+
+// The depthwise kernels take no residual. Few such layers have one, so it takes a pass of its own.
+class ChannelMethod : public FloatMethod {
+ public:
+  void run(const Images& images, Scratch& scratch) override;
+
+ protected:
+  using FloatMethod::FloatMethod;
+  kernels::Activation activation_of_sums() const {
+    return layer_.residual ? kernels::Activation{} : layer_.activation;
+  }
+};
+
+}  // namespace onnxplan::cpu
