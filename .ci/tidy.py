@@ -29,7 +29,7 @@ def settings() -> str:
 
 @dataclass(frozen=True)
 class Unit:
-    """One compilation of a source file. A kernel file has one for each instruction set."""
+    """One compilation of a folder or a lone file. Kernels have one for each instruction set."""
 
     build: Path
     source: Path
@@ -61,7 +61,11 @@ class Unit:
 
     def has_arm_code(self) -> bool:
         uses_neon = any("<arm_neon.h>" in text_of(file) for file in self.files)
-        return uses_neon or "__aarch64__" in text_of(self.source)
+        return uses_neon or any("__aarch64__" in text_of(file) for file in self.sources)
+
+    @property
+    def sources(self) -> list[Path]:
+        return [file for file in self.files if file.suffix != ".h" and not file.is_relative_to(self.build)]
 
 
 def units_in(build: Path) -> list[Unit]:
@@ -70,17 +74,17 @@ def units_in(build: Path) -> list[Unit]:
     units = [
         Unit(build, Path(os.path.normpath(build / entry["file"])), entry["command"]) for entry in entries
     ]
-    ours = [unit for unit in units if not unit.source.is_relative_to(build) and unit.source.exists()]
-    return [unit for unit in ours if unit.source.suffix != ".h"]  # Less the precompiled header.
+    # A folder's unit exists once something has been built from it. A precompiled header has no sources.
+    return [unit for unit in units if unit.source.exists() and unit.sources]
 
 
 def choose_units(files: list[Path]) -> list[Unit]:
     """Every unit of the sources, and for a header that none of those reaches, the smallest that does."""
     units = units_in(NATIVE_BUILD)
-    native = {unit.source for unit in units}
-    units += [unit for unit in units_in(ARM_BUILD) if unit.source not in native or unit.has_arm_code()]
+    native = {source for unit in units for source in unit.sources}
+    units += [unit for unit in units_in(ARM_BUILD) if unit.sources[0] not in native or unit.has_arm_code()]
 
-    chosen = [unit for unit in units if unit.source in files]
+    chosen = [unit for unit in units if set(unit.sources) & set(files)]
     for file in files:
         if not any(file in unit.files for unit in chosen):
             readers = [unit for unit in units if file in unit.files]

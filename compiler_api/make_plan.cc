@@ -5,7 +5,7 @@
 #include "compiler/calibrate/calibrate.h"
 #include "compiler/calibrate/overflow.h"
 #include "compiler/plan_writer.h"
-#include "runtime/api/boundary.h"
+#include "runtime/api/boundary/boundary.h"
 #include "runtime/os/float_mode.h"
 #include "runtime/plan/annotations.h"
 

@@ -1,7 +1,7 @@
 // All that libonnxplan-onnx exports.
 #include "compiler_api/make_plan.h"
 #include "onnx_import/file/import.h"
-#include "runtime/api/boundary.h"
+#include "runtime/api/boundary/boundary.h"
 
 using namespace onnxplan;
 using namespace onnxplan::api;

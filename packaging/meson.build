@@ -46,7 +46,7 @@ foreach name, library : public_libraries
 endforeach
 onnxplan_dep = shared_deps['onnxplan']
 
-headers = ['onnxplan.h', 'onnxplan_cpp.h']
+headers = ['inspection.h', 'inspection_cpp.h', 'onnxplan.h', 'onnxplan_cpp.h']
 if get_option('compiler')
   headers += ['builder.h', 'builder_cpp.h', 'compiler.h', 'compiler_cpp.h']
 endif

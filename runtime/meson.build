@@ -4,11 +4,11 @@ subdir('plan')
 has_gles = (cpp.has_header('EGL/egl.h', required: get_option('gles')) and
             cpp.has_header('GLES3/gl31.h', required: get_option('gles')))
 
+built_apart = ['runtime/api', 'runtime/api/boundary', 'runtime/base/formatting',
+               has_gles ? 'runtime/gpu/without_gles' : 'runtime/gpu/gles']
 runtime_units = []
 foreach folder, unit : units
-  is_left_out = folder in ['runtime/api', 'runtime/base/formatting',
-                           has_gles ? 'runtime/gpu/without_gles' : 'runtime/gpu/gles']
-  if folder.startswith('runtime/') and not is_left_out
+  if folder.startswith('runtime/') and folder not in built_apart
     runtime_units += unit
   endif
 endforeach
@@ -21,6 +21,6 @@ runtime_system_deps = [dependency('threads'), cpp.find_library('dl', required: f
 runtime_library = static_library('onnxplan_runtime', runtime_units, plan_schema, cpp_args: '-ffp-contract=off',
                                  dependencies: [kernels_dep, runtime_system_deps], link_whole: formatting_library,
                                  cpp_pch: '..' / runtime_headers)
-# The commands and tests use the runtime's own headers; apps see only the API.
+# The compiler and the tests use the runtime's own headers; apps see only the API.
 runtime_dep = declare_dependency(link_with: runtime_library, dependencies: [kernels_dep, runtime_system_deps])
 subdir('api')

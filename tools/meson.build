@@ -1,3 +1,6 @@
+# onnxrun runs plans through the C API, like any app. It holds its own copy, so that it is one file.
+api_libraries = [public_libraries['onnxplan']['api'], boundary_library]
+
 # CLI11, spdlog and nlohmann-json are slow to optimize and take no time to run. All are header-only, so the commands
 # need no such libraries and cross-build with the host's packages.
 plumbing_library = static_library(
@@ -6,7 +9,8 @@ plumbing_library = static_library(
   units['tools/console'],
   units['tools/reports'],
   cpp_args: ['-DFMT_HEADER_ONLY', '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version())],
-  dependencies: runtime_dep,
+  dependencies: boundary_dep,
+  link_with: api_libraries,
   override_options: ['optimization=1'],
 )
 
@@ -55,8 +59,9 @@ onnxrun = executable(
   'onnxrun',
   'onnxrun.cc',
   units['tools/run'],
-  dependencies: files_dep,
-  link_with: [plumbing_library, measure_library],
+  units['tools/runner'],
+  dependencies: [files_dep, boundary_dep],
+  link_with: [plumbing_library, measure_library, api_libraries],
   link_args: command_link_args,
   install: true,
 )

@@ -1,7 +1,5 @@
 // onnxrun: runs, scores, times or describes a plan.
 
-#include "runtime/gpu/options.h"
-#include "runtime/plan/plan.h"
 #include "tools/console/console.h"
 #include "tools/files/read_files.h"
 #include "tools/files/whole_file.h"
@@ -22,67 +20,65 @@ void print(const auto& report, const RunArguments& arguments) {
   print_result(arguments.json ? to_json_text(report) : to_text(report));
 }
 
-InputData announced_inputs(const Program& program, const RunArguments& arguments) {
-  InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
-  if (inputs.is_random) print_note("no -i, so using seeded random data: " + inputs.describe(program));
+InputData announced_inputs(const Model& model, const RunArguments& arguments) {
+  InputData inputs = gather_inputs(model, arguments.inputs, arguments.executor.limits);
+  if (inputs.is_random) print_note("no -i, so using seeded random data: " + inputs.describe(model));
   return inputs;
 }
 
-void print_comparison(const Program& program, const RunArguments& arguments) {
+void print_comparison(const Model& model, const RunArguments& arguments) {
   const std::string& path = arguments.comparison.plan;
-  const std::shared_ptr<const Plan> other =
-      path.empty() ? nullptr : Plan::open(path, {.limits = arguments.executor.limits});
+  std::optional<Model> other;
+  if (!path.empty()) other.emplace(path, arguments.executor.limits);
   const ComparisonReport report =
-      compare(program, other ? other->program() : program, arguments, announced_inputs(program, arguments));
+      compare(model, other ? *other : model, arguments, announced_inputs(model, arguments));
   print(report, arguments);
   if (report.first_divergent() != nullptr) throw Exit{kRefusal};
 }
 
-void print_profile(Executor& executor, const RunArguments& arguments) {
-  const ProfileReport report = profile(executor, arguments.runs, !arguments.trace_file.empty());
+void print_profile(Runner& runner, const RunArguments& arguments) {
+  const ProfileReport report = profile(runner, arguments.runs, !arguments.trace_file.empty());
   print(report, arguments);
   if (!arguments.trace_file.empty()) write_file(arguments.trace_file, {to_trace(report)});
 }
 
-void run(const Program& program, const RunArguments& arguments, const Stopwatch& opening) {
-  Executor executor(program, arguments.executor);
+void run(const Model& model, const RunArguments& arguments, const Stopwatch& opening) {
+  Runner runner(model, arguments.executor);
   const double open_ms = opening.ms();
-  const InputData inputs = announced_inputs(program, arguments);
+  const InputData inputs = announced_inputs(model, arguments);
   const bool writes = !arguments.outputs.path.empty();
-  if (writes) check_destination(program, inputs, arguments.outputs);
+  if (writes) check_destination(model, inputs, arguments.outputs);
   check_not_read(arguments.trace_file);
   const Stopwatch preparing;
-  inputs.give_to(executor);
-  executor.prepare();
+  inputs.give_to(runner);
+  runner.prepare();
   const double load_ms = open_ms + preparing.ms();
 
   const bool summarizes = arguments.json || !writes;
   if (arguments.bench) {
-    BenchReport report = bench(executor, arguments.runs);
+    BenchReport report = bench(runner, arguments.runs);
     report.load_ms = load_ms;
     print(report, arguments);
   } else if (arguments.profile) {
-    print_profile(executor, arguments);
+    print_profile(runner, arguments);
   } else if (!arguments.dump_folder.empty()) {
-    print(dump_tensors(program, arguments, inputs), arguments);
-    if (writes) executor.run();
+    print(dump_tensors(runner, model, arguments, inputs), arguments);
   } else if (inputs.stream) {
     require(!arguments.runs, "--runs does not apply to a stream, which runs once for each chunk");
-    const StreamReport report = run_stream(program, executor, inputs, arguments.outputs, summarizes);
+    const StreamReport report = run_stream(model, runner, inputs, arguments.outputs, summarizes);
     if (summarizes) print(report, arguments);
     return;
   } else {
-    for (size_t left = arguments.runs.value_or(1); left > 0; --left) executor.run();
-    if (summarizes) print(summarize_outputs(program, outputs_of(program, executor)), arguments);
+    for (size_t left = arguments.runs.value_or(1); left > 0; --left) runner.run();
+    if (summarizes) print(summarize_outputs(model, runner.outputs()), arguments);
   }
-  if (writes) write_outputs(program, inputs, outputs_of(program, executor), arguments.outputs);
+  if (writes) write_outputs(model, inputs, runner.outputs(), arguments.outputs);
 }
 
 void guard_run_files(const RunArguments& arguments) {
-  const GpuOptions& gpu = *arguments.executor.gpu;
   // Otherwise a validation writes nothing, and the guard would hold a note of each of its pictures.
-  if (arguments.validation.list.empty() || !gpu.dump_folder.empty()) guard_read_files();
-  note_read(gpu.tuner_file);
+  if (arguments.validation.list.empty() || !arguments.executor.kernel_folder.empty()) guard_read_files();
+  note_read(arguments.executor.tuner_file);
   const bool traces_there = is_stdout(arguments.trace_file);
   const bool writes_there = is_stdout(arguments.outputs.path);
   require(!traces_there || !writes_there, "--trace and -o cannot both go to stdout");
@@ -94,11 +90,11 @@ void onnxrun(int argc, char** argv) {
   if (arguments.list_devices) return print_result(describe_devices());
   guard_run_files(arguments);
   const Stopwatch opening;
-  const std::shared_ptr<const Plan> plan = Plan::open(arguments.plan, {.limits = arguments.executor.limits});
-  if (arguments.info) return print(gather_info(*plan, arguments), arguments);
-  if (!arguments.validation.list.empty()) return print(validate(plan->program(), arguments), arguments);
-  if (arguments.comparison.is_wanted()) return print_comparison(plan->program(), arguments);
-  run(plan->program(), arguments, opening);
+  const Model model(arguments.plan, arguments.executor.limits);
+  if (arguments.info) return print(gather_info(model, arguments), arguments);
+  if (!arguments.validation.list.empty()) return print(validate(model, arguments), arguments);
+  if (arguments.comparison.is_wanted()) return print_comparison(model, arguments);
+  run(model, arguments, opening);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "compiler/calibrate/inventory.h"
 #include "compiler/calibrate/samples.h"
 #include "compiler/graph/builder.h"
@@ -32,7 +30,6 @@ class Probe {
  private:
   std::unique_ptr<Graph> graph_;
   Inventory inventory_;
-  std::deque<Watcher> watchers_;
 };
 
 void run_sample(Executor& executor, std::span<const Tensor> inputs);

@@ -23,14 +23,7 @@ void PassManager::run_all(Graph& graph) const {
   for (size_t index = 0; index < mutators_.size(); ++index) run_at(graph, index);
 }
 
-void PassManager::run_type(Graph& graph, Mutator::Type type) const {
-  for (size_t index = 0; index < mutators_.size(); ++index) {
-    if (mutators_[index].type == type) run_at(graph, index);
-  }
-}
-
 void PassManager::run_at(Graph& graph, size_t index) const {
-  require(index < mutators_.size(), "there is no mutator {}: the list has {}", index, mutators_.size());
   const Mutator& mutator = mutators_[index];
   with_context([&] { return text("in {}", mutator.name); }, [&] { mutator.run(graph); });
 
@@ -41,21 +34,14 @@ void PassManager::run_at(Graph& graph, size_t index) const {
     with_context([&] { return text("after {}", mutator.name); }, [&] { verify(graph); });
 }
 
-void PassManager::run_named(Graph& graph, std::string_view name) const { run_at(graph, index_of(name)); }
-
 void PassManager::disable(std::string_view name) {
-  index_of(name);
-  std::erase_if(mutators_, [&](const Mutator& mutator) { return mutator.name == name; });
-}
-
-size_t PassManager::index_of(std::string_view name) const {
   std::vector<std::string_view> names;
-  for (size_t index = 0; index < mutators_.size(); ++index) {
-    const std::string_view candidate = mutators_[index].name;
-    if (candidate == name) return index;
-    if (std::find(names.begin(), names.end(), candidate) == names.end()) names.push_back(candidate);
+  for (const Mutator& mutator : mutators_) {
+    if (std::ranges::count(names, mutator.name) == 0) names.push_back(mutator.name);
   }
-  invalid("there is no mutator '{}', expected one of: {}", name, joined(names));
+  const size_t erased =
+      std::erase_if(mutators_, [&](const Mutator& mutator) { return mutator.name == name; });
+  require(erased != 0, "there is no mutator '{}', expected one of: {}", name, joined(names));
 }
 
 }  // namespace onnxplan::compiler

@@ -39,14 +39,11 @@ class PassManager {
   const std::vector<Mutator>& mutators() const { return mutators_; }
 
   void run_all(Graph& graph) const;
-  void run_type(Graph& graph, Mutator::Type type) const;
-  void run_at(Graph& graph, size_t index) const;
-  // These two fail on a name that is not in the list, and give the names that are.
-  void run_named(Graph& graph, std::string_view name) const;
+  // Fails on a name that is not in the list, and gives the names that are.
   void disable(std::string_view name);
 
  private:
-  size_t index_of(std::string_view name) const;
+  void run_at(Graph& graph, size_t index) const;
 
   std::vector<Mutator> mutators_;
   Inspection inspection_;

@@ -6,7 +6,7 @@
 
 #include "compiler/graph/graph.h"
 #include "onnxplan/builder.h"
-#include "runtime/api/boundary.h"
+#include "runtime/api/boundary/boundary.h"
 
 namespace onnxplan::api {
 

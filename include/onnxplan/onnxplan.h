@@ -1,4 +1,5 @@
-// The C API of the onnxplan runtime, and its stable ABI. onnxplan_cpp.h wraps it for C++.
+// The C API of the onnxplan runtime, and its stable ABI. onnxplan_cpp.h wraps it for C++, and
+// inspection.h adds profiles and the like.
 //
 // The library never aborts, exits, prints or throws. A function that can fail returns a status; after a
 // failure it has made no new handle, and the old ones still work. It computes in the standard
@@ -109,7 +110,13 @@ typedef struct onnxplan_port {
   // An element q stands for (q - zero_point) * scale. They are 1 and 0 unless the port is quantized.
   float scale;
   int32_t zero_point;
+  uint64_t flags;  // ONNXPLAN_PORT_ constants.
 } onnxplan_port;
+enum {
+  // The tensor itself carries its scale and zero point. Without this they are what the steps that read it
+  // assume.
+  ONNXPLAN_PORT_QUANTIZED = 1,
+};
 
 // Each run's output is the next run's input. Both are indices among the plan's ports.
 typedef struct onnxplan_state {
@@ -218,7 +225,7 @@ enum {
 };
 
 typedef int32_t onnxplan_log_level;
-enum { ONNXPLAN_LOG_DEBUG = 0, ONNXPLAN_LOG_WARNING = 1 };
+enum { ONNXPLAN_LOG_DEBUG = 0, ONNXPLAN_LOG_WARNING = 1, ONNXPLAN_LOG_PROGRESS = 2 };
 
 // Called on the thread that is using the executor, which it must not use itself. `message` lasts for the
 // call.
@@ -244,17 +251,20 @@ typedef struct onnxplan_executor_options {
   void* log_user ONNXPLAN_ZERO;  // Must outlive the executor.
 
   // Only the GPU targets read these four. The paths are copied.
-  uint32_t device ONNXPLAN_ZERO;  // A number from `onnxrun --list-devices`, which puts GPUs first.
+  uint32_t device ONNXPLAN_ZERO;  // A place in onnxplan_list_devices(), which puts GPUs first.
   onnxplan_tuning tuning ONNXPLAN_ZERO;
   const char* tuner_file ONNXPLAN_ZERO;  // The tuner's results. NULL is a file in the cache folder.
   // For built kernels. NULL is the user's cache, and "" keeps nothing on disk.
   const char* cache_folder ONNXPLAN_ZERO;
 
   const onnxplan_limits* limits ONNXPLAN_ZERO;  // NULL is those that the plan was opened with.
+  const char* kernel_folder ONNXPLAN_ZERO;      // If not NULL, it gets the source of every GPU kernel.
 } onnxplan_executor_options;
 enum {
   ONNXPLAN_EXECUTOR_NO_FALLBACK = 1,  // Fail if the machine lacks the target, rather than use the CPU.
   ONNXPLAN_EXECUTOR_VERBOSE = 2,      // Also log each step as it is prepared.
+  ONNXPLAN_EXECUTOR_PROGRESS = 4,     // Also log how far the tuner has come.
+  ONNXPLAN_EXECUTOR_EMULATE_F16 = 8,  // On x86, give the results of Arm's f16 arithmetic, slowly.
 };
 
 ONNXPLAN_API onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan,

@@ -1,7 +1,6 @@
-#include "runtime/api/boundary.h"
-#include "runtime/api/plan_handle.h"
+#include "runtime/api/executor_handle.h"
+
 #include "runtime/gpu/options.h"
-#include "runtime/session/executor.h"
 #include "runtime/session/states.h"
 
 using namespace onnxplan;
@@ -19,7 +18,10 @@ std::shared_ptr<const GpuOptions> gpu_options(const onnxplan_executor_options& o
   if (options.tuning < 0 || options.tuning > ONNXPLAN_TUNING_EXHAUSTIVE) {
     unsupported("this release does not know the tuning level {}", options.tuning);
   }
-  GpuOptions result{.device = options.device, .tuning = static_cast<Tuning>(options.tuning)};
+  GpuOptions result{.device = options.device,
+                    .tuning = static_cast<Tuning>(options.tuning),
+                    .logs_progress = (options.flags & ONNXPLAN_EXECUTOR_PROGRESS) != 0};
+  if (options.kernel_folder != nullptr) result.dump_folder = options.kernel_folder;
   if (options.tuner_file != nullptr) result.tuner_file = options.tuner_file;
   if (options.cache_folder != nullptr) result.cache_folder = options.cache_folder;
   return std::make_shared<GpuOptions>(std::move(result));
@@ -36,6 +38,7 @@ ExecutorOptions executor_options(const onnxplan_executor_options& options, AppLo
   const bool verbose = (options.flags & ONNXPLAN_EXECUTOR_VERBOSE) != 0;
   ExecutorOptions result{.target = static_cast<Target>(options.target),
                          .fall_back = (options.flags & ONNXPLAN_EXECUTOR_NO_FALLBACK) == 0,
+                         .emulate_halves = (options.flags & ONNXPLAN_EXECUTOR_EMULATE_F16) != 0,
                          .threads = options.threads,
                          .limits = read_limits(options.limits, limits),
                          .log = log.from_level(verbose ? Log::Level::kDebug : Log::Level::kWarning),
@@ -80,24 +83,19 @@ struct CallbackStream final : Stream {
 
 }  // namespace
 
-struct onnxplan_executor {
-  onnxplan_executor(const onnxplan_plan& plan, const onnxplan_executor_options& options)
-      : log{options.log, options.log_user},
-        executor(plan.plan->program(), executor_options(options, log, plan.limits), plan.plan),
-        input_shapes(plan.inputs.size()),
-        output_shapes(plan.outputs.size()) {}
-
-  AppLog log;
-  Executor executor;
-  // What the tensors that were handed out point to.
-  std::vector<Extents> input_shapes;
-  std::vector<Extents> output_shapes;
-};
+onnxplan_executor::onnxplan_executor(const onnxplan_plan& from, const onnxplan_executor_options& given)
+    : plan(from.plan),
+      log{given.log, given.log_user},
+      options(executor_options(given, log, from.limits)),
+      executor(plan->program(), options),
+      input_shapes(from.inputs.size()),
+      output_shapes(from.outputs.size()) {}
 
 onnxplan_status onnxplan_executor_create(const onnxplan_plan* plan, const onnxplan_executor_options* options,
                                          onnxplan_executor** executor) {
   return guarded([&] {
-    constexpr uint64_t kFlags = ONNXPLAN_EXECUTOR_NO_FALLBACK | ONNXPLAN_EXECUTOR_VERBOSE;
+    constexpr uint64_t kFlags = ONNXPLAN_EXECUTOR_NO_FALLBACK | ONNXPLAN_EXECUTOR_VERBOSE |
+                                ONNXPLAN_EXECUTOR_PROGRESS | ONNXPLAN_EXECUTOR_EMULATE_F16;
     not_null(executor, "executor") = nullptr;
     *executor = new onnxplan_executor(not_null(plan, "plan"), read_options(options, kFlags));
   });

@@ -1,5 +1,5 @@
 api_include = include_directories('../../include')
-boundary_library = static_library('onnxplan_boundary', 'boundary.cc', include_directories: api_include,
+boundary_library = static_library('onnxplan_boundary', 'boundary/boundary.cc', include_directories: api_include,
                                   dependencies: runtime_dep)
 boundary_dep = declare_dependency(include_directories: api_include, dependencies: runtime_dep)
 runtime_parts = [boundary_library, runtime_library, kernels_library]
@@ -10,7 +10,7 @@ public_libraries = {'onnxplan': {
   'description': 'Runs ONNX models that onnxc compiled',
   'api': static_library(
     'onnxplan_api',
-    files('executor_handle.cc', 'library.cc', 'plan_handle.cc'),
+    units['runtime/api'],
     cpp_args: '-DONNXPLAN_VERSION="@0@"'.format(meson.project_version()),
     dependencies: boundary_dep,
   ),

@@ -77,6 +77,7 @@ onnxplan_plan::onnxplan_plan(std::shared_ptr<const Plan> opened, const Limits& l
   for (size_t index = 0; index < inputs.size(); ++index) {
     const ValueId input = program.inputs[index];
     inputs[index].describe(program.value(input).name, type_as_read(program, input));
+    if (program.value(input).type.quantization.is_plain()) inputs[index].flags = 0;
   }
   for (size_t index = 0; index < outputs.size(); ++index)
     outputs[index].describe(program.output_names[index], program.value(program.outputs[index]).type);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/api/boundary.h"
+#include "runtime/api/boundary/boundary.h"
 #include "runtime/plan/annotations.h"
 #include "runtime/plan/plan.h"
 

@@ -8,7 +8,7 @@ namespace onnxplan {
 
 // The library never prints: what it has to say goes to the app's callback.
 struct Log {
-  enum class Level : uint8_t { kDebug, kWarning };
+  enum class Level : uint8_t { kDebug, kWarning, kProgress };
 
   void (*callback)(void* user, Level level, const char* message) = nullptr;
   void* user = nullptr;

@@ -14,6 +14,7 @@ class Arena {
   // A span with no address goes back to the heap.
   void use(std::span<std::byte> memory);
 
+  std::span<const std::byte> given() const { return given_; }
   // The caller sized its memory for another program, so where that is too small the heap serves from now on.
   void allow_heap() { may_use_heap_ = true; }
 

@@ -19,7 +19,7 @@ class GpuBackend : public Backend {
   virtual Device& device() = 0;
 };
 
-using OpenDevice = std::unique_ptr<Device> (*)(std::optional<size_t> index);
+using OpenDevice = std::unique_ptr<Device> (*)(size_t index);
 
 // Null if there is no device. `cpu` must outlive the back end, and that its calls.
 std::unique_ptr<GpuBackend> make_backend(OpenDevice open, Backend& cpu, const GpuOptions& options,

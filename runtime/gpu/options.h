@@ -9,12 +9,12 @@ namespace onnxplan {
 enum class Tuning : uint8_t { kNone, kRapid, kNormal, kExhaustive };
 
 struct GpuOptions {
-  std::optional<size_t> device;  // An index into the list of devices. The default is the first GPU.
-  std::string dump_folder;       // If not empty, it gets the source of every kernel.
+  size_t device = 0;        // An index into the list of devices, which has the GPUs first.
+  std::string dump_folder;  // If not empty, it gets the source of every kernel.
   Tuning tuning = Tuning::kNone;
   std::string tuner_file;                   // Empty means the one in the user's cache folder.
   std::optional<std::string> cache_folder;  // The default is the user's. Empty keeps nothing on disk.
-  void (*show_progress)(const std::string& line) = nullptr;
+  bool logs_progress = false;
 };
 
 struct GpuTimes {

@@ -55,9 +55,9 @@ void Tuner::tune(std::span<DeviceCall* const> calls, const DeviceInfo& limits, K
           static_cast<size_t>(std::min_element(seconds.begin(), seconds.end()) - seconds.begin());
       tuned_[problem] = {variants[best], count};
       save();  // After each, so that an interrupted run loses little.
-      if (options_.show_progress == nullptr) continue;
-      options_.show_progress(text("tuning {}/{}: {} takes {:.1f} us, {:.1f} untuned", done + 1, calls.size(),
-                                  problem, seconds[best] * 1e6, seconds[0] * 1e6));
+      if (!options_.logs_progress) continue;
+      log_.write(Log::Level::kProgress, "tuning {}/{}: {} takes {:.1f} us, {:.1f} untuned", done + 1,
+                 calls.size(), problem, seconds[best] * 1e6, seconds[0] * 1e6);
     }
   }
 }

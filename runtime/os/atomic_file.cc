@@ -6,8 +6,7 @@
 
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
+#include <filesystem>
 
 #include "runtime/os/file_watcher.h"
 #include "runtime/os/process.h"
@@ -18,12 +17,6 @@ namespace {
 
 // A file with no name can be given one only through this folder.
 constexpr const char* kOpenFiles = "/proc/self/fd";
-
-// Renaming over a symbolic link would replace the link, and not the file that the user means.
-std::string follow_links(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> target(realpath(path.c_str(), nullptr), std::free);
-  return target ? std::string(target.get()) : path;
-}
 
 std::string folder_of(const std::string& path) {
   const size_t slash = path.rfind('/');
@@ -53,7 +46,8 @@ AtomicFile::AtomicFile(std::string path, Purpose purpose) : path_(std::move(path
     if (descriptor_ < 0) fail_with_errno("write", path_);
     return;
   }
-  path_ = follow_links(path_);
+  // Renaming over a symbolic link would replace the link, and not the file that the user means.
+  if (exists) path_ = std::filesystem::canonical(path_);
   // A file with no name vanishes with a process that is killed. FAT and NFS have no such files.
   if (access(kOpenFiles, X_OK) == 0)
     descriptor_ = open(folder_of(path_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);

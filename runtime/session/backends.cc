@@ -75,6 +75,18 @@ std::unique_ptr<gpu::GpuBackend> open_gpu(const ExecutorOptions& options, Backen
 
 }  // namespace
 
+std::vector<gpu::DeviceInfo> list_devices([[maybe_unused]] Target target) {
+  if constexpr (kernels::is_kept("gpu")) {
+    // As for an executor: drivers change the floating-point mode, start threads, and outlive no fork.
+    const os::WholeFloatMode mode;
+    const os::SignalsHeld held;
+    if (target == Target::kOpenCl && !driver_is_inherited<Target::kOpenCl>())
+      return gpu::opencl::list_devices();
+    if (target == Target::kGles && !driver_is_inherited<Target::kGles>()) return gpu::gles::list_devices();
+  }
+  return {};
+}
+
 Backends::Backends(const ExecutorOptions& options) : options_(options), cpu_(open_cpu(options)) { open(); }
 
 Backends::~Backends() {

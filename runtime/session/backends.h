@@ -7,6 +7,9 @@
 
 namespace onnxplan {
 
+// None for the CPU's targets.
+std::vector<gpu::DeviceInfo> list_devices(Target target);
+
 // What an executor's options come to on this machine: the CPU's back end, and perhaps a GPU's around it.
 class Backends {
  public:

@@ -30,9 +30,8 @@ std::string_view to_string(Target target) {
 }
 
 struct Executor::State {
-  State(const Program& program, const ExecutorOptions& options, std::shared_ptr<const void> owner)
-      : owner(std::move(owner)),
-        program(program),
+  State(const Program& program, const ExecutorOptions& options)
+      : program(program),
         outputs(program.outputs.size()),
         engine(program, options, outputs),
         environment(engine.environment()),
@@ -40,6 +39,7 @@ struct Executor::State {
         read(program.inputs.size()),
         copies(program.inputs.size()),
         states(program) {
+    bound.reserve(outputs.size());
     if (program.synthetic) options.log.write(Log::Level::kWarning, "{}", kSyntheticWarning);
   }
 
@@ -60,23 +60,29 @@ struct Executor::State {
     const auto is_written = [&](const Destination& to) {
       return overlap(elements, {to.own.data(), to.own.size()}) || overlap(elements, to.fixed);
     };
-    if (std::ranges::any_of(outputs, is_written) || overlap(elements, given_arena))
+    if (std::ranges::any_of(outputs, is_written) || overlap(elements, environment.arena.given()))
       tensor.data = std::memcpy(copies[index].reserve(elements.size()), tensor.data, elements.size());
     return tensor;
   }
 
   // Only the run tells how much of each buffer it writes.
-  void check_bound_outputs() const {
-    const Bytes arena = given_arena.first(std::min(given_arena.size(), environment.arena.most_expected()));
+  void check_bound_outputs() {
+    const Bytes given = environment.arena.given();
+    const Bytes arena = given.first(std::min(given.size(), environment.arena.most_expected()));
+    const auto written = [&](size_t index) { return bytes_of(engine.output(index)); };
+    bound.clear();
     for (size_t index = 0; index < outputs.size(); ++index) {
-      if (outputs[index].fixed.empty()) continue;
-      const Bytes written = bytes_of(engine.output(index));
-      require(!overlap(written, arena), "the buffer for output '{}' overlaps the arena", outputs[index].name);
-      for (size_t other = 0; other < index; ++other) {
-        require(outputs[other].fixed.empty() || !overlap(written, bytes_of(engine.output(other))),
-                "the buffers for the outputs '{}' and '{}' overlap", outputs[other].name,
-                outputs[index].name);
-      }
+      if (outputs[index].fixed.empty() || written(index).empty()) continue;
+      require(!overlap(written(index), arena), "the buffer for output '{}' overlaps the arena",
+              outputs[index].name);
+      bound.push_back(index);
+    }
+    // In the order of their addresses, some neighbours overlap if any two do.
+    std::ranges::sort(bound, {}, [&](size_t index) { return outputs[index].fixed.data(); });
+    for (size_t at = 1; at < bound.size(); ++at) {
+      const auto [first, second] = std::minmax(bound[at - 1], bound[at]);
+      require(!overlap(written(first), written(second)), "the buffers for the outputs '{}' and '{}' overlap",
+              outputs[first].name, outputs[second].name);
     }
   }
 
@@ -127,7 +133,6 @@ struct Executor::State {
     environment.activity.end();
   }
 
-  std::shared_ptr<const void> owner;
   const Program& program;
   std::vector<Destination> outputs;
   Engine engine;
@@ -136,15 +141,14 @@ struct Executor::State {
   std::vector<Tensor> read;                           // What the present run takes for them.
   std::vector<std::optional<Tensor>> assumed_inputs;  // Kept, so that a warm prepare() allocates nothing.
   std::vector<Buffer> copies;
-  Bytes given_arena;
+  std::vector<size_t> bound;  // The outputs in the caller's memory. Kept, so that a run allocates nothing.
   States states;
   bool has_outputs = false;
 };
 
-Executor::Executor(const Program& program, const ExecutorOptions& options,
-                   std::shared_ptr<const void> owner) {
+Executor::Executor(const Program& program, const ExecutorOptions& options) {
   const os::WholeFloatMode mode;  // For the workers and any driver to start in.
-  state_ = std::make_unique<State>(program, options, std::move(owner));
+  state_ = std::make_unique<State>(program, options);
 }
 
 Executor::~Executor() {
@@ -167,6 +171,11 @@ void Executor::set_input(size_t index, const Tensor& tensor) {
   }
 }
 
+std::optional<Tensor> Executor::input(size_t index) const {
+  const States& states = state_->states;
+  return states.holds(index) && states.has_value(index) ? states.value(index) : state_->inputs[index];
+}
+
 void Executor::bind_output(size_t index, std::span<std::byte> memory) {
   Destination& destination = state_->output(index);
   const ElementType element = state_->program.value(state_->program.outputs[index]).type.element;
@@ -176,10 +185,7 @@ void Executor::bind_output(size_t index, std::span<std::byte> memory) {
   destination.name = state_->program.output_names[index];
 }
 
-void Executor::set_arena(std::span<std::byte> memory) {
-  state_->environment.arena.use(memory);
-  state_->given_arena = memory;
-}
+void Executor::set_arena(std::span<std::byte> memory) { state_->environment.arena.use(memory); }
 
 void Executor::reset_state() { state_->states.reset(); }
 

@@ -41,15 +41,16 @@ class Stream {
 // After any error it works again.
 class Executor {
  public:
-  // `program` must outlive the executor, which `owner` may see to.
-  explicit Executor(const Program& program, const ExecutorOptions& options = {},
-                    std::shared_ptr<const void> owner = nullptr);
+  // `program` must outlive the executor.
+  explicit Executor(const Program& program, const ExecutorOptions& options = {});
   ~Executor();
 
   // Checks the type, and borrows the elements until they are replaced. Runs never write to them.
   // An input that is tied to an output is a state, and need not be set. Setting it copies the elements over
   // its present value, and each run that succeeds replaces that. See first_shapes.h for how states start.
   void set_input(size_t index, const Tensor& tensor);
+  // What was set, or a state's present value. Nothing if there is neither.
+  std::optional<Tensor> input(size_t index) const;
   // Runs write this output straight into `memory`, and fail if it is too small.
   // An empty span with no address goes back to the executor's own memory.
   void bind_output(size_t index, std::span<std::byte> memory);

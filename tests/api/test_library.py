@@ -6,7 +6,11 @@ import pytest
 
 from harness.commands import BUILD, ROOT, call
 
-HEADERS = {"onnxplan": "onnxplan.h", "onnxplan-compiler": "builder.h", "onnxplan-onnx": "compiler.h"}
+HEADERS = {
+    "onnxplan": ["onnxplan.h", "inspection.h"],
+    "onnxplan-compiler": ["builder.h"],
+    "onnxplan-onnx": ["compiler.h"],
+}
 EACH_LIBRARY = pytest.mark.parametrize("library", HEADERS)
 
 
@@ -22,7 +26,7 @@ def shared(library):
 def test_it_exports_the_listed_symbols_and_nothing_else(library):
     lines = (ROOT / "packaging/symbols.txt").read_text().splitlines()
     listed = {line.split()[1] for line in lines if line.startswith(f"{library} ")}
-    header = (ROOT / "include/onnxplan" / HEADERS[library]).read_text()
+    header = "".join((ROOT / "include/onnxplan" / name).read_text() for name in HEADERS[library])
     assert listed
     assert set(re.findall(r"^ONNXPLAN_API\s[^(]*?(onnxplan_\w+)\(", header, re.MULTILINE)) == listed
     assert symbols("--dynamic", "--defined-only", shared(library)) == listed
@@ -58,7 +62,8 @@ def test_each_header_compiles_alone_in_the_oldest_language_that_it_claims(tmp_pa
 
 def test_no_struct_ends_in_padding_that_a_later_field_could_fall_into(tmp_path):
     (tmp_path / "app.c").write_text(
-        "#include <onnxplan/builder.h>\nstruct padded { size_t struct_size; float last; };\n"
+        "#include <onnxplan/builder.h>\n#include <onnxplan/inspection.h>\n"
+        "struct padded { size_t struct_size; float last; };\n"
     )
     warnings = call("cc", "-Wpadded", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app.c").stderr
     assert re.findall(r"([\w.]+):[\d:]+ warning: padding struct size", warnings) == ["app.c"]

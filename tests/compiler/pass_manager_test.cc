@@ -22,27 +22,13 @@ TEST_CASE("-O0 only removes dead nodes") {
   CHECK_EQ(g.steps(), "Conv BatchNormalization Relu");
 }
 
-TEST_CASE("the pass manager runs all mutators, one type, or one") {
+TEST_CASE("the pass manager runs all mutators, or all but some") {
   SmallNetwork g;
   PassManager passes = passes_for({});
   std::string expected;
   SUBCASE("all") {
     passes.run_all(g.graph());
     expected = "Transpose Conv+Relu Transpose";
-  }
-  SUBCASE("one type") {
-    passes.run_type(g.graph(), Mutator::Type::kIr);
-    expected = "Conv+Relu";
-  }
-  SUBCASE("by name") {
-    passes.run_named(g.graph(), "lower-batch-norms");
-    expected = "Conv Mul Add Relu";
-  }
-  SUBCASE("by index") {
-    size_t index = 0;
-    while (passes.mutators().at(index).name != "channels-last") ++index;
-    passes.run_at(g.graph(), index);
-    expected = "Transpose Conv Transpose BatchNormalization Relu";
   }
   SUBCASE("all but some") {
     compile(g.graph(), {.disabled = {"channels-last", "fuse-residuals-and-activations"}});
@@ -54,7 +40,6 @@ TEST_CASE("the pass manager runs all mutators, one type, or one") {
 TEST_CASE("a mutator that does not exist is refused") {
   SmallNetwork g;
   CHECK_THROWS_WITH(compile(g.graph(), {.disabled = {"fold"}}), Contains("fold-constants, remove-no-ops"));
-  CHECK_THROWS_WITH(passes_for({}).run_at(g.graph(), 1000), Contains("no mutator 1000"));
 }
 
 TEST_CASE("verification names the mutator that broke the graph") {
@@ -89,7 +74,7 @@ TEST_CASE("a fused step keeps the layer's name, and its output the last value's"
   SmallNetwork g;
   g.graph().nodes().front().name = "stem";
   g.graph().outputs()[0]->name = "features";
-  passes_for({}).run_type(g.graph(), Mutator::Type::kIr);
+  compile(g.graph(), {.disabled = {"channels-last"}});
   CHECK_EQ(g.graph().nodes().front().name, "stem");
   CHECK_EQ(g.graph().outputs()[0]->name, "features");
 }

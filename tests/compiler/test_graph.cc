@@ -133,8 +133,12 @@ void TestGraph::check_results(const std::vector<Tensors>& expected) const {
 
 std::string TestGraph::after(std::initializer_list<std::string_view> mutators) {
   const std::vector<Tensors> expected = reference_results();
-  const PassManager passes = passes_for({.inspection = {.verify = true}});
-  for (const std::string_view name : mutators) passes.run_named(graph(), name);
+  const std::vector<Mutator> all = passes_for({}).mutators();
+  for (const std::string_view name : mutators) {
+    const auto found = std::ranges::find(all, name, &Mutator::name);
+    require(found != all.end(), "there is no mutator '{}'", name);
+    PassManager({*found}, {.verify = true}).run_all(graph());
+  }
   check_results(expected);
   return steps();
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.commands import ROOT, call
 
 INCLUDE = ROOT / "include"
-HEADERS = ("onnxplan.h", "compiler.h", "builder.h")
+HEADERS = ("onnxplan.h", "inspection.h", "compiler.h", "builder.h")
 
 
 def probe_source() -> str:
@@ -24,7 +24,8 @@ def probe_source() -> str:
             lines.append(
                 f'printf("{struct}.{name[0]}: %zu bytes at %zu\\n", sizeof({member}), (size_t)&{member});'
             )
-    return "#include <onnxplan/builder.h>\n#include <stdio.h>\nint main(void) {\n" + "\n".join(lines) + "}\n"
+    includes = "".join(f"#include <onnxplan/{name}>\n" for name in HEADERS)
+    return includes + "#include <stdio.h>\nint main(void) {\n" + "\n".join(lines) + "}\n"
 
 
 def present_abi() -> list[str]:

@@ -2,11 +2,13 @@
 
 from commands.models import echo, with_metadata
 from harness.commands import BUILD, ROOT, call
+from harness.models import parse_model
 from kept.abi import present_abi
 from kept.plans import FOLDER
 
 APP = BUILD / "tests/kept/first-app"
 RATES_APP = BUILD / "tests/kept/sample-rates-app"
+INSPECTION_APP = BUILD / "tests/kept/inspection-app"
 
 
 def test_the_first_app_still_works(tmp_path):
@@ -22,9 +24,25 @@ def test_the_app_that_asks_for_sample_rates_still_works(commands):
         assert call(RATES_APP, commands.save(with_metadata(echo([4]), **metadata))).stdout == f"{rates}\n"
 
 
+def test_the_app_that_inspects_a_plan_still_works(commands):
+    model = parse_model("""g (float[3, 2] x) => (y) <float[2, 2] w = {1, 2, 3, 4}> {
+        product = MatMul(x, w)
+        y = Softmax(product)
+    }""")
+    assert call(INSPECTION_APP, commands.compile(model)).stdout.splitlines() == [
+        "step Linear product",
+        "step Softmax y",
+        "call Linear 24",
+        "call Softmax 0",
+        "tensor product 4",
+        "tensor y 0.119203",
+        "cl dot 0 1 0 0 0",
+    ]
+
+
 def test_kept_apps_call_every_function():
     lines = (ROOT / "packaging/symbols.txt").read_text().splitlines()
-    called = call("nm", "--undefined-only", "--just-symbols", APP, RATES_APP).stdout.split()
+    called = call("nm", "--undefined-only", "--just-symbols", APP, RATES_APP, INSPECTION_APP).stdout.split()
     assert {line.split()[1] for line in lines if not line.startswith("#")} - set(called) == set()
 
 

@@ -1,10 +1,9 @@
 #include "tools/arguments/run_arguments.h"
 
-#include "runtime/gpu/options.h"
+#include "onnxplan/inspection.h"
 #include "runtime/os/processor.h"
 #include "tools/arguments/command_line.h"
 #include "tools/arguments/limit_flag.h"
-#include "tools/console/console.h"
 #include "tools/files/words.h"
 
 namespace onnxplan::tools {
@@ -12,12 +11,11 @@ namespace {
 
 constexpr int64_t kMostThreads = 1024;
 
-// The spellings of an enumeration, from its first value to `last`.
-template <class Enum>
-std::vector<std::string> words_up_to(Enum last, std::string_view (*spell)(Enum)) {
-  std::vector<std::string> words;
-  for (int value = 0; value <= static_cast<int>(last); ++value) words.emplace_back(spell(Enum(value)));
-  return words;
+// The API's names for its constants, from `first` on.
+std::vector<std::string> names_from(int32_t first, const char* (*name_of)(int32_t)) {
+  std::vector<std::string> names;
+  while (const char* name = name_of(first++)) names.emplace_back(name);
+  return names;
 }
 
 std::vector<std::string_view> pair_in(std::string_view word, std::string_view form) {
@@ -49,35 +47,36 @@ void add_data_flags(CommandLine& line, InputArguments& inputs, OutputArguments& 
                  });
 }
 
-void add_target_flags(CommandLine& line, ExecutorOptions& options, bool& refuses_fallback) {
+void add_target_flags(CommandLine& line, RunnerOptions& options) {
   line.start_group("Where it runs");
-  line.add_choice("--target", "The default, cpu, is the host's best", words_up_to(Target::kGles, to_string),
-                  [&](size_t index) { options.target = static_cast<Target>(index); });
-  line.add_switch("--no-fallback", "Refuse if the machine lacks the target", refuses_fallback);
-  std::vector<std::string> sets;
-  for (const kernels::InstructionSet& set : kernels::kInstructionSets) sets.emplace_back(set.name);
+  line.add_choice("--target", "The default, cpu, is the host's best",
+                  names_from(ONNXPLAN_TARGET_CPU, onnxplan_target_name),
+                  [&](size_t index) { options.target = static_cast<onnxplan_target>(index); });
+  line.add_switch("--no-fallback", "Refuse if the machine lacks the target", options.refuses_fallback);
+  const std::vector<std::string> sets = names_from(ONNXPLAN_ISA_SCALAR, onnxplan_isa_name);
   line.add_choice(
       "--isa", "Cap the kernels: " + joined(sets), sets,
-      [&](size_t index) { options.isa = &kernels::kInstructionSets[index]; }, "NAME");
+      [&](size_t index) { options.isa = ONNXPLAN_ISA_SCALAR + static_cast<onnxplan_isa>(index); }, "NAME");
   line.add_switch("--emulate-f16", "On a PC, give the results of an Arm board's f16 arithmetic",
-                  options.emulate_halves);
+                  options.emulates_halves);
   line.add_value("--threads", "N", "The default is one for each big core",
                  [&](const std::string& word) { options.threads = parse_number(word, 1, kMostThreads); });
 }
 
-void add_gpu_flags(CommandLine& line, RunArguments& arguments, GpuOptions& options) {
+void add_gpu_flags(CommandLine& line, RunArguments& arguments) {
+  RunnerOptions& options = arguments.executor;
   line.start_group("With --target cl or gles");
   line.add_switch("--list-devices", "List the OpenCL and GLES devices; needs no plan",
                   arguments.list_devices);
   line.add_value("--device", "N", "A number from that list; the default is the first GPU",
-                 [&](const std::string& word) { options.device = parse_number(word); });
+                 [&](const std::string& word) { options.device = parse_number(word, 0, UINT32_MAX); });
   line.add_choice(
       "--tune", "Keep each kernel's fastest form: rapid, normal or exhaustive",
       {"rapid", "normal", "exhaustive"},
-      [&](size_t index) { options.tuning = static_cast<Tuning>(index + 1); }, "LEVEL");
+      [&](size_t index) { options.tuning = ONNXPLAN_TUNING_RAPID + static_cast<onnxplan_tuning>(index); },
+      "LEVEL");
   line.add_path("--tuner-file", "FILE", "Keep them here, not in the user's cache", options.tuner_file);
-  line.add_path("--dump-kernels", "DIR", "Write each kernel's source", options.dump_folder);
-  options.show_progress = [](const std::string& message) { print_note(message); };
+  line.add_path("--dump-kernels", "DIR", "Write each kernel's source", options.kernel_folder);
 }
 
 void add_validation_flags(CommandLine& line, ValidationArguments& validation) {
@@ -107,8 +106,9 @@ void add_report_flags(CommandLine& line, RunArguments& arguments) {
   ComparisonArguments& comparison = arguments.comparison;
   line.add_path("--compare", "PLAN", "Show each layer's error in another plan of the model", comparison.plan);
   line.add_choice(
-      "--compare-target", "The same, for another target", words_up_to(Target::kGles, to_string),
-      [&](size_t index) { comparison.target = static_cast<Target>(index); }, "TARGET");
+      "--compare-target", "The same, for another target",
+      names_from(ONNXPLAN_TARGET_CPU, onnxplan_target_name),
+      [&](size_t index) { comparison.target = static_cast<onnxplan_target>(index); }, "TARGET");
   line.add_value("--min-snr", "DB", "The signal-to-noise ratio below which a layer diverges",
                  [&](const std::string& word) { comparison.least_decibels = parse_real(word); });
 }
@@ -131,14 +131,13 @@ void check_modes(const CommandLine& line) {
   line.forbid_with("--dump", {"--runs"});
 }
 
-bool is_gpu(std::optional<Target> target) { return target == Target::kOpenCl || target == Target::kGles; }
-
 void check_run_flags(const CommandLine& line, const RunArguments& arguments) {
   require(line.has("PLAN") || arguments.list_devices, "PLAN is required");
   check_modes(line);
   line.forbid_with("--emulate-f16", {"--bench", "--profile", "--trace"});
-  line.allow_only_if(is_gpu(arguments.executor.target) || is_gpu(arguments.comparison.target),
-                     {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl or gles");
+  line.allow_only_if(
+      is_gpu(arguments.executor.target) || is_gpu(arguments.comparison.target.value_or(ONNXPLAN_TARGET_CPU)),
+      {"--device", "--tune", "--tuner-file", "--dump-kernels"}, "--target cl or gles");
   line.allow_only_if(line.has("--validation-file"), {"--validation-path", "--validation-range"},
                      "--validation-file");
   line.allow_only_if(arguments.comparison.is_wanted(), {"--min-snr"}, "--compare or --compare-target");
@@ -155,23 +154,17 @@ RunArguments parse_run_arguments(int argc, char** argv) {
        "onnxrun model.plan --validation-file list.txt --validation-path pictures",
        "onnxrun model.plan -i cat.jpg --compare small.plan", "onnxrun model.plan --threads 2 --bench"});
   RunArguments arguments;
-  const auto gpu = std::make_shared<GpuOptions>();
-  bool is_verbose = false;
-  bool refuses_fallback = false;
   line.add_path("PLAN", "", "", arguments.plan);
   line.add_switch("--json", "Print the result as one JSON object", arguments.json);
-  line.add_switch("-v,--verbose", "Log each step as it is prepared", is_verbose);
+  line.add_switch("-v,--verbose", "Log each step as it is prepared", arguments.executor.is_verbose);
   add_limit_flag(line, arguments.executor.limits);
   add_data_flags(line, arguments.inputs, arguments.outputs);
-  add_target_flags(line, arguments.executor, refuses_fallback);
-  add_gpu_flags(line, arguments, *gpu);
+  add_target_flags(line, arguments.executor);
+  add_gpu_flags(line, arguments);
   add_validation_flags(line, arguments.validation);
   add_report_flags(line, arguments);
   line.parse(argc, argv, [&] { check_run_flags(line, arguments); });
   arguments.profile |= !arguments.trace_file.empty();
-  arguments.executor.gpu = gpu;
-  arguments.executor.fall_back = !refuses_fallback;
-  arguments.executor.log = console_log(is_verbose);
   return arguments;
 }
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "runtime/session/executor.h"
 #include "tools/arguments/values.h"
+#include "tools/runner/options.h"
 
 namespace onnxplan::tools {
 
@@ -36,7 +36,7 @@ struct ValidationArguments {
 
 struct ComparisonArguments {
   std::string plan;
-  std::optional<Target> target;
+  std::optional<onnxplan_target> target;
   std::optional<double> least_decibels;
 
   bool is_wanted() const { return !plan.empty() || target; }
@@ -44,7 +44,7 @@ struct ComparisonArguments {
 
 struct RunArguments {
   std::string plan;
-  ExecutorOptions executor;
+  RunnerOptions executor;
   InputArguments inputs;
   OutputArguments outputs;
   ValidationArguments validation;

@@ -149,8 +149,6 @@ std::string encode_header(const Tensor& tensor) {
 
 }  // namespace
 
-bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
-
 bool has_npy_extension(std::string_view path) { return has_extension(path, {"npy"}); }
 
 Array decode_npy(std::string_view bytes) {

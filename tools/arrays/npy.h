@@ -7,7 +7,6 @@
 
 namespace onnxplan::tools {
 
-bool is_npy(std::string_view bytes);
 bool has_npy_extension(std::string_view path);
 
 // Reads any version, order and endianness of NumPy's format.

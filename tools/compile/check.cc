@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "onnx_import/file/tensor_file.h"
+#include "runtime/session/executor.h"
 #include "tools/arguments/values.h"
 #include "tools/console/console.h"
 #include "tools/console/table.h"
@@ -74,7 +75,9 @@ class Checker {
   Checker(const Program& program, double tolerance, const ExecutorOptions& options)
       : program_(program), executor_(program, options), tolerance_(tolerance) {
     for (const ValueId id : program.inputs) input_names_.push_back(program.value(id).name);
-    note_if_widened(executor_);
+    const bool is_marked =
+        std::ranges::any_of(program.steps, [](const Step& step) { return step.hints.half; });
+    if (is_marked && !executor_.computes_in_half()) note_widening();
   }
 
   void run(const fs::path& set) {

@@ -61,6 +61,8 @@ void print_result(std::string_view result) {
   }
 }
 
+void print_debug(std::string_view message) { print_message(spdlog::level::debug, message); }
+
 void print_note(std::string_view message) { print_message(spdlog::level::info, message); }
 
 void print_warning(std::string_view message) { print_message(spdlog::level::warn, message); }

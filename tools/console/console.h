@@ -23,6 +23,7 @@ int run_command(const char* name, void (*command)(int argc, char** argv), int ar
 // For a command that writes a file to stdout, which must then hold nothing else.
 void send_results_to_stderr();
 void print_result(std::string_view result);
+void print_debug(std::string_view message);
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/os/processor.h"
+#include "onnxplan/inspection.h"
 #include "runtime/plan/annotations.h"
-#include "runtime/session/executor.h"
 #include "tools/measure/classes.h"
 #include "tools/measure/difference.h"
 #include "tools/measure/peak.h"
@@ -21,8 +20,9 @@ struct Placement {
   size_t threads = 0;
 };
 
-inline Placement placement_of(const Executor& executor) {
-  return {to_string(executor.target()), executor.isa().name, executor.threads()};
+inline Placement placement_of(const onnxplan_executor* executor) {
+  return {onnxplan_target_name(onnxplan_executor_target(executor)),
+          onnxplan_isa_name(onnxplan_executor_isa(executor)), onnxplan_executor_threads(executor)};
 }
 
 struct NamedType {
@@ -66,8 +66,8 @@ struct InfoReport {
     std::string_view input;
   };
   struct Step {
-    std::string_view op;
-    std::string_view name;
+    std::string op;
+    std::string name;
     std::string definition;  // With the attributes.
     std::string_view target;
     TensorType type;          // Of the first output.
@@ -121,7 +121,7 @@ struct ProfileReport {
     }
   };
   struct Step : Cost {
-    std::string_view name;
+    std::string name;
     std::vector<TensorType> inputs;  // In its first call.
     std::vector<TensorType> outputs;
   };
@@ -159,8 +159,8 @@ struct ValidationReport {
 
 struct DumpReport {
   struct Entry {
-    std::string_view name;
-    std::string_view op;  // Empty for an input.
+    std::string name;
+    std::string op;  // Empty for an input.
     std::string file;
     TensorType type;
   };
@@ -170,8 +170,8 @@ struct DumpReport {
 
 struct ComparisonReport {
   struct Row {
-    std::string_view name;
-    std::string_view op;  // In the second plan.
+    std::string name;
+    std::string op;  // In the second plan.
     TensorType type;
     TensorType other_type;
     std::optional<Difference> difference;  // Nothing if the shapes differ.

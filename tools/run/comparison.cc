@@ -16,27 +16,25 @@ constexpr double kLeastByteDecibels = 10;
 // A tensor that should be all zeros has no signal to hold its rounding against.
 constexpr double kNegligible = 1e-6;
 
-double least_decibels(const Program& program) {
+double least_decibels(const Runner& runner) {
   double least = kLeastF32Decibels;
-  for (const Step& step : program.steps) {
-    if (step.hints.half) least = std::min(least, kLeastF16Decibels);
-    for (const Program& body : step.bodies) least = std::min(least, least_decibels(body));
-    for (const ValueId id : step.outputs) {
-      const TensorType& type = program.value(id).type;
-      if (is_float(type.element) && size_of(type.element) == 2) least = std::min(least, kLeastF16Decibels);
-      if (is_byte(type.element) && step.op.traits().makes_new_values()) least = kLeastByteDecibels;
+  runner.list_steps([&](const onnxplan_listed_step& listed) {
+    if (listed.flags & ONNXPLAN_STEP_MAY_USE_F16) least = std::min(least, kLeastF16Decibels);
+    for (const onnxplan_port* output : std::span(listed.step->outputs, listed.step->output_count)) {
+      const auto element = static_cast<ElementType>(output->type);
+      if (is_float(element) && size_of(element) == 2) least = std::min(least, kLeastF16Decibels);
+      if (is_byte(element) && (listed.flags & ONNXPLAN_STEP_COMPUTES)) least = kLeastByteDecibels;
     }
-  }
+  });
   return least;
 }
 
-bool takes(const Program& program, const InputData& inputs) {
-  if (program.inputs.size() != inputs.arrays.size()) return false;
+bool takes(const Model& model, const InputData& inputs) {
+  if (model.inputs.size() != inputs.arrays.size()) return false;
   for (size_t index = 0; index < inputs.arrays.size(); ++index) {
-    const TensorType& type = program.value(program.inputs[index]).type;
+    const TensorType& type = model.inputs[index].type;
     const std::optional<Array>& array = inputs.arrays[index];
-    if (array ? array->element != type.element || !fits(array->extents, type.shape)
-              : !is_state(program, index))
+    if (array ? array->element != type.element || !fits(array->extents, type.shape) : !model.is_state(index))
       return false;
   }
   return true;
@@ -53,19 +51,23 @@ std::string_view float_name(std::string_view name) {
 struct Kept {
   Array array;
   Quantization quantization;
-  std::string_view name;
-  std::string_view op;
+  std::string name;
+  std::string op;
   bool is_output = false;
 
   Tensor tensor() const { return {array.element, array.extents, array.data, &quantization}; }
 };
 
-std::vector<Kept> keep_all(const Program& program, const ExecutorOptions& options, const InputData& inputs) {
+// Lowers `least` to what the plan's precision allows.
+std::vector<Kept> keep_all(const Model& model, const RunnerOptions& options, const InputData& inputs,
+                           double& least) {
+  Runner runner(model, options);
+  least = std::min(least, least_decibels(runner));
   std::vector<Kept> all;
-  watch_run(program, options, inputs, [&](const Sighting& seen) {
+  watch_run(runner, model, inputs, [&](const Sighting& seen) {
     if (seen.role == Sighting::Role::kInput) return;
-    all.push_back({converted(seen.tensor, seen.tensor.element), *seen.tensor.quantization, seen.name, seen.op,
-                   seen.role == Sighting::Role::kOutput});
+    all.push_back({converted(seen.tensor, seen.tensor.element), *seen.tensor.quantization,
+                   std::string(seen.name), std::string(seen.op), seen.role == Sighting::Role::kOutput});
   });
   return all;
 }
@@ -92,8 +94,8 @@ class Matcher {
 
   // Null if it has no counterpart.
   const Kept* find(const Kept& other) const {
-    for (const std::string_view name :
-         {other.name, other.quantization.is_plain() ? other.name : float_name(other.name)}) {
+    const std::string_view own = other.name;
+    for (const std::string_view name : {own, other.quantization.is_plain() ? own : float_name(own)}) {
       if (const auto found = by_name_.find({other.is_output, name}); found != by_name_.end())
         return found->second;
     }
@@ -118,12 +120,12 @@ ComparisonReport::Row row_for(const Kept& actual, const Kept& expected, double l
 
 }  // namespace
 
-ComparisonReport compare(const Program& program, const Program& other, const RunArguments& arguments,
+ComparisonReport compare(const Model& model, const Model& other, const RunArguments& arguments,
                          const InputData& inputs) {
-  ExecutorOptions other_options = arguments.executor;
+  RunnerOptions other_options = arguments.executor;
   if (arguments.comparison.target) {
     other_options.target = *arguments.comparison.target;
-    other_options.fall_back = false;  // The CPU would agree with itself.
+    other_options.refuses_fallback = true;  // The CPU would agree with itself.
   }
   // A plan that takes camera bytes makes its own input from the same picture.
   std::optional<InputData> other_inputs;
@@ -133,11 +135,12 @@ ComparisonReport compare(const Program& program, const Program& other, const Run
     other_inputs = with_context([] { return "for the second plan"; },
                                 [&] { return gather_inputs(other, arguments.inputs, other_options.limits); });
   }
-  const std::vector<Kept> actual = keep_all(other, other_options, other_inputs ? *other_inputs : inputs);
-  const std::vector<Kept> expected = keep_all(program, arguments.executor, inputs);
+  double least = kLeastF32Decibels;
+  const std::vector<Kept> actual =
+      keep_all(other, other_options, other_inputs ? *other_inputs : inputs, least);
+  const std::vector<Kept> expected = keep_all(model, arguments.executor, inputs, least);
 
-  ComparisonReport report{.least_decibels = arguments.comparison.least_decibels.value_or(
-                              std::min(least_decibels(program), least_decibels(other)))};
+  ComparisonReport report{.least_decibels = arguments.comparison.least_decibels.value_or(least)};
   const Matcher matcher(actual);
   for (const Kept& kept : expected) {
     if (const Kept* match = matcher.find(kept)) {

@@ -5,9 +5,9 @@
 
 namespace onnxplan::tools {
 
-// Runs `other`, which may be `program` again on another target, and holds each tensor that the two share a
+// Runs `other`, which may be `model` again on another target, and holds each tensor that the two share a
 // name for against the first's.
-ComparisonReport compare(const Program& program, const Program& other, const RunArguments& arguments,
+ComparisonReport compare(const Model& model, const Model& other, const RunArguments& arguments,
                          const InputData& inputs);
 
 }  // namespace onnxplan::tools

@@ -1,32 +1,30 @@
 #include "tools/run/devices.h"
 
-#include "runtime/base/text.h"
-#include "runtime/gpu/gles/devices.h"
-#include "runtime/gpu/opencl/devices.h"
+#include <functional>
+
 #include "tools/console/table.h"
+#include "tools/runner/api_calls.h"
 
 namespace onnxplan::tools {
-
 namespace {
 
-std::string describe(const std::string& api, std::string_view target,
-                     const std::vector<gpu::DeviceInfo>& devices) {
-  if (devices.empty()) return text("This machine has no {} device.\n", api);
-  Table table(text("{} devices, for --target {}", api, target),
+std::string describe_target(std::string_view api, onnxplan_target target) {
+  Table table(text("{} devices, for --target {}", api, onnxplan_target_name(target)),
               {{"#", Table::Align::kRight}, {"name"}, {"GPU"}, {"largest buffer"}, {"driver"}});
-  for (size_t index = 0; index < devices.size(); ++index) {
-    const gpu::DeviceInfo& device = devices[index];
-    table.add_row({text("{}", index), device.name, device.is_gpu ? "yes" : "no",
-                   byte_count(device.max_allocation), device.driver});
-  }
-  return table.render();
+  size_t count = 0;
+  for_each_item<onnxplan_device>(
+      std::bind_front(onnxplan_list_devices, target), [&](const onnxplan_device& device) {
+        table.add_row({text("{}", count++), device.name, device.is_gpu ? "yes" : "no",
+                       byte_count(device.largest_buffer), device.driver});
+      });
+  return count == 0 ? text("This machine has no {} device.\n", api) : table.render();
 }
 
 }  // namespace
 
 std::string describe_devices() {
-  const std::string first = describe("OpenCL 1.2", "cl", gpu::opencl::list_devices());
-  return text("{}\n{}", first, describe("OpenGL ES 3.1", "gles", gpu::gles::list_devices()));
+  const std::string first = describe_target("OpenCL 1.2", ONNXPLAN_TARGET_CL);
+  return text("{}\n{}", first, describe_target("OpenGL ES 3.1", ONNXPLAN_TARGET_GLES));
 }
 
 }  // namespace onnxplan::tools

@@ -33,20 +33,19 @@ class FileNames {
 
 }  // namespace
 
-DumpReport dump_tensors(const Program& program, const RunArguments& arguments, const InputData& inputs) {
+DumpReport dump_tensors(Runner& runner, const Model& model, const RunArguments& arguments,
+                        const InputData& inputs) {
   DumpReport report{.folder = arguments.dump_folder};
   os::make_folder(report.folder);
-  const std::vector<std::string>& listed = annotations_of(program).integer_tensors;
-  const std::set<std::string_view> integers(listed.begin(), listed.end());
   FileNames names;
-  std::map<std::string_view, size_t> entry_of;
-  watch_run(program, arguments.executor, inputs, [&](const Sighting& seen) {
-    const bool stands_for_floats = seen.role == Sighting::Role::kLayer &&
-                                   !seen.tensor.quantization->is_plain() && !integers.contains(seen.name);
+  std::map<std::string, size_t> entry_of;
+  watch_run(runner, model, inputs, [&](const Sighting& seen) {
     std::optional<Array> real;
-    const Tensor tensor = stands_for_floats ? real.emplace(dequantized(seen.tensor)) : seen.tensor;
-    const auto [place, is_new] = entry_of.try_emplace(seen.name, report.tensors.size());
-    if (is_new) report.tensors.push_back({.name = seen.name, .op = seen.op, .file = names.take(seen.name)});
+    const Tensor tensor = seen.stands_for_floats ? real.emplace(dequantized(seen.tensor)) : seen.tensor;
+    const auto [place, is_new] = entry_of.try_emplace(std::string(seen.name), report.tensors.size());
+    if (is_new)
+      report.tensors.push_back(
+          {.name = std::string(seen.name), .op = std::string(seen.op), .file = names.take(seen.name)});
     DumpReport::Entry& entry = report.tensors[place->second];
     entry.type = tensor.type();
     write_npy(tensor, text("{}/{}", report.folder, entry.file));

@@ -6,6 +6,7 @@
 namespace onnxplan::tools {
 
 // Writes each of the model's tensors that the plan computes as a .npy file, and lists them in index.json.
-DumpReport dump_tensors(const Program& program, const RunArguments& arguments, const InputData& inputs);
+DumpReport dump_tensors(Runner& runner, const Model& model, const RunArguments& arguments,
+                        const InputData& inputs);
 
 }  // namespace onnxplan::tools

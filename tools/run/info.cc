@@ -1,55 +1,49 @@
 #include "tools/run/info.h"
 
+#include "tools/console/console.h"
 #include "tools/run/inputs.h"
 
 namespace onnxplan::tools {
 namespace {
 
-void list_steps(const Program& program, const Executor& executor, size_t depth, size_t body,
-                InfoReport& report) {
-  for (const Step& step : program.steps) {
-    report.steps.push_back({.op = step.op.label(),
-                            .name = step.name,
-                            .definition = to_string(step.op),
-                            .target = to_string(executor.target_of(step)),
-                            .type = program.value(step.outputs.front()).type,
-                            .depth = depth,
-                            .body = body});
-    InfoReport::Step& listed = report.steps.back();
-    if (executor.gpu_has_folded(program.value(step.outputs.front()))) listed.target = "folded";
-    listed.is_widened = step.hints.half && listed.type.element == ElementType::kF32;
-    if (listed.is_widened) listed.type.element = ElementType::kF16;
-    for (size_t index = 0; index < step.bodies.size(); ++index) {
-      list_steps(step.bodies[index], executor, depth + 1, index, report);
-    }
-  }
+InfoReport::Step listed_form(const onnxplan_listed_step& listed) {
+  const onnxplan_step& step = *listed.step;
+  InfoReport::Step form{
+      .op = step.op,
+      .name{step.name, step.name_length},
+      .definition = listed.definition,
+      .target = listed.flags & ONNXPLAN_STEP_FOLDED ? "folded" : onnxplan_target_name(step.target),
+      .type = type_of(*step.outputs[0]),
+      .depth = listed.depth,
+      .body = listed.body};
+  form.is_widened = (listed.flags & ONNXPLAN_STEP_MAY_USE_F16) != 0 && form.type.element == ElementType::kF32;
+  if (form.is_widened) form.type.element = ElementType::kF16;
+  return form;
 }
 
 // Only a run reaches the segments after the first, and so tells which side their steps take.
-void place_later_steps(const Program& program, const RunArguments& arguments, Executor& executor) {
+void place_later_steps(const Model& model, const RunArguments& arguments, Runner& runner) {
   try {
-    const InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
-    inputs.give_to(executor);
-    executor.run();
+    const InputData inputs = gather_inputs(model, arguments.inputs, arguments.executor.limits);
+    inputs.give_to(runner);
+    runner.run();
   } catch (const Error& error) {
-    arguments.executor.log.write(Log::Level::kWarning,
-                                 "steps that a trial run did not reach are listed as cpu: {}", error.what());
+    print_warning(text("steps that a trial run did not reach are listed as cpu: {}", error.what()));
   }
 }
 
-void measure_arena(const Program& program, const RunArguments& arguments, Executor& executor,
-                   InfoReport& report) {
+void measure_arena(const Model& model, const RunArguments& arguments, Runner& runner, InfoReport& report) {
   const bool inputs_are_given = !arguments.inputs.sources.empty() || !arguments.inputs.shapes.empty();
-  if (!inputs_are_given && executor.prepare()) {
-    report.arena_bytes = executor.arena_bytes();
+  if (!inputs_are_given && runner.prepare()) {
+    report.arena_bytes = onnxplan_executor_arena_bytes(runner.handle());
     return;
   }
   try {
-    const InputData inputs = gather_inputs(program, arguments.inputs, arguments.executor.limits);
-    inputs.give_to(executor);
-    executor.prepare();
-    report.arena_bytes = executor.arena_bytes();
-    report.arena_inputs = inputs.describe(program);
+    const InputData inputs = gather_inputs(model, arguments.inputs, arguments.executor.limits);
+    inputs.give_to(runner);
+    runner.prepare();
+    report.arena_bytes = onnxplan_executor_arena_bytes(runner.handle());
+    report.arena_inputs = inputs.describe(model);
   } catch (const Error&) {
     if (inputs_are_given) throw;  // Otherwise the stand-in sizes do not suit the model, which is no fault.
   }
@@ -57,25 +51,21 @@ void measure_arena(const Program& program, const RunArguments& arguments, Execut
 
 }  // namespace
 
-InfoReport gather_info(const Plan& plan, const RunArguments& arguments) {
-  const Program& program = plan.program();
-  Executor executor(program, arguments.executor);
-  InfoReport report{.placement = placement_of(executor), .weight_bytes = plan.weight_bytes()};
-  for (const ValueId id : program.inputs) {
-    report.inputs.push_back({program.value(id).name, program.value(id).type});
-  }
-  for (size_t index = 0; index < program.outputs.size(); ++index) {
-    report.outputs.push_back({program.output_names[index], program.value(program.outputs[index]).type});
-  }
-  for (const StateTie& tie : program.states)
+InfoReport gather_info(const Model& model, const RunArguments& arguments) {
+  Runner runner(model, arguments.executor);
+  InfoReport report{.placement = placement_of(runner.handle()),
+                    .weight_bytes = onnxplan_plan_weight_bytes(model.handle.get())};
+  for (const auto& [name, type] : model.inputs) report.inputs.push_back({name, type});
+  for (const auto& [name, type] : model.outputs) report.outputs.push_back({name, type});
+  for (const onnxplan_state& tie : model.states)
     report.states.push_back({report.outputs[tie.output].name, report.inputs[tie.input].name});
-  report.recipe = annotations_of(program).recipe;
-  report.labels = annotations_of(program).labels;
-  report.sample_rate = annotations_of(program).sample_rate;
-  report.output_sample_rate = annotations_of(program).output_sample_rate;
-  measure_arena(program, arguments, executor, report);
-  if (executor.gpu_times()) place_later_steps(program, arguments, executor);
-  list_steps(executor.program(), executor, 0, 0, report);
+  report.recipe = model.annotations.recipe;
+  report.labels = model.annotations.labels;
+  report.sample_rate = model.annotations.sample_rate;
+  report.output_sample_rate = model.annotations.output_sample_rate;
+  measure_arena(model, arguments, runner, report);
+  if (runner.is_on_gpu()) place_later_steps(model, arguments, runner);
+  runner.list_steps([&](const onnxplan_listed_step& step) { report.steps.push_back(listed_form(step)); });
   return report;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan/program.h"
+#include "tools/runner/model.h"
 
 namespace onnxplan::tools {
 
@@ -13,13 +13,12 @@ using Sources = std::vector<std::optional<std::string>>;
 // The file or the numbers that each input gets from arguments of the form [NAME=]DATA. Unnamed ones go, in
 // order, to the inputs that no argument names. They pass over those that need none, unless there are
 // enough for those too.
-Sources assign_sources(const Program& program, const std::vector<std::string>& arguments);
+Sources assign_sources(const Model& model, const std::vector<std::string>& arguments);
 
-bool is_state(const Program& program, size_t input);
 // False for a state, and for the sample rate where the plan has it.
-bool needs_source(const Program& program, size_t input);
+bool needs_source(const Model& model, size_t input);
 
 // "the plan takes 'x' f32[1, 3], ...".
-std::string list_inputs(const Program& program);
+std::string list_inputs(const Model& model);
 
 }  // namespace onnxplan::tools

@@ -19,34 +19,34 @@ namespace {
 
 class InputReader {
  public:
-  InputReader(const Program& program, const InputArguments& arguments, const Limits& limits)
-      : program_(program), arguments_(arguments), limits_(limits) {
-    data_.arrays.resize(program.inputs.size());
+  InputReader(const Model& model, const InputArguments& arguments, const Limits& limits)
+      : model_(model), arguments_(arguments), limits_(limits) {
+    data_.arrays.resize(model.inputs.size());
     for (const auto& entry : arguments.shapes) {
-      const auto is_named = [&](ValueId id) { return program.value(id).name == entry.first; };
-      require(std::ranges::any_of(program.inputs, is_named), "there is no input '{}': {}", entry.first,
-              list_inputs(program));
+      const auto is_named = [&](const Port& input) { return input.name == entry.first; };
+      require(std::ranges::any_of(model.inputs, is_named), "there is no input '{}': {}", entry.first,
+              list_inputs(model));
     }
   }
 
   void make_up() {
     std::mt19937 random;
     for (size_t index = 0; index < data_.arrays.size(); ++index) {
-      const PlanValue input = input_at(index);
-      if (is_state(program_, index) && !arguments_.shapes.contains(std::string(input.name))) continue;
+      const Port input = input_at(index);
+      if (model_.is_state(index) && !arguments_.shapes.contains(std::string(input.name))) continue;
       data_.arrays[index] =
-          gets_stored_rate(program_, index) ? stored_rate(index) : random_array(input, limits_, random);
+          gets_stored_rate(model_, index) ? stored_rate(index) : random_array(input, limits_, random);
       data_.is_random = true;
     }
   }
 
   void read(const Sources& sources, std::optional<size_t> open = {}) {
     for (size_t index = 0; index < sources.size(); ++index) {
-      require(sources[index] || index == open || !needs_source(program_, index), "input '{}' is missing: {}",
-              input_at(index).name, list_inputs(program_));
+      require(sources[index] || index == open || !needs_source(model_, index), "input '{}' is missing: {}",
+              input_at(index).name, list_inputs(model_));
     }
     // Recordings are brought to the rate that this input gets.
-    const std::optional<size_t> rate = rate_input(program_);
+    const std::optional<size_t> rate = rate_input(model_);
     if (rate && rate != open)
       data_.arrays[*rate] = sources[*rate] ? read(*rate, *sources[*rate]) : stored_rate(*rate);
     for (size_t index = 0; index < sources.size(); ++index) {
@@ -62,8 +62,8 @@ class InputReader {
 
  private:
   // With the shape that the arguments give it.
-  PlanValue input_at(size_t index) const {
-    PlanValue input = program_.value(program_.inputs[index]);
+  Port input_at(size_t index) const {
+    Port input = model_.inputs[index];
     if (const auto given = arguments_.shapes.find(std::string(input.name));
         given != arguments_.shapes.end()) {
       require(fits(given->second, input.type.shape), "input '{}' expects {}, but --shape gives {}",
@@ -74,7 +74,7 @@ class InputReader {
   }
 
   Array read(size_t index, const std::string& source) {
-    const PlanValue input = input_at(index);
+    const Port input = input_at(index);
     const auto for_input = [&](const auto& work) {
       return with_context([&] { return text("{} for input '{}'", source, input.name); }, work);
     };
@@ -90,21 +90,21 @@ class InputReader {
       return array;
     }
     if (format->is_picture())
-      return picture_as_input(bytes, source, input.name, input.type, recipe_for(program_, input.type));
+      return picture_as_input(bytes, source, input.name, input.type, recipe_for(model_, input.type));
     if (format->kind == Format::Kind::kNpy)
       return from_npy(input, source, while_reading(source, [&] { return decode_npy(bytes); }));
-    const std::optional<int64_t> rate = model_rate(program_, data_.arrays);
+    const std::optional<int64_t> rate = model_rate(model_, data_.arrays);
     return for_input([&] { return from_sound({index, source, open_sound(source, input.type, rate)}); });
   }
 
   Array stored_rate(size_t index) const {
-    const PlanValue input = input_at(index);
+    const Port input = input_at(index);
     return with_context(
         [&] { return text("the plan's sample rate for input '{}'", input.name); },
-        [&] { return decode_literal(text("{}", *annotations_of(program_).sample_rate), input.type); });
+        [&] { return decode_literal(text("{}", *model_.annotations.sample_rate), input.type); });
   }
 
-  static Array from_npy(const PlanValue& input, const std::string& path, Array stored) {
+  static Array from_npy(const Port& input, const std::string& path, Array stored) {
     const ElementType given = stored.element;
     Array array = as_input(std::move(stored), path, input.name, input.type);
     if (array.element != given)
@@ -131,14 +131,14 @@ class InputReader {
   Array from_sound(SoundStream stream) {
     SoundInput& sound = *stream.sound;
     const std::optional<int64_t> fixed = sound.fixed_length();
-    const bool streams = arguments_.chunk || arguments_.context > 0 || (fixed && !program_.states.empty());
+    const bool streams = arguments_.chunk || arguments_.context > 0 || (fixed && !model_.states.empty());
     if (!streams) {
       Array array = sound.read_whole(limits_);
       const int64_t frames = sound.frames_in(array);
       require(fixed.value_or(frames) == frames,
               "it takes {} samples, and the file has {}; --chunk {} streams them", fixed.value_or(0), frames,
               fixed.value_or(0));
-      if (!program_.states.empty()) print_note("with no --chunk N, the whole recording is one run");
+      if (!model_.states.empty()) print_note("with no --chunk N, the whole recording is one run");
       return array;
     }
     require(!data_.stream, "only one recording can be streamed");
@@ -154,7 +154,7 @@ class InputReader {
     return array;
   }
 
-  const Program& program_;
+  const Model& model_;
   const InputArguments& arguments_;
   Limits limits_;
   InputData data_;
@@ -162,48 +162,42 @@ class InputReader {
 
 }  // namespace
 
-void InputData::give_to(Executor& executor) const {
+void InputData::give_to(Runner& runner) const {
   for (size_t index = 0; index < arrays.size(); ++index) {
-    if (arrays[index]) executor.set_input(index, *arrays[index]);
+    if (arrays[index]) runner.set_input(index, *arrays[index]);
   }
 }
 
-std::string InputData::describe(const Program& program) const {
+std::string InputData::describe(const Model& model) const {
   std::vector<std::string> parts;
   for (size_t index = 0; index < arrays.size(); ++index) {
-    if (arrays[index])
-      parts.push_back(text("'{}' {}", program.value(program.inputs[index]).name, arrays[index]->type()));
+    if (arrays[index]) parts.push_back(text("'{}' {}", model.inputs[index].name, arrays[index]->type()));
   }
   return joined(parts);
 }
 
-InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits) {
-  InputReader reader(program, arguments, limits);
-  arguments.sources.empty() ? reader.make_up() : reader.read(assign_sources(program, arguments.sources));
+InputData gather_inputs(const Model& model, const InputArguments& arguments, const Limits& limits) {
+  InputReader reader(model, arguments, limits);
+  arguments.sources.empty() ? reader.make_up() : reader.read(assign_sources(model, arguments.sources));
   return reader.finish();
 }
 
-InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open) {
-  const Sources sources = assign_sources(program, arguments.sources);
+InputData gather_other_inputs(const Model& model, const InputArguments& arguments, size_t& open) {
+  const Sources sources = assign_sources(model, arguments.sources);
   open = 0;
-  while (open < sources.size() && (sources[open] || !needs_source(program, open))) ++open;
-  require(open < sources.size(), "no input is left for the list's pictures: {}", list_inputs(program));
-  InputReader reader(program, arguments, Limits());
+  while (open < sources.size() && (sources[open] || !needs_source(model, open))) ++open;
+  require(open < sources.size(), "no input is left for the list's pictures: {}", list_inputs(model));
+  InputReader reader(model, arguments, Limits());
   reader.read(sources, open);
   return reader.finish();
 }
 
-PictureRecipe recipe_for(const Program& program, const TensorType& input) {
-  const std::optional<PictureRecipe>& recipe = annotations_of(program).recipe;
+PictureRecipe recipe_for(const Model& model, const TensorType& input) {
+  const std::optional<PictureRecipe>& recipe = model.annotations.recipe;
   const std::optional<PictureAxes> axes = find_picture_axes(input);
   if (!recipe && is_float(input.element) && axes && input.dims()[axes->channels] == 3)
     print_note("the plan has no recipe, so pixels run from 0 to 1; onnxc --mean and --std store one");
   return recipe.value_or(PictureRecipe());
-}
-
-const Annotations& annotations_of(const Program& program) {
-  static const Annotations none;
-  return program.annotations ? *program.annotations : none;
 }
 
 }  // namespace onnxplan::tools

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/plan/annotations.h"
 #include "tools/arguments/run_arguments.h"
+#include "tools/runner/runner.h"
 #include "tools/sound/sound_input.h"
 
 namespace onnxplan::tools {
@@ -24,21 +24,18 @@ struct InputData {
   bool is_random = false;
 
   // The executor borrows the arrays.
-  void give_to(Executor& executor) const;
+  void give_to(Runner& runner) const;
   // "'ids' i64[1, 128], 'mask' i64[1, 128]".
-  std::string describe(const Program& program) const;
+  std::string describe(const Model& model) const;
 };
 
 // Reads what -i gives. With no -i at all, the inputs are seeded random data.
-InputData gather_inputs(const Program& program, const InputArguments& arguments, const Limits& limits);
+InputData gather_inputs(const Model& model, const InputArguments& arguments, const Limits& limits);
 
 // Likewise, but leaves `open` alone: the first input that is not given and needs to be. Nothing is random.
-InputData gather_other_inputs(const Program& program, const InputArguments& arguments, size_t& open);
+InputData gather_other_inputs(const Model& model, const InputArguments& arguments, size_t& open);
 
 // The plan's, or the default. Few colour models were trained with that, so it comes with a note for those.
-PictureRecipe recipe_for(const Program& program, const TensorType& input);
-
-// The plan's, or empty ones.
-const Annotations& annotations_of(const Program& program);
+PictureRecipe recipe_for(const Model& model, const TensorType& input);
 
 }  // namespace onnxplan::tools

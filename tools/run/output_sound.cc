@@ -28,16 +28,14 @@ std::optional<Layout> layout_of(const Tensor& tensor) {
   return Layout{frames, channels, sizes[0] > sizes[1]};
 }
 
-size_t longest_sound(const Program& program, const std::vector<Tensor>& outputs) {
+size_t longest_sound(const Model& model, const std::vector<Tensor>& outputs) {
   std::optional<size_t> best;
   int64_t most_frames = 1;
   std::vector<std::string> types;
   for (size_t index = 0; index < outputs.size(); ++index) {
-    types.push_back(text("'{}' {}", program.output_names[index], outputs[index].type()));
+    types.push_back(text("'{}' {}", model.outputs[index].name, outputs[index].type()));
     const std::optional<Layout> layout = layout_of(outputs[index]);
-    if (!layout || layout->frames <= most_frames ||
-        std::ranges::count(program.states, index, &StateTie::output) > 0)
-      continue;
+    if (!layout || layout->frames <= most_frames || model.feeds_a_state(index)) continue;
     best = index;
     most_frames = layout->frames;
   }
@@ -48,10 +46,10 @@ size_t longest_sound(const Program& program, const std::vector<Tensor>& outputs)
 
 }  // namespace
 
-int64_t output_rate(const Program& program, const InputData& inputs) {
-  std::optional<int64_t> rate = annotations_of(program).output_sample_rate;
-  if (!rate && !inputs.is_random) rate = model_rate(program, inputs.arrays);
-  if (!rate) rate = inputs.sound_rate ? inputs.sound_rate : annotations_of(program).sample_rate;
+int64_t output_rate(const Model& model, const InputData& inputs) {
+  std::optional<int64_t> rate = model.annotations.output_sample_rate;
+  if (!rate && !inputs.is_random) rate = model_rate(model, inputs.arrays);
+  if (!rate) rate = inputs.sound_rate ? inputs.sound_rate : model.annotations.sample_rate;
   require(rate.has_value(),
           "a WAV file needs a sample rate, and the plan has none; onnxc --sample-rate N stores it");
   return *rate;
@@ -59,16 +57,16 @@ int64_t output_rate(const Program& program, const InputData& inputs) {
 
 bool has_wav_extension(std::string_view path) { return has_extension(path, {"wav"}); }
 
-SoundOutput::SoundOutput(const Program& program, const InputData& inputs)
-    : program_(program), inputs_(inputs), rate_(output_rate(program, inputs)) {}
+SoundOutput::SoundOutput(const Model& model, const InputData& inputs)
+    : model_(model), inputs_(inputs), rate_(output_rate(model, inputs)) {}
 
 Sound SoundOutput::sound_in(const std::vector<Tensor>& outputs) {
   const bool is_first = !output_;
-  if (is_first) output_ = longest_sound(program_, outputs);
+  if (is_first) output_ = longest_sound(model_, outputs);
   const Tensor& tensor = outputs[*output_];
   const std::optional<Layout> layout = layout_of(tensor);
   require(layout && (is_first || layout->channels == sound_.channels), "output '{}' has changed to {}",
-          program_.output_names[*output_], tensor.type());
+          model_.outputs[*output_].name, tensor.type());
   sound_.channels = layout->channels;
 
   const Array floats = converted(tensor, ElementType::kF32);
@@ -99,7 +97,7 @@ void SoundOutput::add_chunk(const std::vector<Tensor>& outputs, int64_t recorded
       lasts(stream.chunk) || lasts(stream.context + stream.chunk),
       "output '{}' has {} samples for a chunk of {}, so it is no sound at {} Hz; onnxc --sample-rate IN,OUT "
       "stores two rates",
-      program_.output_names[*output_], sound.frames(), stream.chunk, rate_);
+      model_.outputs[*output_].name, sound.frames(), stream.chunk, rate_);
   // What answers the context was given before, and what answers the padding is not wanted.
   const int64_t first = sound.frames() - stream.chunk * rate_ / input_rate;
   const auto samples = sound.samples.begin() + first * sound.channels;
@@ -111,7 +109,7 @@ void SoundOutput::write(const std::string& path) const {
   write_wav(sound_, rate_, path);
   print_note(text("{} has {:.2f} s at {} Hz, from output '{}'", path,
                   static_cast<double>(sound_.frames()) / static_cast<double>(rate_), rate_,
-                  program_.output_names[*output_]));
+                  model_.outputs[*output_].name));
 }
 
 }  // namespace onnxplan::tools

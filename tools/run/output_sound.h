@@ -8,13 +8,13 @@ namespace onnxplan::tools {
 bool has_wav_extension(std::string_view path);
 
 // The plan's, or else that of the sound which goes in. Fails if nothing tells it.
-int64_t output_rate(const Program& program, const InputData& inputs);
+int64_t output_rate(const Model& model, const InputData& inputs);
 
 // Gathers the sound that a plan gives, in one run or in a stream's many. That is the longest of its outputs
 // of floats or i16 that have one long axis, and perhaps one of channels.
 class SoundOutput {
  public:
-  SoundOutput(const Program& program, const InputData& inputs);
+  SoundOutput(const Model& model, const InputData& inputs);
 
   void add_run(const std::vector<Tensor>& outputs);
   // Of a stream's chunk, only the first `recorded` frames came from the file.
@@ -24,7 +24,7 @@ class SoundOutput {
  private:
   Sound sound_in(const std::vector<Tensor>& outputs);
 
-  const Program& program_;
+  const Model& model_;
   const InputData& inputs_;
   int64_t rate_;
   std::optional<size_t> output_;

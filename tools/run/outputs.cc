@@ -50,12 +50,12 @@ void add_best(OutputsReport::Output& output, const Tensor& scores, std::span<con
   }
 }
 
-std::vector<size_t> picture_outputs(const Program& program, const std::vector<Tensor>& outputs) {
+std::vector<size_t> picture_outputs(const Model& model, const std::vector<Tensor>& outputs) {
   std::vector<size_t> found;
   std::vector<std::string> types;
   for (size_t index = 0; index < outputs.size(); ++index) {
     if (is_picture_shaped(outputs[index])) found.push_back(index);
-    types.push_back(text("'{}' {}", program.output_names[index], outputs[index].type()));
+    types.push_back(text("'{}' {}", model.outputs[index].name, outputs[index].type()));
   }
   require(!found.empty(), "no output is a picture with 1 or 3 channels: the plan gives {}", joined(types));
   return found;
@@ -69,34 +69,25 @@ std::string path_in(const std::string& folder, size_t output, std::string_view e
 
 }  // namespace
 
-std::vector<Tensor> outputs_of(const Program& program, const Executor& executor) {
-  std::vector<Tensor> outputs;
-  for (size_t index = 0; index < program.outputs.size(); ++index) {
-    outputs.push_back(executor.output(index));
-    outputs.back().quantization = &program.value(program.outputs[index]).type.quantization;
-  }
-  return outputs;
-}
-
-OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor>& outputs) {
+OutputsReport summarize_outputs(const Model& model, const std::vector<Tensor>& outputs) {
   OutputsReport report;
   for (size_t index = 0; index < outputs.size(); ++index) {
-    report.outputs.push_back(summarize(program.output_names[index], outputs[index]));
-    add_best(report.outputs.back(), outputs[index], annotations_of(program).labels);
+    report.outputs.push_back(summarize(model.outputs[index].name, outputs[index]));
+    add_best(report.outputs.back(), outputs[index], model.annotations.labels);
   }
   return report;
 }
 
-void check_destination(const Program& program, const InputData& inputs, const OutputArguments& arguments) {
+void check_destination(const Model& model, const InputData& inputs, const OutputArguments& arguments) {
   const std::string& path = arguments.path;
   check_not_read(path);
   if (has_extension(path, {"png"})) return;
   if (has_wav_extension(path)) {
-    output_rate(program, inputs);
+    output_rate(model, inputs);
   } else if (is_array_file(path)) {
-    require(program.outputs.size() == 1,
+    require(model.outputs.size() == 1,
             "{} holds one array, but the plan has {} outputs; -o DIR writes them all", path,
-            program.outputs.size());
+            model.outputs.size());
   } else {
     const std::optional<Format> format = format_by_name(path);
     std::error_code missing;
@@ -105,26 +96,26 @@ void check_destination(const Program& program, const InputData& inputs, const Ou
         "-o {} is named like {}, but it writes a .npy, .png or .wav file, or a folder; for a folder, end the "
         "name with /",
         path, format ? format->name : "");
-    for (size_t index = 0; index < program.outputs.size(); ++index) {
+    for (size_t index = 0; index < model.outputs.size(); ++index) {
       check_not_read(path_in(path, index, "npy"));
       if (arguments.as_pictures || arguments.levels) check_not_read(path_in(path, index, "png"));
     }
   }
 }
 
-void write_outputs(const Program& program, const InputData& inputs, const std::vector<Tensor>& outputs,
+void write_outputs(const Model& model, const InputData& inputs, const std::vector<Tensor>& outputs,
                    const OutputArguments& arguments) {
   if (has_wav_extension(arguments.path)) {
-    SoundOutput sound(program, inputs);
+    SoundOutput sound(model, inputs);
     sound.add_run(outputs);
     return sound.write(arguments.path);
   }
-  const bool bgr = annotations_of(program).recipe.value_or(PictureRecipe()).bgr;
+  const bool bgr = model.annotations.recipe.value_or(PictureRecipe()).bgr;
   if (has_extension(arguments.path, {"png"})) {
-    const size_t index = picture_outputs(program, outputs).front();
+    const size_t index = picture_outputs(model, outputs).front();
     if (outputs.size() > 1)
       print_note(text("{} gets output '{}' alone; -o DIR --png writes all", arguments.path,
-                      program.output_names[index]));
+                      model.outputs[index].name));
     return write_pictures(outputs[index], arguments.path, arguments.levels, bgr);
   }
   if (is_array_file(arguments.path)) return write_npy(outputs.front(), arguments.path);
@@ -132,7 +123,7 @@ void write_outputs(const Program& program, const InputData& inputs, const std::v
   for (size_t index = 0; index < outputs.size(); ++index)
     write_npy(outputs[index], path_in(arguments.path, index, "npy"));
   if (!arguments.as_pictures && !arguments.levels) return;
-  for (const size_t index : picture_outputs(program, outputs))
+  for (const size_t index : picture_outputs(model, outputs))
     write_pictures(outputs[index], path_in(arguments.path, index, "png"), arguments.levels, bgr);
 }
 

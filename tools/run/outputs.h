@@ -4,20 +4,17 @@
 #include "tools/reports/reports.h"
 #include "tools/run/inputs.h"
 
-// Each of these takes one tensor for each of the program's outputs.
+// Each of these takes one tensor for each of the model's outputs.
 namespace onnxplan::tools {
 
-// Those of the executor's last run, with their quantization.
-std::vector<Tensor> outputs_of(const Program& program, const Executor& executor);
-
 // An output with a score for each of the plan's labels also gets its best five.
-OutputsReport summarize_outputs(const Program& program, const std::vector<Tensor>& outputs);
+OutputsReport summarize_outputs(const Model& model, const std::vector<Tensor>& outputs);
 
 // Fails now, before any run or file, where write_outputs() is sure to.
-void check_destination(const Program& program, const InputData& inputs, const OutputArguments& arguments);
+void check_destination(const Model& model, const InputData& inputs, const OutputArguments& arguments);
 
 // Writes output_0.npy, output_1.npy... into a folder, which it makes if need be, or one output as a file.
-void write_outputs(const Program& program, const InputData& inputs, const std::vector<Tensor>& outputs,
+void write_outputs(const Model& model, const InputData& inputs, const std::vector<Tensor>& outputs,
                    const OutputArguments& arguments);
 
 }  // namespace onnxplan::tools

@@ -13,101 +13,57 @@ constexpr size_t kMostDefaultRuns = 200;
 // A trace takes whole runs until it has this many events.
 constexpr size_t kEnoughEvents = 20'000;
 
-std::vector<TensorType> types_of(const std::vector<PreparedValue*>& values) {
+std::vector<TensorType> types_of(const onnxplan_port* const* ports, size_t count) {
   std::vector<TensorType> types;
-  for (const PreparedValue* value : values) {
-    if (value != nullptr) types.push_back({value->element, Shape::from(value->extents)});
-  }
+  for (const onnxplan_port* port : std::span(ports, count))
+    types.emplace_back(type_of(*port)).quantization = {};
   return types;
 }
 
 // The peak that a call is held against. There is none for a GPU, or for f16.
-double peak_for(const Call& call, const Executor& executor, const Peak& peak) {
-  const PreparedValue* input = call.step().input(0);
-  if (input == nullptr || (executor.gpu_times() && executor.target_of(*call.step().step) != Target::kCpu))
-    return 0;
-  const PreparedValue* second = call.step().input(1);
-  if (is_byte(input->element) || (second != nullptr && is_byte(second->element))) return peak.bytes;
-  return input->element == ElementType::kF32 ? peak.floats : 0;
+double peak_for(std::span<const TensorType> inputs, onnxplan_target target, const Peak& peak) {
+  if (inputs.empty() || is_gpu(target)) return 0;
+  if (is_byte(inputs[0].element) || (inputs.size() > 1 && is_byte(inputs[1].element))) return peak.bytes;
+  return inputs[0].element == ElementType::kF32 ? peak.floats : 0;
 }
 
-ProfileReport::Step describe_call(const Call& call) {
-  std::vector<std::string_view> labels;
-  for (const PreparedStep& fused : call.steps()) labels.push_back(fused.step->op.label());
-  return {{.op = joined(labels, "+"), .kernel = call.kernel()},
-          call.step().step->name,
-          types_of(call.step().inputs),
-          types_of(call.steps().back().outputs)};
+ProfileReport::Step describe_call(const onnxplan_timing& timing, const Peak& peak) {
+  const onnxplan_step& step = *timing.step;
+  const std::vector<TensorType> inputs = types_of(step.inputs, step.input_count);
+  return {{.op = step.op, .kernel = timing.kernel, .peak_gflops = peak_for(inputs, step.target, peak)},
+          {step.name, step.name_length},
+          inputs,
+          types_of(step.outputs, step.output_count)};
 }
 
-class Profiler : public Observer {
- public:
-  Profiler(Executor& executor, ProfileReport& report, bool keeps_events)
-      : executor_(executor), report_(report), runs_(report.runs), keeps_events_(keeps_events) {
-    executor.set_observer(this);
+void measure_steps(Runner& runner, ProfileReport& report, bool keeps_events) {
+  std::unordered_map<uint64_t, size_t> place_of;
+  std::vector<std::vector<double>> ms_by_run;  // For each step.
+  const Stopwatch clock;
+  for (size_t run = 0; run < report.runs; ++run) {
+    keeps_events &= report.events.size() < kEnoughEvents;
+    const double start_ms = clock.ms();
+    runner.profile([&](const onnxplan_timing& timing) {
+      const auto [entry, is_new] = place_of.try_emplace(timing.id, report.steps.size());
+      const size_t place = entry->second;
+      if (is_new) {
+        report.steps.push_back(describe_call(timing, report.peak));
+        ms_by_run.emplace_back(report.runs);
+      }
+      report.steps[place].calls += 1;
+      report.steps[place].operations += timing.operations;
+      ms_by_run[place][run] += timing.ms;
+      if (keeps_events) report.events.push_back({place, start_ms + timing.start_ms, timing.ms});
+    });
+    if (keeps_events) report.events.push_back({std::nullopt, start_ms, clock.ms() - start_ms});
   }
-  ~Profiler() override { executor_.set_observer(nullptr); }
-
-  std::vector<ProfileReport::Step> measure() {
-    for (run_ = 0; run_ < runs_; ++run_) {
-      keeps_events_ &= report_.events.size() < kEnoughEvents;
-      const double start_ms = clock_.ms();
-      executor_.run();
-      if (keeps_events_) report_.events.push_back({std::nullopt, start_ms, clock_.ms() - start_ms});
-    }
-    std::vector<ProfileReport::Step> steps;
-    for (Record& record : records_) {
-      record.step.calls /= static_cast<double>(runs_);
-      record.step.operations /= static_cast<double>(runs_);
-      record.step.ms = quantile(std::move(record.ms_by_run), 0.5);
-      steps.push_back(std::move(record.step));
-    }
-    return steps;
+  for (size_t place = 0; place < report.steps.size(); ++place) {
+    ProfileReport::Step& step = report.steps[place];
+    step.calls /= static_cast<double>(report.runs);
+    step.operations /= static_cast<double>(report.runs);
+    step.ms = quantile(std::move(ms_by_run[place]), 0.5);
   }
-
-  void before(const Call& call) override {
-    // Calls come and go as shapes change; the plan's steps stay.
-    const auto [entry, is_new] = record_of_.try_emplace(call.step().step, records_.size());
-    if (is_new) records_.push_back({{}, std::vector<double>(runs_)});
-    open_.push_back({.record = entry->second, .start_ms = clock_.ms()});
-  }
-
-  void after(const Call& call) override {
-    const double ms = clock_.ms() - open_.back().start_ms;
-    if (keeps_events_) report_.events.push_back({open_.back().record, open_.back().start_ms, ms});
-    Record& record = records_[open_.back().record];
-    if (record.step.calls == 0) {
-      record.step = describe_call(call);  // Only now are all its shapes known.
-      record.step.peak_gflops = peak_for(call, executor_, report_.peak);
-    }
-    record.step.calls += 1;
-    record.step.operations += call.operations();
-    record.ms_by_run[run_] += ms - open_.back().bodies_ms;
-    open_.pop_back();
-    if (!open_.empty()) open_.back().bodies_ms += ms;
-  }
-
- private:
-  struct Record {
-    ProfileReport::Step step;
-    std::vector<double> ms_by_run;
-  };
-  struct OpenCall {
-    size_t record = 0;
-    double bodies_ms = 0;
-    double start_ms = 0;
-  };
-
-  Executor& executor_;
-  ProfileReport& report_;
-  size_t runs_;
-  bool keeps_events_;
-  Stopwatch clock_;
-  size_t run_ = 0;
-  std::vector<Record> records_;
-  std::unordered_map<const Step*, size_t> record_of_;
-  std::vector<OpenCall> open_;
-};
+}
 
 std::vector<ProfileReport::Cost> sum_by_operator(const std::vector<ProfileReport::Step>& steps) {
   std::vector<ProfileReport::Cost> sums;
@@ -128,15 +84,17 @@ std::vector<ProfileReport::Cost> sum_by_operator(const std::vector<ProfileReport
 
 }  // namespace
 
-ProfileReport profile(Executor& executor, std::optional<size_t> runs, bool keeps_events) {
-  ProfileReport report{.placement = placement_of(executor),
-                       .peak = measure_peak(executor.isa().needs, executor.threads()),
-                       .runs = runs.value_or(std::min(warm_up(executor), kMostDefaultRuns))};
-  report.steps = Profiler(executor, report, keeps_events).measure();
+ProfileReport profile(Runner& runner, std::optional<size_t> runs, bool keeps_events) {
+  const kernels::InstructionSet& isa =
+      kernels::kInstructionSets[onnxplan_executor_isa(runner.handle()) - ONNXPLAN_ISA_SCALAR];
+  ProfileReport report{.placement = placement_of(runner.handle()),
+                       .peak = measure_peak(isa.needs, onnxplan_executor_threads(runner.handle())),
+                       .runs = runs.value_or(std::min(warm_up(runner), kMostDefaultRuns))};
+  measure_steps(runner, report, keeps_events);
   report.operators = sum_by_operator(report.steps);
   for (const ProfileReport::Cost& cost : report.operators) {
     report.total_ms += cost.ms;
-    if (cost.kernel == kReferenceKernel) report.reference_ms += cost.ms;
+    if (cost.kernel == "reference") report.reference_ms += cost.ms;
   }
   return report;
 }

@@ -22,7 +22,7 @@ void fill_randomly(const Array& array, std::mt19937& random) {
 
 }  // namespace
 
-Array random_array(const PlanValue& input, const Limits& limits, std::mt19937& random) {
+Array random_array(const Port& input, const Limits& limits, std::mt19937& random) {
   require(input.type.shape.has_value(), "input '{}' may have any rank: give it with -i or --shape",
           input.name);
   Extents extents;

@@ -10,10 +10,6 @@
 namespace onnxplan::tools {
 namespace {
 
-bool is_state_output(const Program& program, size_t output) {
-  return std::ranges::count(program.states, output, &StateTie::output) > 0;
-}
-
 // One output's chunks, one after another.
 class Stack {
  public:
@@ -39,28 +35,28 @@ class Stack {
 
 }  // namespace
 
-StreamReport run_stream(const Program& program, Executor& executor, const InputData& inputs,
+StreamReport run_stream(const Model& model, Runner& runner, const InputData& inputs,
                         const OutputArguments& files, bool summarizes) {
   const SoundStream& stream = *inputs.stream;
   SoundInput& sound = *stream.sound;
   StreamReport report{.rate = sound.rate(), .chunk = stream.chunk, .context = stream.context};
   std::optional<SoundOutput> wav;
-  if (has_wav_extension(files.path)) wav.emplace(program, inputs);
+  if (has_wav_extension(files.path)) wav.emplace(model, inputs);
   const bool writes_arrays = !files.path.empty() && !wav;
-  std::vector<Stack> stacks(program.outputs.size());
+  std::vector<Stack> stacks(model.outputs.size());
   std::vector<Tensor> outputs;
   ProgressBar progress("streaming", static_cast<size_t>((sound.expected_frames() - 1) / stream.chunk + 1));
   const auto advance = [&] { return sound.advance(*inputs.arrays[stream.input], stream.chunk); };
   for (int64_t recorded = stream.first_frames; recorded > 0; recorded = while_reading(stream.path, advance)) {
-    executor.run();
-    outputs = outputs_of(program, executor);
+    runner.run();
+    outputs = runner.outputs();
     if (wav) wav->add_chunk(outputs, recorded);
-    OutputsReport summary = summarizes ? summarize_outputs(program, outputs) : OutputsReport();
+    OutputsReport summary = summarizes ? summarize_outputs(model, outputs) : OutputsReport();
     for (size_t index = outputs.size(); index-- > 0;) {
-      if (is_state_output(program, index)) {
+      if (model.feeds_a_state(index)) {
         if (summarizes) summary.outputs.erase(summary.outputs.begin() + static_cast<ptrdiff_t>(index));
       } else if (writes_arrays) {
-        with_context([&] { return text("output '{}'", program.output_names[index]); },
+        with_context([&] { return text("output '{}'", model.outputs[index].name); },
                      [&] { stacks[index].add(outputs[index]); });
       }
     }
@@ -71,9 +67,9 @@ StreamReport run_stream(const Program& program, Executor& executor, const InputD
   if (wav) wav->write(files.path);
   if (!writes_arrays) return report;
   for (size_t index = 0; index < outputs.size(); ++index) {
-    if (!is_state_output(program, index)) outputs[index] = stacks[index].whole();
+    if (!model.feeds_a_state(index)) outputs[index] = stacks[index].whole();
   }
-  write_outputs(program, inputs, outputs, files);
+  write_outputs(model, inputs, outputs, files);
   return report;
 }
 

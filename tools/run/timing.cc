@@ -11,9 +11,9 @@ constexpr double kTimedMs = 1000;
 constexpr double kFewestRuns = 5;
 constexpr double kMostRuns = 10'000;
 
-double time_run(Executor& executor) {
+double time_run(Runner& runner) {
   const Stopwatch watch;
-  executor.run();
+  runner.run();
   return watch.ms();
 }
 
@@ -26,35 +26,34 @@ double quantile(std::vector<double> samples, double share) {
   return *chosen;
 }
 
-size_t warm_up(Executor& executor) {
+size_t warm_up(Runner& runner) {
   const Stopwatch watch;
   double runs = 0;
   do {
-    executor.run();
+    runner.run();
     ++runs;
   } while (watch.ms() < kWarmUpMs);
   return static_cast<size_t>(std::clamp(runs * kTimedMs / watch.ms(), kFewestRuns, kMostRuns));
 }
 
-BenchReport bench(Executor& executor, std::optional<size_t> runs) {
-  const double first_ms = time_run(executor);
-  std::vector<double> times(runs.value_or(warm_up(executor)));
+BenchReport bench(Runner& runner, std::optional<size_t> runs) {
+  const double first_ms = time_run(runner);
+  std::vector<double> times(runs.value_or(warm_up(runner)));
   std::vector<double> resident;
-  const auto gpu = [&] { return executor.gpu_times().value_or(GpuTimes{}); };
   for (double& ms : times) {
-    const double before = gpu().upload_ms;
-    ms = time_run(executor);
-    resident.push_back(ms - (gpu().upload_ms - before));
+    const double before = onnxplan_executor_upload_ms(runner.handle());
+    ms = time_run(runner);
+    resident.push_back(ms - (onnxplan_executor_upload_ms(runner.handle()) - before));
   }
-  const BenchReport::OnGpu on_gpu{gpu().context_ms, quantile(resident, 0.5)};
-  return {.placement = placement_of(executor),
+  const BenchReport::OnGpu on_gpu{onnxplan_executor_driver_ms(runner.handle()), quantile(resident, 0.5)};
+  return {.placement = placement_of(runner.handle()),
           .runs = times.size(),
           .first_ms = first_ms,
           .min_ms = quantile(times, 0),
           .median_ms = quantile(times, 0.5),
           .p99_ms = quantile(times, 0.99),
-          .gpu = executor.gpu_times() ? std::optional(on_gpu) : std::nullopt,
-          .arena_bytes = executor.arena_bytes()};
+          .gpu = runner.is_on_gpu() ? std::optional(on_gpu) : std::nullopt,
+          .arena_bytes = onnxplan_executor_arena_bytes(runner.handle())};
 }
 
 }  // namespace onnxplan::tools

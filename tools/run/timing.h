@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "tools/reports/reports.h"
+#include "tools/runner/runner.h"
 
 namespace onnxplan::tools {
 
@@ -19,9 +20,9 @@ class Stopwatch {
 double quantile(std::vector<double> samples, double share);
 
 // Runs until caches and clocks have settled. Returns how many more runs fill about a second.
-size_t warm_up(Executor& executor);
+size_t warm_up(Runner& runner);
 
 // Times an executor that is prepared and has not run yet. It leaves `load_ms` to the caller.
-BenchReport bench(Executor& executor, std::optional<size_t> runs);
+BenchReport bench(Runner& runner, std::optional<size_t> runs);
 
 }  // namespace onnxplan::tools

@@ -23,11 +23,11 @@ namespace fs = std::filesystem;
 constexpr double kMsBetweenNotes = 10'000;
 
 // The first output with a score for each label, or failing that with any row of scores.
-size_t find_scores(const Program& program) {
-  const auto labels = std::ssize(annotations_of(program).labels);
+size_t find_scores(const Model& model) {
+  const auto labels = std::ssize(model.annotations.labels);
   std::optional<size_t> found;
-  for (size_t index = 0; index < program.outputs.size(); ++index) {
-    const TensorType& type = program.value(program.outputs[index]).type;
+  for (size_t index = 0; index < model.outputs.size(); ++index) {
+    const TensorType& type = model.outputs[index].type;
     const std::optional<Dim> classes = type.shape ? class_count(type) : Dim::unknown();
     if (!classes || classes == 1) continue;
     if (classes == labels) return index;
@@ -39,17 +39,17 @@ size_t find_scores(const Program& program) {
 
 class Validator {
  public:
-  Validator(const Program& program, const RunArguments& arguments)
-      : program_(program),
+  Validator(const Model& model, const RunArguments& arguments)
+      : model_(model),
         arguments_(arguments.validation),
         list_(arguments_.list),
         folder_(arguments_.folder.empty() ? fs::path(arguments_.list).parent_path()
                                           : fs::path(arguments_.folder)),
-        classes_(annotations_of(program).labels),
-        output_(find_scores(program)),
-        others_(gather_other_inputs(program, arguments.inputs, input_)),
-        executor_(program, arguments.executor),
-        report_{.placement = placement_of(executor_), .first = arguments_.first} {
+        classes_(model.annotations.labels),
+        output_(find_scores(model)),
+        others_(gather_other_inputs(model, arguments.inputs, input_)),
+        runner_(model, arguments.executor),
+        report_{.placement = placement_of(runner_.handle()), .first = arguments_.first} {
     std::error_code error;
     require(arguments_.folder.empty() || fs::is_directory(folder_, error),
             "--validation-path {} is no folder", arguments_.folder);
@@ -76,7 +76,7 @@ class Validator {
   }
 
  private:
-  const PlanValue& input() const { return program_.value(program_.inputs[input_]); }
+  const Port& input() const { return model_.inputs[input_]; }
 
   void survey() {
     size_t count = 0;
@@ -99,7 +99,7 @@ class Validator {
     if (arguments_.last >= count) print_note(text("the range ends with the list, at {}", count - 1));
     report_.pictures = std::min(arguments_.last.value_or(count), count - 1) + 1 - report_.first;
     if (has_pictures) {
-      recipe_ = recipe_for(program_, input().type);
+      recipe_ = recipe_for(model_, input().type);
       with_context([&] { return text("input '{}'", input().name); },
                    [&] { check_fit(recipe_, input().type); });
     }
@@ -124,11 +124,11 @@ class Validator {
       ++report_.unreadable;
       return;
     }
-    executor_.reset_state();
-    others_.give_to(executor_);
-    executor_.set_input(input_, *picture);
+    check(onnxplan_executor_reset_state(runner_.handle()));
+    others_.give_to(runner_);
+    runner_.set_input(input_, *picture);
     const Stopwatch watch;
-    with_context([&] { return entry.file; }, [&] { executor_.run(); });
+    with_context([&] { return entry.file; }, [&] { runner_.run(); });
     report_.inference_ms += watch.ms();
 
     const std::vector<Guess> best = best_guesses(checked_scores(), 0, 5);
@@ -138,17 +138,17 @@ class Validator {
 
   // Only a run is sure to tell the number of classes.
   Tensor checked_scores() const {
-    const Tensor scores = executor_.output(output_);
+    const Tensor scores = runner_.outputs()[output_];
     const std::optional<Dim> classes = class_count(scores.type());
     require(classes && scores.size() > 0, "output '{}' is {}, not a row of class scores",
-            program_.output_names[output_], scores.type());
+            model_.outputs[output_].name, scores.type());
     require(highest_.label < static_cast<size_t>(classes->number()),
             "{}, line {}: the label is {}, but the model's classes are 0 to {}", arguments_.list,
             highest_.line, highest_.label, classes->number() - 1);
     return scores;
   }
 
-  const Program& program_;
+  const Model& model_;
   const ValidationArguments& arguments_;
   os::MappedFile list_;
   fs::path folder_;
@@ -157,15 +157,15 @@ class Validator {
   size_t output_;
   size_t input_ = 0;
   InputData others_;
-  Executor executor_;
+  Runner runner_;
   ValidationReport report_;
   LabelledFile highest_;
 };
 
 }  // namespace
 
-ValidationReport validate(const Program& program, const RunArguments& arguments) {
-  return Validator(program, arguments).run();
+ValidationReport validate(const Model& model, const RunArguments& arguments) {
+  return Validator(model, arguments).run();
 }
 
 }  // namespace onnxplan::tools

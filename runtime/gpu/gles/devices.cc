@@ -64,13 +64,12 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-std::unique_ptr<Device> open_device(std::optional<size_t> index) {
-  const size_t chosen = index.value_or(0);
-  std::vector<std::unique_ptr<Device>> devices = open_devices(chosen < SIZE_MAX ? chosen + 1 : chosen);
+std::unique_ptr<Device> open_device(size_t index) {
+  std::vector<std::unique_ptr<Device>> devices = open_devices(index < SIZE_MAX ? index + 1 : index);
   if (devices.empty()) return nullptr;
-  require(chosen < devices.size(), "there is no OpenGL ES device {}: the last is {}", chosen,
+  require(index < devices.size(), "there is no OpenGL ES device {}: the last is {}", index,
           devices.size() - 1);
-  return std::move(devices[chosen]);
+  return std::move(devices[index]);
 }
 
 }  // namespace onnxplan::gpu::gles

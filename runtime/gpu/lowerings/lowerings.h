@@ -5,6 +5,11 @@
 #include "runtime/gpu/writer/integer_formulas.h"
 #include "runtime/gpu/writer/lines.h"
 #include "runtime/gpu/writer/tail.h"
+#include "runtime/ops/attention/attention.h"
+#include "runtime/ops/indexing/gather.h"
+#include "runtime/ops/movement/pad.h"
+#include "runtime/ops/products/matmul.h"
+#include "runtime/ops/reductions/reduce.h"
 
 namespace onnxplan::gpu {
 
@@ -35,6 +40,29 @@ template <class... Ops>
 bool takes_half(const Program& /*program*/, const Step& step) {
   return (... || (step.op.as<Ops>() != nullptr));
 }
+
+struct Lowering {
+  std::optional<Recipe> (*lower)(Steps upcoming);
+  TakesHalf& will_take_half;
+};
+
+// Tried in order.
+inline constexpr Lowering kLowerings[] = {
+    {lower_chain, chain_takes_half},
+    {lower_depthwise, layer_takes_half},
+    {lower_layer, layer_takes_half},
+    {lower_matmul, takes_half<ops::MatMul>},
+    {lower_attention, takes_half<ops::Attention>},
+    {lower_pool, pool_takes_half},
+    {lower_reduce, takes_half<ops::Reduce>},
+    {lower_softmax, softmax_takes_half},
+    {lower_normalization, normalization_takes_half},
+    {lower_dynamic_quantize, takes_half<>},
+    {lower_copy, copy_takes_half},
+    {lower_gather, takes_half<ops::Gather, ops::GatherElements, ops::GatherND>},
+    {lower_pad, takes_half<ops::Pad>},
+    {lower_resize, resize_takes_half},
+};
 
 // The step's operator if it is a `Plain`, or the float form of an `Integer`. Null for any other.
 template <class Plain, class Integer>

@@ -4,11 +4,6 @@
 #include <set>
 
 #include "runtime/gpu/lowerings/lowerings.h"
-#include "runtime/ops/attention/attention.h"
-#include "runtime/ops/indexing/gather.h"
-#include "runtime/ops/movement/pad.h"
-#include "runtime/ops/products/matmul.h"
-#include "runtime/ops/reductions/reduce.h"
 #include "runtime/schedule/sum_range.h"
 
 namespace onnxplan::gpu {
@@ -16,28 +11,6 @@ namespace {
 
 // Kernels index in 32 bits, with room for a ragged last tile.
 constexpr size_t kMostElements = size_t{1} << 30;
-
-struct Lowering {
-  std::optional<Recipe> (*lower)(Steps upcoming);
-  TakesHalf& will_take_half;
-};
-
-constexpr Lowering kLowerings[] = {
-    {lower_chain, chain_takes_half},
-    {lower_depthwise, layer_takes_half},
-    {lower_layer, layer_takes_half},
-    {lower_matmul, takes_half<ops::MatMul>},
-    {lower_attention, takes_half<ops::Attention>},
-    {lower_pool, pool_takes_half},
-    {lower_reduce, takes_half<ops::Reduce>},
-    {lower_softmax, softmax_takes_half},
-    {lower_normalization, normalization_takes_half},
-    {lower_dynamic_quantize, takes_half<>},
-    {lower_copy, copy_takes_half},
-    {lower_gather, takes_half<ops::Gather, ops::GatherElements, ops::GatherND>},
-    {lower_pad, takes_half<ops::Pad>},
-    {lower_resize, resize_takes_half},
-};
 
 // Packed weights are padded.
 size_t device_bytes(const PreparedValue& value) {

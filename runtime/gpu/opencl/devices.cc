@@ -110,12 +110,11 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-std::unique_ptr<Device> open_device(std::optional<size_t> index) {
+std::unique_ptr<Device> open_device(size_t index) {
   const std::vector<FoundDevice> found = find_devices();
   if (found.empty()) return nullptr;
-  const size_t chosen = index.value_or(0);
-  require(chosen < found.size(), "there is no OpenCL device {}: the last is {}", chosen, found.size() - 1);
-  return make_device(found[chosen]);
+  require(index < found.size(), "there is no OpenCL device {}: the last is {}", index, found.size() - 1);
+  return make_device(found[index]);
 }
 
 }  // namespace onnxplan::gpu::opencl

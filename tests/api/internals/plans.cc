@@ -52,7 +52,9 @@ GraphPtr running_total_graph() {
   auto graph = std::make_unique<Graph>();
   Value* x = graph->add_input("x", {kF32, Shape{Dim::unknown(), 2}});
   Value* total = graph->add_input("total", {kF32, Shape{Dim::unknown(), 2}});
-  graph->add_output("sum", Builder(*graph).binary(kAdd, x, total));
+  Value* sum = Builder(*graph).binary(kAdd, x, total);
+  sum->name = "sum";
+  graph->add_output("sum", sum);
   graph->tie_state({.output = 0, .input = 1});
   return graph;
 }

@@ -1,4 +1,4 @@
-#include "runtime/api/boundary.h"
+#include "runtime/api/boundary/boundary.h"
 
 #include <algorithm>
 #include <cstring>
@@ -7,7 +7,7 @@
 namespace onnxplan::api {
 namespace {
 
-static_assert(static_cast<int>(Log::Level::kWarning) == ONNXPLAN_LOG_WARNING);
+static_assert(static_cast<int>(Log::Level::kProgress) == ONNXPLAN_LOG_PROGRESS);
 
 onnxplan_status status_of(Fault fault) {
   switch (fault) {
@@ -101,6 +101,7 @@ void OwnedPort::describe(std::string_view described_name, const TensorType& desc
   shape = owned_shape.data();
   scale = described.quantization.at(0).scale;
   zero_point = described.quantization.at(0).zero_point;
+  flags = described.quantization.is_plain() ? 0 : ONNXPLAN_PORT_QUANTIZED;
 }
 
 }  // namespace onnxplan::api

@@ -1,0 +1,29 @@
+#include "tools/runner/api_calls.h"
+
+namespace onnxplan::tools {
+
+void check(onnxplan_status status) {
+  if (status != ONNXPLAN_OK) invalid("{}", onnxplan_last_error());
+}
+
+TensorType type_of(const onnxplan_port& port) {
+  TensorType type{static_cast<ElementType>(port.type)};
+  if (port.flags & ONNXPLAN_PORT_QUANTIZED) type.quantization = Affine{port.scale, port.zero_point};
+  if (port.rank == ONNXPLAN_DYNAMIC) return type;
+  type.shape.emplace();
+  for (const int64_t size : std::span(port.shape, port.rank))
+    type.shape->push_back(size == ONNXPLAN_DYNAMIC ? Dim::unknown() : Dim(size));
+  return type;
+}
+
+onnxplan_limits api_limits(const Limits& limits) {
+  return {.nodes = limits.nodes,
+          .subgraph_depth = limits.subgraph_depth,
+          .tensor_bytes = limits.tensor_bytes,
+          .arena_bytes = limits.arena_bytes,
+          .loop_trips = static_cast<uint64_t>(limits.loop_trips),
+          .folded_bytes = limits.folded_bytes,
+          .rank = limits.rank};
+}
+
+}  // namespace onnxplan::tools

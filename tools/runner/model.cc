@@ -1,0 +1,42 @@
+#include "tools/runner/model.h"
+
+namespace onnxplan::tools {
+namespace {
+
+Port port_of(const onnxplan_port& port) { return {{port.name, port.name_length}, type_of(port)}; }
+
+PictureRecipe recipe_of(const onnxplan_recipe& given) {
+  PictureRecipe recipe{.bgr = given.bgr != 0,
+                       .mean{given.mean, given.mean + given.channels},
+                       .deviation{given.deviation, given.deviation + given.channels},
+                       .channels_last = given.channels_last != 0};
+  if (given.resize_height != 0) recipe.resize = {given.resize_height, given.resize_width};
+  if (given.shorter_side != 0) recipe.shorter_side = given.shorter_side;
+  if (given.crop_height != 0) recipe.crop = {given.crop_height, given.crop_width};
+  return recipe;
+}
+
+}  // namespace
+
+Model::Model(const std::string& path, const Limits& limits) {
+  const onnxplan_limits given = api_limits(limits);
+  const onnxplan_plan_options options{.limits = &given};
+  onnxplan_plan* plan = nullptr;
+  check(onnxplan_plan_open(path.c_str(), &options, &plan));
+  handle.reset(plan);
+
+  while (const onnxplan_port* port = onnxplan_plan_input(plan, inputs.size()))
+    inputs.push_back(port_of(*port));
+  while (const onnxplan_port* port = onnxplan_plan_output(plan, outputs.size()))
+    outputs.push_back(port_of(*port));
+  while (const onnxplan_state* state = onnxplan_plan_state(plan, states.size())) states.push_back(*state);
+  while (const char* label = onnxplan_plan_label(plan, annotations.labels.size()))
+    annotations.labels.emplace_back(label);
+  if (const onnxplan_recipe* recipe = onnxplan_plan_recipe(plan)) annotations.recipe = recipe_of(*recipe);
+  if (const int64_t rate = onnxplan_plan_sample_rate(plan)) annotations.sample_rate = rate;
+  if (const int64_t rate = onnxplan_plan_output_sample_rate(plan);
+      rate != annotations.sample_rate.value_or(0))
+    annotations.output_sample_rate = rate;
+}
+
+}  // namespace onnxplan::tools
