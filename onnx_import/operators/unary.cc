@@ -4,6 +4,7 @@
 #include "onnx_import/element_types.h"
 #include "onnx_import/families.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/elementwise/split_gate.h"
 #include "runtime/ops/movement/transpose.h"
 
 namespace onnxplan::importer {
@@ -77,6 +78,8 @@ Lowered after_bias(OnnxNode& node) {
   if (Value* bias = node.optional_input(1)) x = node.build.binary(BinaryFunction::kAdd, x, bias);
   return {node.build.unary({Function}, x)};
 }
+
+Lowered bias_split_gelu(OnnxNode& node) { return {node.build.add(ops::SplitGate{{kGelu}}, node.inputs())}; }
 
 Lowered quick_gelu(OnnxNode& node) { return apply(node, kSwish, node.real("alpha").value_or(1.702F)); }
 
@@ -196,6 +199,7 @@ constexpr OnnxOperator kUnaryOperators[] = {
     {"Tanh", 1, plain<kTanh>},
     {"ThresholdedRelu", 1, with_unit_alpha<kThresholdedRelu>},
     {"BiasGelu", 1, after_bias<kGelu>, "", "com.microsoft"},
+    {"BiasSplitGelu", 1, bias_split_gelu, "", "com.microsoft"},
     {"FastGelu", 1, after_bias<kGeluTanh>, "", "com.microsoft"},
     {"Gelu", 1, plain<kGelu>, "", "com.microsoft"},
     {"QuickGelu", 1, quick_gelu, "", "com.microsoft"},

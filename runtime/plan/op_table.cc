@@ -8,6 +8,7 @@
 #include "runtime/ops/detection/nms.h"
 #include "runtime/ops/detection/roi.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/elementwise/split_gate.h"
 #include "runtime/ops/generators/patterns.h"
 #include "runtime/ops/generators/random.h"
 #include "runtime/ops/indexing/gather.h"
@@ -127,6 +128,7 @@ constexpr std::array kAllOps = {
     &kDefinitionOf<ops::Slice>,
     &kDefinitionOf<ops::Softmax>,
     &kDefinitionOf<ops::Split>,
+    &kDefinitionOf<ops::SplitGate>,
     &kDefinitionOf<ops::Squeeze>,
     &kDefinitionOf<ops::Stft>,
     &kDefinitionOf<ops::TensorScatter>,

@@ -3,6 +3,8 @@
 import pytest
 from onnx import helper
 
+from conformance import split_gelu
+from harness.compare import assert_all_close
 from harness.single_node import SingleNode, numbers
 
 
@@ -37,3 +39,16 @@ VALID = [
 @pytest.mark.parametrize("node", VALID, ids=str)
 def test_it_matches_onnxruntime(commands, node):
     node.check(commands)
+
+
+@pytest.mark.parametrize("columns", [1, 19, 5000])
+def test_bias_split_gelu_follows_its_definition(commands, columns):
+    model, inputs, expected = split_gelu.example(columns)
+    plan = commands.compile(model)
+    assert_all_close(commands.run(plan, inputs, "--threads", 3), expected)
+    assert "split gate" in commands.onnxrun(plan, *commands.input_flags(inputs), "--profile", "--runs", 1).stdout
+
+
+def test_bias_split_gelu_refuses_columns_that_do_not_pair(commands):
+    for inputs, words in [([X, ROW], "an even number"), ([X[..., :18], ROW[:8]], "one number for each")]:
+        assert all(words in message for message in MicrosoftNode("BiasSplitGelu", inputs).refusals(commands))

@@ -3,6 +3,7 @@
 #include "runtime/cpu/float/lowerings.h"
 #include "runtime/cpu/movement/lowerings.h"
 #include "runtime/ops/elementwise/elementwise.h"
+#include "runtime/ops/elementwise/split_gate.h"
 #include "runtime/ops/movement/transpose.h"
 #include "runtime/ops/normalization/batch_norm.h"
 #include "runtime/ops/normalization/softmax.h"
@@ -110,6 +111,14 @@ TEST_CASE("transposes") {
     check_one(ops::Transpose{perm}, {1, 4, 1, 1}, lower_transpose, "transpose");
   }
   check_one(ops::Transpose{}, {}, lower_transpose, "transpose");
+}
+
+TEST_CASE("a split gate") {
+  for (const Extents& x : {Extents{2, 301, 38}, Extents{3, 9000}, Extents{2}}) {
+    Trial trial;
+    trial.step(ops::SplitGate{{kernels::UnaryFunction::kGelu}}, {trial.input(x), trial.input({x.back()})});
+    trial.check(lower_split_gate, "split gate");
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ import pytest
 
 from commands.models import SAMPLE
 from commands.test_targets import BATCH
+from conformance import split_gelu
 from gpu import byte_graphs, graphs
 from gpu.drivers import CL, GLES
 from harness.compare import assert_all_close
@@ -59,6 +60,14 @@ def test_floats(commands, driver, graph):
     assert driver.operators_on_cpu(commands, plan, *commands.input_flags(graph()[1])) == expected_on_cpu(
         graph, driver
     )
+
+
+@pytest.mark.parametrize(("flags", "tolerance"), [([], 0), (["--type", "f16"], 4e-3)], ids=["f32", "f16"])
+def test_a_split_gate(commands, driver, flags, tolerance):
+    model, inputs, expected = split_gelu.example(19)
+    plan = commands.compile(model, *flags)
+    assert_all_close(commands.run(plan, inputs, *driver.flags), expected, tolerance)
+    assert driver.operators_on_cpu(commands, plan, *commands.input_flags(inputs)) == set()
 
 
 @pytest.mark.parametrize("graph", BYTE_GRAPHS)

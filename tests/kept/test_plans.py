@@ -5,6 +5,7 @@ import shutil
 import pytest
 from onnx.reference import ReferenceEvaluator
 
+from conformance import split_gelu
 from gpu.drivers import CL, GLES
 from harness.commands import ROOT, call
 from harness.compare import assert_all_close
@@ -49,6 +50,8 @@ def test_its_outputs_are_another_runners(plan):
     if plan.stem in BEYOND_ONNXRUNTIME:
         evaluator = ReferenceEvaluator(str(model))
         outputs = evaluator.run(None, dict(zip(evaluator.input_names, data.inputs, strict=True)))
+    elif plan.stem == "split-gate":
+        outputs = Oracle(split_gelu.gated_layers(split_gelu.DEFINITION, 6)).run(data.inputs)
     else:
         outputs = Oracle(model).run(data.inputs)
     assert_all_close(outputs, data.outputs, TOLERANCES.get(plan.stem, 0))

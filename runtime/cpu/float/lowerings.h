@@ -11,6 +11,7 @@ CallPtr lower_grouped_matmul(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_pool(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_unary(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_binary(const PreparedStep& step, CpuContext& cpu);
+CallPtr lower_split_gate(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_batch_norm(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_layer_norm(const PreparedStep& step, CpuContext& cpu);
 CallPtr lower_group_norm(const PreparedStep& step, CpuContext& cpu);
@@ -25,10 +26,10 @@ CallPtr lower_search(const PreparedStep& step, CpuContext& cpu);  // ArgExtreme 
 CallPtr lower_repeat(const PreparedStep& step, CpuContext& cpu);  // A Gather that repeats each channel.
 
 inline constexpr Lowering kFloatLowerings[] = {
-    lower_layer,  lower_matmul,     lower_grouped_matmul, lower_pool,       lower_unary,
-    lower_binary, lower_batch_norm, lower_layer_norm,     lower_group_norm, lower_lrn,
-    lower_resize, lower_roi_align,  lower_grid_sample,    lower_softmax,    lower_sum,
-    lower_reduce, lower_search,     lower_repeat,
+    lower_layer,  lower_matmul,     lower_grouped_matmul, lower_pool,        lower_unary,
+    lower_binary, lower_split_gate, lower_batch_norm,     lower_layer_norm,  lower_group_norm,
+    lower_lrn,    lower_resize,     lower_roi_align,      lower_grid_sample, lower_softmax,
+    lower_sum,    lower_reduce,     lower_search,         lower_repeat,
 };
 
 // A change to channels-last, and a convolution of few channels that can read the planes instead.
