@@ -79,11 +79,18 @@ enum class Spread : uint8_t {
   kStretched,  // It makes huge numbers from ordinary ones.
 };
 
+// Where a function may run.
+enum class Place : uint8_t {
+  kAlone,  // In a step of its own.
+  kTail,   // Also inside the layer before it, on every back end. Networks use it as an activation.
+};
+
 struct UnaryDefinition {
   UnaryFunction function;
   std::string_view name;  // As plans spell it.
   Effect effect;
   Spread spread;
+  Place place;
   std::string_view formula;  // For a GPU's floats, if it has one: {0} is x, {1} alpha and {2} beta.
   double (*reference)(double x, double alpha, double beta);
 };
@@ -93,6 +100,7 @@ namespace unary_definitions {
 using enum UnaryFunction;
 using enum Effect;
 using enum Spread;
+using enum Place;
 
 inline constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 
@@ -105,78 +113,93 @@ inline double elu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x)
 // In the enumerators' order.
 // clang-format off
 inline constexpr UnaryDefinition kAll[] = {
-    {kIdentity, "Identity", kSmall, kKept, "{0}", [](double x, double, double) { return x; }},
-    {kRelu, "Relu", kSmall, kKept, "{0} < 0.0f ? 0.0f : {0}",
+    {kIdentity, "Identity", kSmall, kKept, kAlone, "{0}", [](double x, double, double) { return x; }},
+    {kRelu, "Relu", kSmall, kKept, kTail, "{0} < 0.0f ? 0.0f : {0}",
      [](double x, double, double) { return x < 0 ? 0 : x; }},
-    {kClip, "Clip", kSmall, kPressed, "clip({0}, {1}, {2})",
+    {kClip, "Clip", kSmall, kPressed, kTail, "clip({0}, {1}, {2})",
      [](double x, double a, double b) { return clip(x, a, b); }},
-    {kLeakyRelu, "LeakyRelu", kSmall, kKept, "{0} < 0.0f ? {1} * {0} : {0}",
+    {kLeakyRelu, "LeakyRelu", kSmall, kKept, kTail, "{0} < 0.0f ? {1} * {0} : {0}",
      [](double x, double a, double) { return x < 0 ? a * x : x; }},
-    {kHardSigmoid, "HardSigmoid", kSmall, kPressed, "clip({1} * {0} + {2}, 0.0f, 1.0f)",
+    {kHardSigmoid, "HardSigmoid", kSmall, kPressed, kTail, "clip({1} * {0} + {2}, 0.0f, 1.0f)",
      [](double x, double a, double b) { return clip(a * x + b, 0, 1); }},
-    {kHardSwish, "HardSwish", kSmall, kKept, "{0} * clip({0} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f)",
+    {kHardSwish, "HardSwish", kSmall, kKept, kTail, "{0} * clip({0} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f)",
      [](double x, double, double) { return x * clip(x / 6 + 0.5, 0, 1); }},
-    {kSigmoid, "Sigmoid", kSmall, kPressed, "sigmoid({0})",
+    {kSigmoid, "Sigmoid", kSmall, kPressed, kTail, "sigmoid({0})",
      [](double x, double, double) { return sigmoid(x); }},
-    {kSwish, "Swish", kSmall, kKept, "{0} * sigmoid({1} * {0})",
+    {kSwish, "Swish", kSmall, kKept, kTail, "{0} * sigmoid({1} * {0})",
      [](double x, double a, double) { return x * sigmoid(a * x); }},
-    {kTanh, "Tanh", kSmall, kPressed, "tanh({0})", [](double x, double, double) { return std::tanh(x); }},
-    {kGelu, "Gelu", kSmall, kKept, "0.5f * {0} * erfc({0} * -0.707106781f)",
+    {kTanh, "Tanh", kSmall, kPressed, kTail, "tanh({0})",
+     [](double x, double, double) { return std::tanh(x); }},
+    {kGelu, "Gelu", kSmall, kKept, kTail, "0.5f * {0} * erfc({0} * -0.707106781f)",
      [](double x, double, double) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }},
-    {kGeluTanh, "GeluTanh", kSmall, kKept, "{0} * sigmoid(1.59576912f * ({0} + 0.044715f * {0} * {0} * {0}))",
+    {kGeluTanh, "GeluTanh", kSmall, kKept, kTail,
+     "{0} * sigmoid(1.59576912f * ({0} + 0.044715f * {0} * {0} * {0}))",
      [](double x, double, double) { return x * sigmoid(2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x)); }},
-    {kElu, "Elu", kSmall, kPressed, "{0} < 0.0f ? {1} * expm1({0}) : {0}",
+    {kElu, "Elu", kSmall, kPressed, kTail, "{0} < 0.0f ? {1} * expm1({0}) : {0}",
      [](double x, double a, double) { return elu(x, a); }},
-    {kSelu, "Selu", kSmall, kPressed, "{2} * ({0} < 0.0f ? {1} * expm1({0}) : {0})",
+    {kSelu, "Selu", kSmall, kPressed, kTail, "{2} * ({0} < 0.0f ? {1} * expm1({0}) : {0})",
      [](double x, double a, double b) { return b * elu(x, a); }},
-    {kCelu, "Celu", kSmall, kPressed, "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}",
+    {kCelu, "Celu", kSmall, kPressed, kAlone, "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}",
      [](double x, double a, double) { return x < 0 ? a * std::expm1(x / a) : x; }},
-    {kMish, "Mish", kSmall, kKept, "{0} * tanh(softplus({0}))",
+    {kMish, "Mish", kSmall, kKept, kTail, "{0} * tanh(softplus({0}))",
      [](double x, double, double) { return x * std::tanh(softplus(x)); }},
-    {kSoftplus, "Softplus", kSmall, kPressed, "softplus({0})",
+    {kSoftplus, "Softplus", kSmall, kPressed, kTail, "softplus({0})",
      [](double x, double, double) { return softplus(x); }},
-    {kSoftsign, "Softsign", kSmall, kPressed, "{0} / (1.0f + fabs({0}))",
+    {kSoftsign, "Softsign", kSmall, kPressed, kAlone, "{0} / (1.0f + fabs({0}))",
      [](double x, double, double) { return x / (1 + std::abs(x)); }},
-    {kThresholdedRelu, "ThresholdedRelu", kJumps, kPressed, "{0} > {1} ? {0} : 0.0f",
+    {kThresholdedRelu, "ThresholdedRelu", kJumps, kPressed, kAlone, "{0} > {1} ? {0} : 0.0f",
      [](double x, double a, double) { return x > a ? x : 0; }},
-    {kShrink, "Shrink", kJumps, kPressed, "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f",
+    {kShrink, "Shrink", kJumps, kPressed, kAlone, "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f",
      [](double x, double a, double b) { return x < -a ? x + b : x > a ? x - b : 0; }},
-    {kAffine, "Affine", kSmall, kPressed, "{1} * {0} + {2}",
+    {kAffine, "Affine", kSmall, kPressed, kAlone, "{1} * {0} + {2}",
      [](double x, double a, double b) { return a * x + b; }},
-    {kAbs, "Abs", kSmall, kPressed, "fabs({0})", [](double x, double, double) { return std::abs(x); }},
-    {kNeg, "Neg", kSmall, kPressed, "-{0}", [](double x, double, double) { return -x; }},
-    {kSign, "Sign", kDecides, kPressed, "{0} > 0.0f ? 1.0f : {0} < 0.0f ? -1.0f : {0}",
+    {kAbs, "Abs", kSmall, kPressed, kAlone, "fabs({0})",
+     [](double x, double, double) { return std::abs(x); }},
+    {kNeg, "Neg", kSmall, kPressed, kAlone, "-{0}", [](double x, double, double) { return -x; }},
+    {kSign, "Sign", kDecides, kPressed, kAlone, "{0} > 0.0f ? 1.0f : {0} < 0.0f ? -1.0f : {0}",
      [](double x, double, double) { return x > 0 ? 1 : x < 0 ? -1 : x; }},
-    {kFloor, "Floor", kDecides, kPressed, "floor({0})",
+    {kFloor, "Floor", kDecides, kPressed, kAlone, "floor({0})",
      [](double x, double, double) { return std::floor(x); }},
-    {kCeil, "Ceil", kDecides, kPressed, "ceil({0})", [](double x, double, double) { return std::ceil(x); }},
-    {kRound, "Round", kDecides, kPressed, "rint({0})",
+    {kCeil, "Ceil", kDecides, kPressed, kAlone, "ceil({0})",
+     [](double x, double, double) { return std::ceil(x); }},
+    {kRound, "Round", kDecides, kPressed, kAlone, "rint({0})",
      [](double x, double, double) { return std::nearbyint(x); }},
-    {kReciprocal, "Reciprocal", kSteep, kStretched, "1.0f / {0}",
+    {kReciprocal, "Reciprocal", kSteep, kStretched, kAlone, "1.0f / {0}",
      [](double x, double, double) { return 1 / x; }},
-    {kSqrt, "Sqrt", kSteep, kPressed, "sqrt({0})", [](double x, double, double) { return std::sqrt(x); }},
-    {kExp, "Exp", kSmall, kStretched, "exp({0})", [](double x, double, double) { return std::exp(x); }},
-    {kExpm1, "Expm1", kSmall, kStretched, "expm1({0})",
+    {kSqrt, "Sqrt", kSteep, kPressed, kAlone, "sqrt({0})",
+     [](double x, double, double) { return std::sqrt(x); }},
+    {kExp, "Exp", kSmall, kStretched, kAlone, "exp({0})",
+     [](double x, double, double) { return std::exp(x); }},
+    {kExpm1, "Expm1", kSmall, kStretched, kAlone, "expm1({0})",
      [](double x, double, double) { return std::expm1(x); }},
-    {kLog, "Log", kSteep, kPressed, "log({0})", [](double x, double, double) { return std::log(x); }},
-    {kLog1p, "Log1p", kSteep, kPressed, "log1p({0})", [](double x, double, double) { return std::log1p(x); }},
-    {kErf, "Erf", kSmall, kPressed, "erf({0})", [](double x, double, double) { return std::erf(x); }},
-    {kSin, "Sin", kPhase, kPressed, "sin({0})", [](double x, double, double) { return std::sin(x); }},
-    {kCos, "Cos", kPhase, kPressed, "cos({0})", [](double x, double, double) { return std::cos(x); }},
-    {kTan, "Tan", kPhase, kPressed, "tan({0})", [](double x, double, double) { return std::tan(x); }},
-    {kAsin, "Asin", kSteep, kPressed, "asin({0})", [](double x, double, double) { return std::asin(x); }},
-    {kAcos, "Acos", kSteep, kPressed, "acos({0})", [](double x, double, double) { return std::acos(x); }},
-    {kAtan, "Atan", kSmall, kPressed, "atan({0})", [](double x, double, double) { return std::atan(x); }},
-    {kSinh, "Sinh", kSmall, kStretched, "sinh({0})", [](double x, double, double) { return std::sinh(x); }},
-    {kCosh, "Cosh", kSmall, kStretched, "cosh({0})", [](double x, double, double) { return std::cosh(x); }},
-    {kAsinh, "Asinh", kSmall, kPressed, "asinh({0})", [](double x, double, double) { return std::asinh(x); }},
-    {kAcosh, "Acosh", kSteep, kPressed, "acosh({0})", [](double x, double, double) { return std::acosh(x); }},
-    {kAtanh, "Atanh", kSteep, kPressed, "atanh({0})", [](double x, double, double) { return std::atanh(x); }},
-    {kNot, "Not", kSmall, kPressed, "", [](double x, double, double) { return x == 0 ? 1.0 : 0.0; }},
-    {kBitwiseNot, "BitwiseNot", kSmall, kPressed, "", [](double x, double, double) { return x; }},
-    {kIsNan, "IsNaN", kSmall, kPressed, "isnan({0})",
+    {kLog, "Log", kSteep, kPressed, kAlone, "log({0})", [](double x, double, double) { return std::log(x); }},
+    {kLog1p, "Log1p", kSteep, kPressed, kAlone, "log1p({0})",
+     [](double x, double, double) { return std::log1p(x); }},
+    {kErf, "Erf", kSmall, kPressed, kAlone, "erf({0})", [](double x, double, double) { return std::erf(x); }},
+    {kSin, "Sin", kPhase, kPressed, kAlone, "sin({0})", [](double x, double, double) { return std::sin(x); }},
+    {kCos, "Cos", kPhase, kPressed, kAlone, "cos({0})", [](double x, double, double) { return std::cos(x); }},
+    {kTan, "Tan", kPhase, kPressed, kAlone, "tan({0})", [](double x, double, double) { return std::tan(x); }},
+    {kAsin, "Asin", kSteep, kPressed, kAlone, "asin({0})",
+     [](double x, double, double) { return std::asin(x); }},
+    {kAcos, "Acos", kSteep, kPressed, kAlone, "acos({0})",
+     [](double x, double, double) { return std::acos(x); }},
+    {kAtan, "Atan", kSmall, kPressed, kAlone, "atan({0})",
+     [](double x, double, double) { return std::atan(x); }},
+    {kSinh, "Sinh", kSmall, kStretched, kAlone, "sinh({0})",
+     [](double x, double, double) { return std::sinh(x); }},
+    {kCosh, "Cosh", kSmall, kStretched, kAlone, "cosh({0})",
+     [](double x, double, double) { return std::cosh(x); }},
+    {kAsinh, "Asinh", kSmall, kPressed, kAlone, "asinh({0})",
+     [](double x, double, double) { return std::asinh(x); }},
+    {kAcosh, "Acosh", kSteep, kPressed, kAlone, "acosh({0})",
+     [](double x, double, double) { return std::acosh(x); }},
+    {kAtanh, "Atanh", kSteep, kPressed, kAlone, "atanh({0})",
+     [](double x, double, double) { return std::atanh(x); }},
+    {kNot, "Not", kSmall, kPressed, kAlone, "", [](double x, double, double) { return x == 0 ? 1.0 : 0.0; }},
+    {kBitwiseNot, "BitwiseNot", kSmall, kPressed, kAlone, "", [](double x, double, double) { return x; }},
+    {kIsNan, "IsNaN", kSmall, kPressed, kAlone, "isnan({0})",
      [](double x, double, double) { return std::isnan(x) ? 1.0 : 0.0; }},
-    {kIsInf, "IsInf", kDecides, kPressed, "isinf({0}) && ({0} < 0.0f ? {1} : {2}) != 0.0f",
+    {kIsInf, "IsInf", kDecides, kPressed, kAlone, "isinf({0}) && ({0} < 0.0f ? {1} : {2}) != 0.0f",
      [](double x, double a, double b) { return std::isinf(x) && (x < 0 ? a : b) != 0 ? 1.0 : 0.0; }},
 };
 // clang-format on

@@ -21,14 +21,7 @@ Op op_of(const Layer& layer) {
 
 }  // namespace
 
-bool is_fusable(UnaryFunction function) {
-  using enum UnaryFunction;
-  for (const UnaryFunction fusable : {kRelu, kClip, kLeakyRelu, kHardSigmoid, kHardSwish, kSigmoid, kSwish,
-                                      kTanh, kGelu, kGeluTanh, kElu, kSelu, kMish, kSoftplus}) {
-    if (function == fusable) return true;
-  }
-  return false;
-}
+bool is_fusable(UnaryFunction function) { return definition_of(function).place == kernels::Place::kTail; }
 
 std::optional<Layer> Layer::of(const Node* node) {
   if (!node) return std::nullopt;
