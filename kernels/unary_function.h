@@ -79,10 +79,11 @@ enum class Spread : uint8_t {
   kStretched,  // It makes huge numbers from ordinary ones.
 };
 
-// Where a function may run.
+// Where a function may run. Each place includes those before it.
 enum class Place : uint8_t {
-  kAlone,  // In a step of its own.
-  kTail,   // Also inside the layer before it, on every back end. Networks use it as an activation.
+  kAlone,  // In a float step of its own. No 256 even steps can hold the results of a logarithm or a root.
+  kBytes,  // In 8 bits.
+  kTail,   // Inside the layer before it, on every back end. Networks use it as an activation.
 };
 
 struct UnaryDefinition {
@@ -113,7 +114,7 @@ inline double elu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x)
 // In the enumerators' order.
 // clang-format off
 inline constexpr UnaryDefinition kAll[] = {
-    {kIdentity, "Identity", kSmall, kKept, kAlone, "{0}", [](double x, double, double) { return x; }},
+    {kIdentity, "Identity", kSmall, kKept, kBytes, "{0}", [](double x, double, double) { return x; }},
     {kRelu, "Relu", kSmall, kKept, kTail, "{0} < 0.0f ? 0.0f : {0}",
      [](double x, double, double) { return x < 0 ? 0 : x; }},
     {kClip, "Clip", kSmall, kPressed, kTail, "clip({0}, {1}, {2})",
@@ -139,23 +140,23 @@ inline constexpr UnaryDefinition kAll[] = {
      [](double x, double a, double) { return elu(x, a); }},
     {kSelu, "Selu", kSmall, kPressed, kTail, "{2} * ({0} < 0.0f ? {1} * expm1({0}) : {0})",
      [](double x, double a, double b) { return b * elu(x, a); }},
-    {kCelu, "Celu", kSmall, kPressed, kAlone, "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}",
+    {kCelu, "Celu", kSmall, kPressed, kBytes, "{0} < 0.0f ? {1} * expm1({0} / {1}) : {0}",
      [](double x, double a, double) { return x < 0 ? a * std::expm1(x / a) : x; }},
     {kMish, "Mish", kSmall, kKept, kTail, "{0} * tanh(softplus({0}))",
      [](double x, double, double) { return x * std::tanh(softplus(x)); }},
     {kSoftplus, "Softplus", kSmall, kPressed, kTail, "softplus({0})",
      [](double x, double, double) { return softplus(x); }},
-    {kSoftsign, "Softsign", kSmall, kPressed, kAlone, "{0} / (1.0f + fabs({0}))",
+    {kSoftsign, "Softsign", kSmall, kPressed, kBytes, "{0} / (1.0f + fabs({0}))",
      [](double x, double, double) { return x / (1 + std::abs(x)); }},
-    {kThresholdedRelu, "ThresholdedRelu", kJumps, kPressed, kAlone, "{0} > {1} ? {0} : 0.0f",
+    {kThresholdedRelu, "ThresholdedRelu", kJumps, kPressed, kBytes, "{0} > {1} ? {0} : 0.0f",
      [](double x, double a, double) { return x > a ? x : 0; }},
-    {kShrink, "Shrink", kJumps, kPressed, kAlone, "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f",
+    {kShrink, "Shrink", kJumps, kPressed, kBytes, "{0} < -{1} ? {0} + {2} : {0} > {1} ? {0} - {2} : 0.0f",
      [](double x, double a, double b) { return x < -a ? x + b : x > a ? x - b : 0; }},
-    {kAffine, "Affine", kSmall, kPressed, kAlone, "{1} * {0} + {2}",
+    {kAffine, "Affine", kSmall, kPressed, kBytes, "{1} * {0} + {2}",
      [](double x, double a, double b) { return a * x + b; }},
-    {kAbs, "Abs", kSmall, kPressed, kAlone, "fabs({0})",
+    {kAbs, "Abs", kSmall, kPressed, kBytes, "fabs({0})",
      [](double x, double, double) { return std::abs(x); }},
-    {kNeg, "Neg", kSmall, kPressed, kAlone, "-{0}", [](double x, double, double) { return -x; }},
+    {kNeg, "Neg", kSmall, kPressed, kBytes, "-{0}", [](double x, double, double) { return -x; }},
     {kSign, "Sign", kDecides, kPressed, kAlone, "{0} > 0.0f ? 1.0f : {0} < 0.0f ? -1.0f : {0}",
      [](double x, double, double) { return x > 0 ? 1 : x < 0 ? -1 : x; }},
     {kFloor, "Floor", kDecides, kPressed, kAlone, "floor({0})",

@@ -22,8 +22,7 @@ bool is_embedding(const Node& node) {
          node.input(0)->tensor().size() >= kFewestElements;
 }
 
-// Logarithms, roots and the like have results that no 256 even steps can hold.
-bool is_activation(UnaryFunction function) { return function <= UnaryFunction::kNeg; }
+bool suits_bytes(UnaryFunction function) { return definition_of(function).place >= kernels::Place::kBytes; }
 
 bool needs_exact_input(const Node& node, size_t operand) {
   if (const auto* cast = node.op.as<ops::Cast>()) return is_integer(cast->to);
@@ -66,7 +65,7 @@ bool Treatments::may_be_rounded(const Value* value) const {
 }
 
 size_t Treatments::computed_inputs(const Node& node) const {
-  if (const auto* unary = node.op.as<ops::Unary>()) return is_activation(unary->function.function) ? 1 : 0;
+  if (const auto* unary = node.op.as<ops::Unary>()) return suits_bytes(unary->function.function) ? 1 : 0;
   if (const auto* binary = node.op.as<ops::Binary>()) {
     // With a scalar it is a function of one byte.
     if (scalar_of(node.input(1))) return binary->function <= BinaryFunction::kPRelu ? 1 : 0;
