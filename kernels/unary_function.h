@@ -60,6 +60,7 @@ enum class UnaryFunction : uint8_t {
   kBitwiseNot,
   kIsNan,
   kIsInf,  // alpha != 0 detects negative infinity, and beta != 0 positive.
+  kScaledTanh,
   kCount,
 };
 
@@ -202,6 +203,8 @@ inline constexpr UnaryDefinition kAll[] = {
      [](double x, double, double) { return std::isnan(x) ? 1.0 : 0.0; }},
     {kIsInf, "IsInf", kDecides, kPressed, kAlone, "isinf({0}) && ({0} < 0.0f ? {1} : {2}) != 0.0f",
      [](double x, double a, double b) { return std::isinf(x) && (x < 0 ? a : b) != 0 ? 1.0 : 0.0; }},
+    {kScaledTanh, "ScaledTanh", kSmall, kPressed, kTail, "{1} * tanh({2} * {0})",
+     [](double x, double a, double b) { return a * std::tanh(b * x); }},
 };
 // clang-format on
 

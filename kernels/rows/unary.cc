@@ -50,6 +50,7 @@ ONNXPLAN_INLINE inline bool with_function(const Activation& activation, auto use
       return use([](Vector x) ONNXPLAN_INLINE { return 1.0F / (exp_of_normal_range(-x) + 1.0F); });
     case kSwish: return use([=](const Bundle& x) ONNXPLAN_INLINE { return gated(x, x * (alpha * -kLog2E)); });
     case kTanh: return use([](Vector x) ONNXPLAN_INLINE { return tanh(x); });
+    case kScaledTanh: return use([=](Vector x) ONNXPLAN_INLINE { return alpha * tanh(x * beta); });
     case kGelu: return use([](const Bundle& x) ONNXPLAN_INLINE { return gelu(x); });
     case kGeluTanh: return use([](const Bundle& x) ONNXPLAN_INLINE { return gelu_tanh(x); });
     case kElu: return use([=](Vector x) ONNXPLAN_INLINE { return elu(x, alpha); });

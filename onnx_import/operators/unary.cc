@@ -39,6 +39,13 @@ Lowered selu(OnnxNode& node) {
                node.real("gamma").value_or(1.05070102F));
 }
 
+Lowered scaled_tanh(OnnxNode& node) {
+  const auto alpha = node.real("alpha");
+  const auto beta = node.real("beta");
+  require(alpha && beta, "alpha and beta must both be given");
+  return apply(node, kScaledTanh, *alpha, *beta);
+}
+
 Lowered shrink(OnnxNode& node) {
   return apply(node, kShrink, node.real("lambd").value_or(0.5F), node.real("bias").value_or(0));
 }
@@ -184,6 +191,8 @@ constexpr OnnxOperator kUnaryOperators[] = {
     {"Reciprocal", 1, plain<kReciprocal>},
     {"Relu", 1, plain<kRelu>},
     {"Round", 11, plain<kRound>},
+    {"ScaledTanh", 1, scaled_tanh,
+     "ONNX has withdrawn it. Models converted from Keras and Core ML still use it."},
     {"Selu", 1, selu},
     {"Shrink", 9, shrink},
     {"Sigmoid", 1, plain<kSigmoid>},

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from conformance import scaled_tanh
 from harness.single_node import SingleNode, ints, numbers
 
 X = numbers(3, 1, 37)
@@ -31,6 +32,7 @@ VALID = [
     SingleNode("Clip", [X], {"min": -3.0}, opset=7),
     SingleNode("Clip", [X, np.array(9, np.float32), np.array(2, np.float32)]),
     SingleNode("Clip", [EXTREMES, None, np.array(2**62 + 1)]),
+    SingleNode("ScaledTanh", [X / 20], {"alpha": 1.7159, "beta": 2 / 3}, opset=9),
     SingleNode("Dropout", [X], {"ratio": 0.3}, opset=7),
 ]
 
@@ -51,6 +53,14 @@ def test_casts_of_halves_are_exact(commands):
     [narrowed] = SingleNode("Cast", [floats], {"to": 10}).run(commands, "static")
     with np.errstate(over="ignore"):
         np.testing.assert_array_equal(narrowed, floats.astype(np.float16))
+
+
+@pytest.mark.parametrize(("kind", "tolerance"), [("f32", 0), ("f16", 4e-3), ("qasymm8", 0.05)])
+def test_a_scaled_tanh_joins_its_layer_or_becomes_a_table(commands, kind, tolerance):
+    model, inputs = scaled_tanh.between_layers()
+    samples = ["--calibrate", commands.save_samples(inputs)] if kind == "qasymm8" else []
+    plan = commands.check_model(model, inputs, ["--type", kind, *samples], tolerance=tolerance)
+    assert "ScaledTanh" not in {step["op"] for step in commands.info(plan)["steps"]}
 
 
 def test_integer_division_never_traps(commands):

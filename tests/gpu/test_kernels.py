@@ -8,7 +8,7 @@ import pytest
 
 from commands.models import SAMPLE
 from commands.test_targets import BATCH
-from conformance import split_gelu
+from conformance import scaled_tanh, split_gelu
 from gpu import byte_graphs, graphs
 from gpu.drivers import CL, GLES
 from harness.compare import assert_all_close
@@ -68,6 +68,13 @@ def test_a_split_gate(commands, driver, flags, tolerance):
     plan = commands.compile(model, *flags)
     assert_all_close(commands.run(plan, inputs, *driver.flags), expected, tolerance)
     assert driver.operators_on_cpu(commands, plan, *commands.input_flags(inputs)) == set()
+
+
+@pytest.mark.parametrize(("flags", "tolerance"), [([], 0), (["--type", "f16"], 4e-3)], ids=["f32", "f16"])
+def test_a_scaled_tanh_between_layers(commands, driver, flags, tolerance):
+    model, inputs = scaled_tanh.between_layers()
+    plan = commands.check_model(model, inputs, flags, driver.flags, tolerance)
+    assert driver.operators_on_cpu(commands, plan) == set()
 
 
 @pytest.mark.parametrize("graph", BYTE_GRAPHS)

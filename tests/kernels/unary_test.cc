@@ -36,6 +36,7 @@ const Function kFunctions[] = {
     {kSigmoid, sigmoid, FLT_MIN},
     {kSwish, [](double x) { return x * sigmoid(kAlpha * x); }, 1e-8},
     {kTanh, [](double x) { return std::tanh(x); }},
+    {kScaledTanh, [](double x) { return kAlpha * std::tanh(kBeta * x); }},
     {kGelu, [](double x) { return x * std::erfc(-x / std::sqrt(2)) / 2; }, 2e-7},
     {kGeluTanh,
      [](double x) { return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2; },
