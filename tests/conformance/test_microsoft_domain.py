@@ -46,7 +46,8 @@ def test_bias_split_gelu_follows_its_definition(commands, columns):
     model, inputs, expected = split_gelu.example(columns)
     plan = commands.compile(model)
     assert_all_close(commands.run(plan, inputs, "--threads", 3), expected)
-    assert "split gate" in commands.onnxrun(plan, *commands.input_flags(inputs), "--profile", "--runs", 1).stdout
+    profile = commands.onnxrun(plan, *commands.input_flags(inputs), "--profile", "--runs", 1)
+    assert "split gate" in profile.stdout
 
 
 def test_bias_split_gelu_refuses_columns_that_do_not_pair(commands):

@@ -1,4 +1,4 @@
-"""Drives tests/api/programs/player.cc, which keeps one executor between data sets and one process between plans."""
+"""Drives tests/api/programs/player.cc, which reuses an executor for data sets and a process for plans."""
 
 import os
 import select
