@@ -64,13 +64,6 @@ def choose_cases(args: argparse.Namespace) -> list[Case]:
     return [known[name] for name in names]
 
 
-def print_means(rows: list[Row], peers: list[str]) -> None:
-    standard = [row for row in rows if row.model in catalog.ALL_MODELS]
-    if 0 < len(standard) < len(rows):
-        print(report.mean_line(f"the benchmark's {len(standard)}", standard, peers))
-    print(report.mean_line(f"all {len(rows)}", rows, peers), flush=True)
-
-
 def main() -> int:
     parser = make_parser()
     args = parser.parse_args()
@@ -93,7 +86,7 @@ def main() -> int:
                 folder.mkdir(exist_ok=True)
                 rows.append(measure(Commands(folder), case, chosen, threads, args.rounds, args.turn_ms))
                 print(report.row_line(rows[-1], peers), flush=True)
-            print_means(rows[-len(cases) :], peers)
+            print(*report.mean_lines(rows[-len(cases) :], peers), sep="\n", flush=True)
 
     for row in rows:
         for name, result in row.results.items():

@@ -6,6 +6,9 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnxplan"
 # Other people's trained models, which may lie beside the repository.
 OUTSIDE_CASES = Path(__file__).resolve().parents[3] / "shared/cases/models"
+# Those of them that take a few milliseconds of sound a run. A peer's time is mostly its cost per call, so
+# they have a mean of their own.
+STREAMING_MODELS = ("gtcrn_stream", "silero_vad")
 
 # Each is exported by PyTorch's older exporter as NAME, and by the newer one as NAME-dynamo.
 IMAGE_MODELS = (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from bench import catalog
 from bench.timing import OURS, Result, Row
 from harness.commands import call
 
@@ -52,6 +53,18 @@ def mean_line(title: str, rows: Sequence[Row], peers: Sequence[str]) -> str:
         mean = ratio_cell(statistics.geometric_mean(ratios) if ratios else None)
         cells.append(mean if len(ratios) in (0, len(rows)) else f"{mean} (of {len(ratios)})")
     return table_line(f"geometric mean, {title}", rows[0].threads, "", *cells)
+
+
+def mean_lines(rows: Sequence[Row], peers: Sequence[str]) -> list[str]:
+    standard = [row for row in rows if row.model in catalog.ALL_MODELS]
+    streaming = [row for row in rows if row.model in catalog.STREAMING_MODELS]
+    ordinary = [row for row in rows if row.model not in catalog.STREAMING_MODELS]
+    groups = {
+        f"the benchmark's {len(standard)}": standard if len(standard) < len(ordinary) else [],
+        f"{len(ordinary)} ordinary" if streaming else f"all {len(rows)}": ordinary,
+        f"{len(streaming)} streaming": streaming,
+    }
+    return [mean_line(title, group, peers) for title, group in groups.items() if group]
 
 
 def as_json(rows: Sequence[Row], peers: Sequence[str]) -> dict[str, Any]:

@@ -65,6 +65,16 @@ def test_the_mean_is_geometric_and_counts_only_the_rows_that_have_a_ratio():
     )
 
 
+def test_streaming_models_do_not_lift_the_others_mean():
+    times = {"resnet18": 2, "other": 8, "silero_vad": 50}
+    rows = [Row(name, 1, {OURS: Result([1]), "peer": Result([ms])}) for name, ms in times.items()]
+    assert report.mean_lines(rows, ["peer"]) == [
+        "| geometric mean, the benchmark's 1 | 1 |  | 2.00 | 2.00 |",
+        "| geometric mean, 2 ordinary | 1 |  | 4.00 | 4.00 |",
+        "| geometric mean, 1 streaming | 1 |  | 50.00 | 50.00 |",
+    ]
+
+
 def test_the_fastest_peer_is_the_one_with_a_right_answer():
     results = {OURS: Result([2]), "slow": Result([8]), "quick": Result([3]), "wrong": Result([1], "differs")}
     assert Row("a", 1, results).least_speedup() == 1.5
