@@ -10,7 +10,11 @@ namespace onnxplan::kernels {
 // A convolution of stride 1 with fewer products. Along one axis, six products give four outputs of three
 // taps, or two outputs of five. The window is 3x3, 5x5, 1x3 or 1x5.
 //
-// Weights are transformed as they are used, from the same panels, so it costs no memory and no start-up time.
+// The smaller F(2, 3) would not pay even on a 7x7 image, with 256 products for each weight against 144.
+//
+// Weights are transformed as they are used, from the same panels. Stored transformed, they would take four
+// times the memory, and could not be read where they are mapped.
+//
 // The transforms spread rounding, NaN and infinity over a tile. One that has such an input, or whose windows
 // differ widely in magnitude, is summed the direct way.
 struct Winograd {

@@ -63,6 +63,7 @@ struct Tile {
         }
       }
     }
+    // Not unrolled: on x86, GCC 12 then spills the sums.
     for (; step < depth; ++step, panels += kPanelWidth) {
       if constexpr (!kMultipliesByLane) ahead.advance();
       add_step(panels, panel_pitch, [&](size_t row) ONNXPLAN_INLINE { return lhs[row][step]; });

@@ -17,7 +17,7 @@ constexpr size_t kDepthStep = 64;
 constexpr size_t kWeightPanel = kDepthStep * kPanelWidth;
 constexpr size_t kWeightPoint = kDepthStep * kTileColumns + kPanelWidth;
 
-// It takes 32 registers, and a multiply-add that broadcasts from memory.
+// It takes 32 registers, and a multiply-add that broadcasts from memory. With 16 it gains next to nothing.
 constexpr size_t kMostTilesInRegisters = kLanes == kPanelWidth ? 16 : 0;
 constexpr size_t kGroupPoint = kGroupTiles * kPanelWidth;
 constexpr size_t kGroupBlock = kSide * kSide * kGroupPoint;

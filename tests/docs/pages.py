@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.commands import ROOT
 
+FOLDERS = ("compiler", "docs", "kernels", "onnx_import", "packaging", "runtime", "samples", "tests", "tools")
 FENCED = re.compile(r"^( *)(```+|~~~+)(.*)\n((?:.*\n)*?) *\2$", re.MULTILINE)
 
 
@@ -21,8 +22,7 @@ class Block:
 
 
 def find_pages() -> list[Path]:
-    folders = ("docs", "kernels", "samples", "tests")
-    return [ROOT / "README.md", *sorted(page for name in folders for page in (ROOT / name).rglob("*.md"))]
+    return [ROOT / "README.md", *sorted(page for name in FOLDERS for page in (ROOT / name).rglob("*.md"))]
 
 
 def blocks_of(page: Path) -> list[Block]:
@@ -41,6 +41,10 @@ def blocks_of(page: Path) -> list[Block]:
             f"{page} has a block that is indented or left open; fence it, and name its language"
         )
     return blocks
+
+
+def link_targets(page: Path) -> list[str]:
+    return re.findall(r"\]\(([^):#]+)[)#]", FENCED.sub("", page.read_text()))
 
 
 def inline_code(page: Path) -> list[str]:

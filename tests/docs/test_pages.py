@@ -6,7 +6,7 @@ import re
 import pytest
 
 from docs import session, sources
-from docs.pages import Block, blocks_of, find_pages, inline_code
+from docs.pages import Block, blocks_of, find_pages, inline_code, link_targets
 from harness.commands import ROOT
 
 PAGES = find_pages()
@@ -51,7 +51,7 @@ def test_commands_and_links_in_the_text_exist(commands, page):
             assert set(re.findall(FLAG, code)) <= set(known), code
         elif re.fullmatch(r"(tests|samples|scripts|\.ci)/[\w/-]*(run|lint|get-models)", program):
             assert os.access(ROOT / program, os.X_OK), code
-    for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
+    for target in link_targets(page):
         assert (page.parent / target).exists(), target
 
 

@@ -7,8 +7,7 @@ namespace onnxplan::cpu {
 // What the runtime must know of one type's Winograd kernels. The costs are measured.
 struct WinogradScheme {
   size_t points;         // Of a tile, along an axis with several taps.
-  size_t tiles_at_once;  // Weights are transformed again for each batch, which must stay in the second-level
-                         // cache.
+  size_t tiles_at_once;  // They must fit the second-level cache. Each batch transforms the weights again.
   size_t weight_tiles;   // That transform takes as long as the products of this many tiles.
   size_t lanes;          // Channels go through their transforms this many at a time.
   double input_cost;     // For one point of one channel, in multiply-adds.

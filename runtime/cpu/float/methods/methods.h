@@ -13,8 +13,8 @@ extern const MethodRow kWinogradMethod;
 extern const MethodRow kDepthwiseMethod;
 extern const MethodRow kTransposedMethod;
 extern const MethodRow kTransposedDepthwiseMethod;
-extern const MethodRow
-    kGatedMethod;  // `image` is an input of the Mul before the layer, and the other is the gate.
+// Its `image` is one input of the Mul before the layer, and the other is the gate.
+extern const MethodRow kGatedMethod;
 extern const MethodRow kPoolMethod;
 
 // What the fp32 methods with weights share.
