@@ -56,7 +56,7 @@ def find_model(name: str) -> Path:
 def estimate_ours(model: Path, is_half: bool, cores: Sequence[str]) -> Iterator[tuple[str, Estimate]]:
     with tempfile.TemporaryDirectory() as scratch:
         plan = Commands(Path(scratch)).compile(model, *(["--type", "f16"] if is_half else []))
-        # onnxplan picks kernels by instruction set alone, so cores that share one share a count.
+        # onnxplan sees the host's caches, so cores that share an instruction set share a count.
         counts: dict[str, Counter[Block]] = {}
         for name in cores:
             core = CORES[name]

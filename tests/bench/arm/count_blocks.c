@@ -1,4 +1,4 @@
-// A QEMU plugin that writes "EXECUTIONS CODE_IN_HEX FUNCTION" for each translated block, to the file `out`.
+// A QEMU plugin that writes "ADDRESS EXECUTIONS CODE_IN_HEX FUNCTION" for each block, to the file `out`.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 
 // Debian ships no header for plugins. These are from version 1 of the interface.
 size_t qemu_plugin_tb_n_insns(const void* block);
+uint64_t qemu_plugin_tb_vaddr(const void* block);
 void* qemu_plugin_tb_get_insn(const void* block, size_t index);
 const void* qemu_plugin_insn_data(const void* instruction);
 const char* qemu_plugin_insn_symbol(const void* instruction);
@@ -20,6 +21,7 @@ enum { kAddOperation = 0 };
 struct Block {
   struct Block* next;
   const char* function;  // Null outside the main program.
+  uint64_t address;
   uint64_t executions;
   size_t length;
   uint32_t code[];
@@ -32,7 +34,8 @@ static void count_block(uint64_t id, void* translated) {
   const size_t length = qemu_plugin_tb_n_insns(translated);
   struct Block* block = calloc(1, sizeof *block + length * sizeof block->code[0]);
   if (block == NULL) abort();
-  *block = (struct Block){blocks, qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(translated, 0)), 0, length};
+  const char* function = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(translated, 0));
+  *block = (struct Block){blocks, function, qemu_plugin_tb_vaddr(translated), 0, length};
   for (size_t index = 0; index < length; ++index)
     block->code[index] = *(const uint32_t*)qemu_plugin_insn_data(qemu_plugin_tb_get_insn(translated, index));
   blocks = block;
@@ -42,7 +45,7 @@ static void count_block(uint64_t id, void* translated) {
 static void write_report(uint64_t id, void* report) {
   (void)id;
   for (const struct Block* block = blocks; block != NULL; block = block->next) {
-    fprintf(report, "%" PRIu64 " ", block->executions);
+    fprintf(report, "%" PRIu64 " %" PRIu64 " ", block->address, block->executions);
     for (size_t index = 0; index < block->length; ++index)
       fprintf(report, "%08" PRIx32, __builtin_bswap32(block->code[index]));
     fprintf(report, " %s\n", block->function != NULL && *block->function != 0 ? block->function : "library");

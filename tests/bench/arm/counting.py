@@ -22,6 +22,26 @@ class Block(NamedTuple):
     def instructions(self) -> int:
         return len(self.code) // INSTRUCTION_BYTES
 
+    @property
+    def ends_in_branch(self) -> bool:
+        """Branches share their group of encodings with hints, such as the NOPs that align a loop."""
+        last = int.from_bytes(self.code[-INSTRUCTION_BYTES:], "little")
+        return last >> 26 & 0b111 == 0b101 and last & 0xFFFFF01F != 0xD503201F
+
+
+def join_pieces(placed: Counter[tuple[int, Block]]) -> Counter[Block]:
+    """QEMU cuts a block that is long or crosses a page. In pieces, its cost would depend on where it lies."""
+    at = dict(placed.keys())
+    left = placed.copy()
+    counts: Counter[Block] = Counter()
+    for address, block in sorted(placed):
+        executions, whole = left[address, block], block
+        while not whole.ends_in_branch and (end := address + len(whole.code)) in at:
+            left[end, at[end]] -= executions
+            whole = Block(whole.code + at[end].code, block.function)
+        counts[whole] += executions
+    return +counts
+
 
 def make_board(root: Path, core: Core) -> None:
     """Lays out the guest's root: its libraries, its /proc/cpuinfo, and the plugin."""
@@ -46,11 +66,11 @@ def count_all(command: Sequence[Argument], core: Core, root: Path) -> Counter[Bl
     plugin = f"{root}/plugin.so,out={report}"
     words = ["qemu-aarch64", "-L", root, "-cpu", core.emulated_cpu, "-plugin", plugin, *command]
     subprocess.run([str(word) for word in words], check=True, stdout=subprocess.DEVNULL)
-    counts: Counter[Block] = Counter()
+    placed: Counter[tuple[int, Block]] = Counter()
     for line in report.read_text().splitlines():
-        executions, code, function = line.split()
-        counts[Block(bytes.fromhex(code), function)] += int(executions)
-    return counts
+        address, executions, code, function = line.split()
+        placed[int(address), Block(bytes.fromhex(code), function)] += int(executions)
+    return join_pieces(placed)
 
 
 def count_warm_run(command: Sequence[Argument], core: Core) -> Counter[Block]:

@@ -48,7 +48,7 @@ def disassemble(blocks: Sequence[Block]) -> list[list[str]]:
 
 
 def loop_cycles(listings: Sequence[Sequence[str]], core: Core) -> list[float]:
-    """Every block is taken as a loop, so that one cut by a branch or a page still pays for its chains."""
+    """Every block is taken as a loop, so that one cut by a branch still pays for its chains."""
 
     def region(number: int, assembly: Sequence[str]) -> str:
         # llvm-mca would charge a call a hundred cycles.
