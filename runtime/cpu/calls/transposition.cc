@@ -35,32 +35,42 @@ Transposition::Axis Transposition::take_axis(size_t axis) {
   return taken;
 }
 
-void Transposition::run(CpuContext& cpu, std::byte* in, std::byte* out) const {
+template <class In, class Out>
+void Transposition::for_each_block(ThreadPool& pool, Rows in, Rows out, const auto& move) const {
   const auto bytes = static_cast<double>(grid_.matrices * grid_.extent.rows * grid_.extent.columns * width_);
-  for_each_range(cpu.pool, grid_.size(), bytes * kElementCost / 4, [&](Range blocks, size_t /*worker*/) {
-    size_t matrix = grid_.block(blocks.first).matrix;
-    Index index = index_at(static_cast<int64_t>(matrix), outer_);
+  // A channel shuffle has a tiny matrix for each pixel, and would spend its time on finding the blocks.
+  const bool is_uncut = grid_.size() == grid_.matrices;
+  for_each_range(pool, grid_.size(), bytes * kElementCost / 4, [&](Range blocks, size_t /*worker*/) {
+    Block block = grid_.block(blocks.first);
+    Index index = index_at(static_cast<int64_t>(block.matrix), outer_);
     for (size_t at = blocks.first; at < blocks.end(); ++at) {
-      const auto [next, rows, columns] = grid_.block(at);
-      if (std::exchange(matrix, next) != next) advance(index, outer_);
-      const Rows source = Rows{in, in_pitch_ * width_, width_}.from(0, offset_of(index, in_strides_));
-      const Rows to = Rows{out, out_pitch_ * width_, width_}.from(0, offset_of(index, out_strides_));
-      move(cpu, {rows.count, columns.count}, source.from(rows.first, columns.first),
-           is_copy_ ? to.from(rows.first, columns.first) : to.from(columns.first, rows.first));
+      const auto [matrix, rows, columns] = block;
+      const size_t from = offset_of(index, in_strides_) + rows.first * in_pitch_ + columns.first;
+      const size_t to = offset_of(index, out_strides_) + (is_copy_ ? rows.first * out_pitch_ + columns.first
+                                                                   : columns.first * out_pitch_ + rows.first);
+      move(Extent{rows.count, columns.count}, In{in.as<In>().data + from, in_pitch_},
+           Out{out.as<Out>().data + to, out_pitch_});
+      if (!is_uncut) block = grid_.block(at + 1);
+      if (is_uncut || block.matrix != matrix) advance(index, outer_);
     }
   });
 }
 
-void Transposition::move(const CpuContext& cpu, Extent extent, Rows in, Rows out) const {
+void Transposition::run(CpuContext& cpu, std::byte* in, std::byte* out) const {
   if (width_ == 1) {
-    if (is_copy_) return cpu.bytes->copy(extent, in.as<ByteSource>(), 0, out.as<ByteDestination>());
-    cpu.bytes->transpose(extent, in.as<ByteSource>(), out.as<ByteDestination>());
+    for_each_block<ByteSource, ByteDestination>(
+        cpu.pool, {in}, {out}, [&](Extent extent, auto from, auto to) {
+          is_copy_ ? cpu.bytes->copy(extent, from, 0, to) : cpu.bytes->transpose(extent, from, to);
+        });
   } else if (width_ == sizeof(Half)) {
-    if (is_copy_) return cpu.halves->unary({}, extent, in.as<HalfSource>(), out.as<HalfDestination>());
-    cpu.halves->transpose(extent, in.as<HalfSource>(), out.as<HalfDestination>());
+    for_each_block<HalfSource, HalfDestination>(
+        cpu.pool, {in}, {out}, [&](Extent extent, auto from, auto to) {
+          is_copy_ ? cpu.halves->unary({}, extent, from, to) : cpu.halves->transpose(extent, from, to);
+        });
   } else {
-    if (is_copy_) return cpu.floats.unary({}, extent, in.as<Source>(), out.as<Destination>());
-    cpu.floats.transpose(extent, in.as<Source>(), out.as<Destination>());
+    for_each_block<Source, Destination>(cpu.pool, {in}, {out}, [&](Extent extent, auto from, auto to) {
+      is_copy_ ? cpu.floats.unary({}, extent, from, to) : cpu.floats.transpose(extent, from, to);
+    });
   }
 }
 

@@ -22,7 +22,8 @@ class Transposition {
     size_t out_stride = 0;
   };
   Axis take_axis(size_t axis);
-  void move(const CpuContext& cpu, Extent extent, Rows in, Rows out) const;
+  template <class In, class Out>
+  void for_each_block(ThreadPool& pool, Rows in, Rows out, const auto& move) const;
 
   size_t width_;
   Extents outer_;
