@@ -4,16 +4,12 @@
 #include <cstring>
 #include <map>
 
-// A library must not abort, even on a table past FlatBuffers' 2 GiB.
-#define FLATBUFFERS_ASSERT(holds) \
-  onnxplan::require(static_cast<bool>(holds), "the plan's table cannot be written: {} fails", #holds)
-
 #include "compiler/graph/to_program.h"
 #include "runtime/ops/attribute_list.h"
 #include "runtime/plan/annotations.h"
 #include "runtime/plan/check_program.h"
 #include "runtime/plan/header.h"
-#include "runtime/plan/plan_generated.h"
+#include "runtime/plan/schema.h"
 
 namespace onnxplan::compiler {
 namespace {

@@ -5,8 +5,8 @@
 #include "runtime/ops/attribute_list.h"
 #include "runtime/plan/annotations.h"
 #include "runtime/plan/op_table.h"
-#include "runtime/plan/plan_generated.h"
 #include "runtime/plan/sample_rate.h"
+#include "runtime/plan/schema.h"
 #include "runtime/tensor/size_limit.h"
 
 namespace onnxplan {

@@ -6,7 +6,7 @@
 
 #include "runtime/base/buffer.h"
 #include "runtime/plan/header.h"
-#include "runtime/plan/plan_generated.h"
+#include "runtime/plan/schema.h"
 
 // Makes plans that no compiler would: their checksums hold, whatever is inside.
 namespace onnxplan::test {
