@@ -23,6 +23,8 @@ LINKINGS = pytest.mark.parametrize("static", [False, True], ids=["shared", "stat
 RUNTIME_FILES = {
     "onnxplan.h",
     "onnxplan_cpp.h",
+    "inspection.h",
+    "inspection_cpp.h",
     "libonnxplan.a",
     "libonnxplan.so",
     "onnxplan.pc",
