@@ -46,10 +46,9 @@ def test_caches_start_empty_with_the_batch_of_the_input(commands, batch):
 @pytest.mark.slow
 def test_distilgpt2_continues_a_text(commands):
     case = Case(case_folder("distilgpt2"))
-    parts = [f"{layer}.{part}" for layer in range(6) for part in ("key", "value")]
     data_sets = list(case.data_sets())
     assert len(data_sets) > 1
     with closing(Player(commands, threads=2)) as player:
-        player.open(commands.compile(case.model, *(f"--state=present.{part}=past.{part}" for part in parts)))
+        player.open(commands.compile(case.model, "--state", "present.*=past.*"))
         for data in data_sets:
             assert_all_close(player.run(data.inputs[:3]), data.outputs, DEEP_TOLERANCE)

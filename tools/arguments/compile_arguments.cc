@@ -54,7 +54,7 @@ void add_model_flags(CommandLine& line, CompileArguments& arguments) {
   line.add_by_name("--shape", "NAME=1x3x224x224", "Pin an input's shape", arguments.shapes, parse_shape);
   line.add_by_name("--dim", "NAME=N", "Pin a dynamic dimension, by its name in the model", arguments.dims,
                    [](std::string_view word) { return parse_number(word); });
-  line.add_repeated("--state", "OUT=IN", "Feed an output to the next run's input",
+  line.add_repeated("--state", "OUT=IN", "Feed an output to the next run's input; * matches any text",
                     [&](const std::string& word) {
                       require(word.find('=') != std::string::npos, "got '{}', expected OUT=IN", word);
                       arguments.states.push_back(word);

@@ -5,6 +5,7 @@
 
 #include "compiler/picture_input.h"
 #include "tools/compile/labels.h"
+#include "tools/compile/states.h"
 #include "tools/console/console.h"
 #include "tools/files/whole_file.h"
 #include "tools/measure/classes.h"
@@ -15,26 +16,6 @@ namespace {
 
 using compiler::Graph;
 using compiler::Value;
-
-// Names may hold "=", so only the model can tell where the first ends.
-StateTie find_state(const Graph& graph, std::string_view argument) {
-  std::vector<std::string_view> inputs;
-  for (const Value* input : graph.inputs()) inputs.push_back(input->name);
-  const std::vector<std::string>& outputs = graph.output_names();
-  std::vector<StateTie> readings;
-  for (size_t equals = argument.find('='); equals != argument.npos; equals = argument.find('=', equals + 1)) {
-    const auto output = std::ranges::find(outputs, argument.substr(0, equals));
-    const auto input = std::ranges::find(inputs, argument.substr(equals + 1));
-    if (output != outputs.end() && input != inputs.end())
-      readings.push_back(
-          {static_cast<size_t>(output - outputs.begin()), static_cast<size_t>(input - inputs.begin())});
-  }
-  require(readings.size() == 1,
-          "--state {} {} an output and then an input: the outputs are '{}', and the inputs '{}'", argument,
-          readings.empty() ? "does not name" : "has several readings as", joined(outputs, "', '"),
-          joined(inputs, "', '"));
-  return readings.front();
-}
 
 std::optional<PictureRecipe> adapt_pictures(Graph& graph, const PictureArguments& arguments) {
   const bool is_wanted =
@@ -87,7 +68,7 @@ void collect_names(const Graph& graph, bool (*is_wanted)(const TensorType&), std
 void shape_interface(Graph& graph, const CompileArguments& arguments) {
   std::set<std::string> integers;
   collect_names(graph, [](const TensorType& type) { return is_integer(type.element); }, integers);
-  for (const std::string& state : arguments.states) graph.tie_state(find_state(graph, state));
+  for (const std::string& state : arguments.states) tie_states(graph, state);
   Annotations annotations = graph.annotations() ? *graph.annotations() : Annotations();
   annotations.recipe = adapt_pictures(graph, arguments.pictures);
   annotations.integer_tensors.assign(integers.begin(), integers.end());
