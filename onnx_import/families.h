@@ -12,6 +12,8 @@ std::span<const OnnxOperator> binary_operators();
 std::span<const OnnxOperator> constant_operators();
 std::span<const OnnxOperator> control_flow_operators();
 std::span<const OnnxOperator> einsum_operators();
+std::span<const OnnxOperator> embedding_operators();
+std::span<const OnnxOperator> fused_attention_operators();
 std::span<const OnnxOperator> generator_operators();
 std::span<const OnnxOperator> indexing_operators();
 std::span<const OnnxOperator> integer_sum_operators();

@@ -14,6 +14,8 @@ constexpr std::span<const OnnxOperator> (*kFamilies[])() = {
     constant_operators,
     control_flow_operators,
     einsum_operators,
+    embedding_operators,
+    fused_attention_operators,
     generator_operators,
     indexing_operators,
     integer_sum_operators,

@@ -14,11 +14,6 @@ using ops::Attention;
 
 enum AttentionInput : uint8_t { kQueries, kKeys, kValues, kMask, kPastKeys, kPastValues, kKeyCounts };
 
-// [batch, heads, sequence, size], whether or not x is merged.
-Value* by_heads(Builder& build, Value* x, int64_t heads) {
-  return is_merged(x, heads) ? build.transpose(with_head_axis(build, x, heads), {0, 2, 1, 3}) : x;
-}
-
 // The keys or values with a head axis, after those of the past.
 Value* present(OnnxNode& node, AttentionInput current, AttentionInput past, int64_t heads) {
   Value* x = by_heads(node.build, node.input(current), heads);

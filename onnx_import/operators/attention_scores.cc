@@ -17,11 +17,11 @@ using enum kernels::BinaryFunction;
 using enum kernels::UnaryFunction;
 using ops::Attention;
 
+}  // namespace
+
 Value* count_up_to(Builder& build, Value* count) {
   return build.add(ops::Range{}, {build.integer(0), count, build.integer(1)});
 }
-
-}  // namespace
 
 bool is_merged(const Value* x, int64_t heads) {
   if (!x->type.shape) return heads != 0;
@@ -33,6 +33,10 @@ Value* with_head_axis(Builder& build, Value* x, int64_t heads) {
   require(heads >= 1, "an input has rank 3, so the number of heads must be given");
   Value* size = build.binary(kDiv, build.shape_of(x, 2), build.integers({heads}));
   return build.add(ops::Reshape{}, {x, build.concat({build.integers({0, 0, heads}), size}, 0)});
+}
+
+Value* by_heads(Builder& build, Value* x, int64_t heads) {
+  return is_merged(x, heads) ? build.transpose(with_head_axis(build, x, heads), {0, 2, 1, 3}) : x;
 }
 
 Value* size_of(Builder& build, Value* x, int64_t axis) {

@@ -10,7 +10,10 @@ namespace onnxplan::importer {
 bool is_merged(const Value* x, int64_t heads);
 // [batch, sequence, heads * size] becomes [batch, sequence, heads, size].
 Value* with_head_axis(Builder& build, Value* x, int64_t heads);
+// [batch, heads, sequence, size], whether or not x is merged.
+Value* by_heads(Builder& build, Value* x, int64_t heads);
 Value* size_of(Builder& build, Value* x, int64_t axis);  // As a scalar.
+Value* count_up_to(Builder& build, Value* count);
 
 // Each step takes and gives [batch, heads, queries, keys].
 class ScoreSteps {

@@ -54,14 +54,6 @@ Lowered matmul_integer(OnnxNode& node) {
                        {node.input(1), node.optional_input(3)})};
 }
 
-// As onnxruntime's quantizer spells it out, so that one mutator fuses both.
-Value* scaled_product(Builder& build, Factor a, Value* a_scale, Factor b, Value* b_scale, Value* bias) {
-  Value* unit = build.binary(kMul, build.cast(spread(build, a_scale, 1), kF32), build.cast(b_scale, kF32));
-  Value* product = build.binary(kMul, build.cast(product_sums(build, a, b), kF32), unit);
-  if (bias) product = build.binary(kAdd, product, build.cast(bias, kF32));
-  return build.cast(product, b_scale->element());
-}
-
 Lowered matmul_integer_to_float(OnnxNode& node) {
   return {scaled_product(node.build, {node.input(0), node.optional_input(4)}, node.input(2),
                          {node.input(1), node.optional_input(5)}, node.input(3), node.optional_input(6))};
@@ -118,6 +110,14 @@ Value* product_sums(Builder& build, Factor a, Factor b, ElementType to) {
     return build.add(ops::IntegerMatMul{.output = {to}}, {a.bytes, b.bytes, a.zero_point, b.zero_point});
   }
   return build.cast(build.add(ops::MatMul{}, {centered(build, a, 1), centered(build, b, 0)}), to);
+}
+
+// As onnxruntime's quantizer spells it out, so that one mutator fuses both.
+Value* scaled_product(Builder& build, Factor a, Value* a_scale, Factor b, Value* b_scale, Value* bias) {
+  Value* unit = build.binary(kMul, build.cast(spread(build, a_scale, 1), kF32), build.cast(b_scale, kF32));
+  Value* product = build.binary(kMul, build.cast(product_sums(build, a, b), kF32), unit);
+  if (bias) product = build.binary(kAdd, product, build.cast(bias, kF32));
+  return build.cast(product, b_scale->element());
 }
 
 Value* spread(Builder& build, Value* parameter, size_t trailing) {

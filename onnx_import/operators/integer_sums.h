@@ -19,6 +19,8 @@ size_t spatial_rank(const Value* weights);
 Value* convolution_sums(Builder& build, const ops::Conv& conv, Factor x, Factor weights,
                         ElementType to = ElementType::kI32, Value* bias = nullptr);
 Value* product_sums(Builder& build, Factor a, Factor b, ElementType to = ElementType::kI32);
+// The real numbers that such a product stands for, plus a float bias if there is one.
+Value* scaled_product(Builder& build, Factor a, Value* a_scale, Factor b, Value* b_scale, Value* bias);
 
 // Makes a list with an entry for each row or channel broadcast over the `trailing` axes that follow those.
 Value* spread(Builder& build, Value* parameter, size_t trailing);

@@ -97,13 +97,23 @@ Lowered rms_norm(OnnxNode& node) {
   return {build.binary(kMul, build.cast(build.add(op, {x}), scale->element()), scale)};
 }
 
-// Its last output is the sum that it normalizes.
+// onnxruntime's name for it, which may also give the reciprocal of the root.
+Lowered simplified_layer_norm(OnnxNode& node) {
+  Lowered results = rms_norm(node);
+  ops::LayerNorm op = read_layer_norm(node);
+  op.rms = true;
+  if (node.output_count() > 1) results.push_back(node.build.add_node(op, {node.input(0)}, 3).outputs[2]);
+  return results;
+}
+
+// Its last output is the sum that it normalizes. The form with a root mean square has no shift.
+template <bool Rms>
 Lowered skip_layer_norm(OnnxNode& node) {
   Builder& build = node.build;
   Value* sum = build.binary(kAdd, node.input(0), node.input(1));
-  if (Value* bias = node.optional_input(4)) sum = build.binary(kAdd, sum, bias);
-  const ops::LayerNorm op{.epsilon = node.real("epsilon").value_or(1e-12F)};
-  Value* y = build.add(op, {sum, node.input(2), node.optional_input(3)});
+  if (Value* bias = node.optional_input(Rms ? 3 : 4)) sum = build.binary(kAdd, sum, bias);
+  const ops::LayerNorm op{.epsilon = node.real("epsilon").value_or(1e-12F), .rms = Rms};
+  Value* y = build.add(op, {sum, node.input(2), Rms ? nullptr : node.optional_input(3)});
   if (node.output_count() == 1) return {y};
   // The statistics are seldom read, and a node of their own is then swept away.
   const Lowered statistics = build.add_node(op, {sum}, 3).outputs;
@@ -166,8 +176,11 @@ constexpr OnnxOperator kNormalizationOperators[] = {
     {"LpNormalization", 1, lp_norm},
     {"MeanVarianceNormalization", 9, mean_variance_norm},
     {"RMSNormalization", 23, rms_norm},
+    {"SimplifiedLayerNormalization", 1, simplified_layer_norm,
+     "It is onnxruntime's, and not in the standard."},
     {"Softmax", 1, softmax<ops::Softmax::Kind::kSoftmax>},
-    {"SkipLayerNormalization", 1, skip_layer_norm, "", "com.microsoft"},
+    {"SkipLayerNormalization", 1, skip_layer_norm<false>, "", "com.microsoft"},
+    {"SkipSimplifiedLayerNormalization", 1, skip_layer_norm<true>, "", "com.microsoft"},
 };
 
 }  // namespace

@@ -1,20 +1,10 @@
 """The operators that onnxruntime's optimizer leaves in files."""
 
 import pytest
-from onnx import helper
 
 from conformance import split_gelu
 from harness.compare import assert_all_close
-from harness.single_node import SingleNode, numbers
-
-
-class MicrosoftNode(SingleNode):
-    def model(self, form):
-        model, inputs = super().model(form)
-        model.graph.node[0].domain = "com.microsoft"
-        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-        return model, inputs
-
+from harness.single_node import MicrosoftNode, numbers
 
 X = numbers(2, 3, 19) / 16
 ROW = numbers(19) / 16

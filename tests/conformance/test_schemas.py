@@ -53,9 +53,9 @@ def test_every_operator_is_read_or_left_out_for_a_reason(table):
 def test_each_row_starts_where_its_schemas_do(table):
     # Tile's first version had other inputs. The other two were in use before ONNX adopted them.
     own_starts = {"Tile": 6, "LayerNormalization": 1, "ThresholdedRelu": 1}
-    withdrawn = {"ScaledTanh": 1}
-    starts = {name: SCHEMAS[name][0].since_version for name in table.keys() - withdrawn}
-    assert table == starts | own_starts | withdrawn
+    outside = {"ScaledTanh": 1, "SimplifiedLayerNormalization": 1}  # The standard has no schema for these.
+    starts = {name: SCHEMAS[name][0].since_version for name in table.keys() - outside}
+    assert table == starts | own_starts | outside
 
 
 def test_every_schema_has_been_reviewed():

@@ -88,3 +88,11 @@ class SingleNode:
                 finished = commands.onnxrun(plan, *commands.input_flags(inputs), status=1)
             messages.append(finished.stderr)
         return messages
+
+
+class MicrosoftNode(SingleNode):
+    def model(self, form: Form) -> tuple[onnx.ModelProto, list[Array]]:
+        model, inputs = super().model(form)
+        model.graph.node[0].domain = "com.microsoft"
+        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+        return model, inputs
