@@ -95,13 +95,7 @@ void run_mutators(Graph& graph, const onnxplan_compile_options& options) {
 }
 
 onnxplan_status open_plan(const compiler::OwnedTensor& bytes, const Limits& limits, onnxplan_plan** plan) {
-  const onnxplan_limits inherited{.nodes = limits.nodes,
-                                  .subgraph_depth = limits.subgraph_depth,
-                                  .tensor_bytes = limits.tensor_bytes,
-                                  .arena_bytes = limits.arena_bytes,
-                                  .loop_trips = static_cast<uint64_t>(limits.loop_trips),
-                                  .folded_bytes = limits.folded_bytes,
-                                  .rank = limits.rank};
+  const onnxplan_limits inherited = api_limits(limits);
   const onnxplan_plan_options options{
       .flags = ONNXPLAN_PLAN_SKIP_WEIGHT_CHECKSUM,
       .limits = &inherited,

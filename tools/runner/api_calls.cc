@@ -16,14 +16,4 @@ TensorType type_of(const onnxplan_port& port) {
   return type;
 }
 
-onnxplan_limits api_limits(const Limits& limits) {
-  return {.nodes = limits.nodes,
-          .subgraph_depth = limits.subgraph_depth,
-          .tensor_bytes = limits.tensor_bytes,
-          .arena_bytes = limits.arena_bytes,
-          .loop_trips = static_cast<uint64_t>(limits.loop_trips),
-          .folded_bytes = limits.folded_bytes,
-          .rank = limits.rank};
-}
-
 }  // namespace onnxplan::tools

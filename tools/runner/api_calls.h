@@ -32,6 +32,5 @@ void for_each_item(const auto& list, auto visit) {
 }
 
 TensorType type_of(const onnxplan_port& port);
-onnxplan_limits api_limits(const Limits& limits);
 
 }  // namespace onnxplan::tools

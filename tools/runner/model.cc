@@ -1,5 +1,7 @@
 #include "tools/runner/model.h"
 
+#include "runtime/api/boundary/boundary.h"
+
 namespace onnxplan::tools {
 namespace {
 
@@ -19,7 +21,7 @@ PictureRecipe recipe_of(const onnxplan_recipe& given) {
 }  // namespace
 
 Model::Model(const std::string& path, const Limits& limits) {
-  const onnxplan_limits given = api_limits(limits);
+  const onnxplan_limits given = api::api_limits(limits);
   const onnxplan_plan_options options{.limits = &given};
   onnxplan_plan* plan = nullptr;
   check(onnxplan_plan_open(path.c_str(), &options, &plan));

@@ -48,6 +48,16 @@ void copy_options(const void* given, void* known, size_t known_size) {
   std::memcpy(known, given, std::min(given_size, known_size));
 }
 
+onnxplan_limits api_limits(const Limits& limits) {
+  return {.nodes = limits.nodes,
+          .subgraph_depth = limits.subgraph_depth,
+          .tensor_bytes = limits.tensor_bytes,
+          .arena_bytes = limits.arena_bytes,
+          .loop_trips = static_cast<uint64_t>(limits.loop_trips),
+          .folded_bytes = limits.folded_bytes,
+          .rank = limits.rank};
+}
+
 Limits read_limits(const onnxplan_limits* given, Limits defaults) {
   const onnxplan_limits limits = read_options(given);
   const auto take = []<class Number>(uint64_t chosen, Number& limit) {

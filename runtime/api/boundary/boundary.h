@@ -59,6 +59,7 @@ Options read_options(const Options* given, uint64_t known_flags) {
 
 // `defaults`, but for those that the caller gave.
 Limits read_limits(const onnxplan_limits* given, Limits defaults = {});
+onnxplan_limits api_limits(const Limits& limits);
 
 // Checks all but the address.
 Tensor read_tensor(const onnxplan_tensor& given);
