@@ -111,6 +111,7 @@ install_port() {
     clang) install_packages clang-19 libc++-19-dev libc++abi-19-dev ;;
     windows) install_packages binutils-mingw-w64-x86-64 wine wine64 && use_zig ;;
     musl | macos) use_zig ;;
+    musl-aarch64) install_packages qemu-user binutils-aarch64-linux-gnu && use_zig ;;
     *) echo "There is no port '$1' to install: see cross/." >&2 && return 2 ;;
   esac
 }

@@ -20,6 +20,7 @@ from ports.runners import RUNNERS
 
 PORT = os.environ["ONNXPLAN_PORT"]
 HAS_MEDIA = PORT in ("armv7", "clang")
+ARM_SETS = {"armv7": "neon", "musl-aarch64": "i8mm"}
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_a_kept_plan_runs(port, plan):
 
 def test_it_finds_the_processors_kernels(commands, port):
     plan = commands.compile(SAMPLE)
-    assert port.info(plan)["isa"] == ("neon" if PORT == "armv7" else commands.info(plan)["isa"])
+    assert port.info(plan)["isa"] == ARM_SETS.get(PORT, commands.info(plan)["isa"])
     assert (
         json.loads(port.onnxrun(plan, "--bench", "--runs", 1, "--cores", "0", "--json").stdout)["threads"]
         == 1

@@ -14,4 +14,5 @@ RUNNERS: dict[str, tuple[Argument, ...]] = {
     "windows": ("wine", ROOT / "build-windows/tools/onnxrun.exe"),
     "clang": (ROOT / "build-clang/tools/onnxrun",),
     "musl": (ROOT / "build-musl/tools/onnxrun",),
+    "musl-aarch64": ("qemu-aarch64", "-cpu", "max", ROOT / "build-musl-aarch64/tools/onnxrun"),
 }
