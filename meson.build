@@ -31,6 +31,8 @@ endif
 for_size = get_option('optimization') in ['2', '3'] ? ['-Os'] : []
 
 plans = get_option('plans')
+# For all but the kernels, which stay as they were tuned.
+for_plans = []
 if plans != []
   assert(not get_option('compiler') and not get_option('tests'), '-Dplans needs -Dcompiler=false, and no tests')
   # Given as files, they configure the build again when they change.
@@ -39,7 +41,13 @@ if plans != []
   assert(contents.returncode() == 0, contents.stderr())
   kept = contents.stdout().strip() + (get_option('keep_gpu') ? ' gpu' : '')
   message('Keeping only:', kept)
-  add_project_arguments('-DONNXPLAN_KEPT=" @0@ "'.format(kept), language: 'cpp')
+  add_project_arguments('-DONNXPLAN_KEPT=" @0@ "'.format(kept), '-DFMT_USE_INT128=0', language: 'cpp')
+  for_plans = for_size + ['-fno-rtti']
+  if for_size != [] and cpp.get_id() == 'gcc'
+    # Fat objects also serve an archiver that lacks GCC's plugin. Saving registers in one place shortens the unwind tables.
+    for_plans += ['-flto', '-ffat-lto-objects', '-fomit-frame-pointer', '-fno-shrink-wrap']
+    add_project_link_arguments('-flto', '-flto-partition=one', '-Wno-psabi', language: 'cpp')
+  endif
 endif
 
 subdir('scripts/units')

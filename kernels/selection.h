@@ -9,9 +9,10 @@
 //   reductions      a Reduce other than a sum or a mean
 //   dense-windows   a convolution of one group with a window, other than a strided one on a picture's colours
 //   groups          a convolution with several groups of several channels
+//   narrow          a convolution or a linear layer with 8 outputs or fewer
 //   wide-depthwise  a depthwise window that is more than 3 wide
 //
-// Without one of the last five, such a step still runs, on a more general kernel.
+// Without one of the last six, such a step still runs, on a more general kernel.
 namespace onnxplan::kernels {
 
 #ifdef ONNXPLAN_KEPT

@@ -24,18 +24,18 @@ foreach folder, unit : units
 endforeach
 
 # It sets fmt's options, so it must come before any precompiled header.
-formatting_library = static_library('onnxplan_formatting', 'base/formatting/text.cc', cpp_args: for_size,
-                                    include_directories: root_include)
+formatting_library = static_library('onnxplan_formatting', 'base/formatting/text.cc',
+                                    cpp_args: [for_size, for_plans], include_directories: root_include)
 
 runtime_system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 # Integer steps must round alike everywhere, so no multiply and add may become one instruction.
-runtime_args = ['-ffp-contract=off', '-fopenmp-simd']
+runtime_args = ['-ffp-contract=off', '-fopenmp-simd'] + for_plans
 if host_machine.cpu_family() == 'aarch64'  # The hot loops are in the kernels, which keep their padding.
   runtime_args += cpp.get_supported_arguments('-falign-functions=4', '-falign-jumps=4')
 endif
 compact_library = static_library('onnxplan_compact', compact_units, plan_schema, cpp_args: [runtime_args, for_size],
                                  dependencies: [kernels_dep, runtime_system_deps], cpp_pch: '..' / runtime_headers)
-runtime_library = static_library('onnxplan_runtime', runtime_units, cpp_args: [runtime_args, plans != [] ? for_size : []],
+runtime_library = static_library('onnxplan_runtime', runtime_units, cpp_args: runtime_args,
                                  dependencies: [kernels_dep, runtime_system_deps],
                                  link_whole: [compact_library, formatting_library], cpp_pch: '..' / runtime_headers)
 # The compiler and the tests use the runtime's own headers; apps see only the API.

@@ -17,6 +17,7 @@ from typing import Any
 SCHEMA = Path(__file__).parents[1] / "runtime/plan/plan.fbs"
 HEADER = struct.Struct("<8s16xQ32x")  # The magic and the table's size: runtime/plan/header.h.
 BYTE_ELEMENTS = (2, 3)
+NARROW_OUTPUTS = 8
 FIELDS = "program|values|element|shape|dims|steps|op|attributes|integers|word|inputs|half|bodies"
 C_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\x")
 
@@ -25,9 +26,10 @@ def window_kinds(attributes: dict[str, Any], weights: list[int]) -> Iterator[str
     if len(weights) < 3 or min(weights) < 0:  # They are not known until the run.
         yield from ("dense-windows", "groups", "wide-depthwise")
         return
-    _, inputs, *window = weights
-    if attributes.get("group", [1]) != [1]:
-        yield from ["groups"] if inputs > 1 else []
+    outputs, inputs, *window = weights
+    [groups] = attributes.get("group", [1])
+    if groups != 1:
+        yield from ["groups"] if inputs > 1 or outputs > groups else []
     elif math.prod(window) > 1 and (inputs > 4 or 1 in attributes.get("strides", [1])):
         yield "dense-windows"
     if inputs == 1 and window[-1] > 3:
@@ -42,8 +44,12 @@ def details(step: dict[str, Any], values: list[dict[str, Any]]) -> Iterator[str]
         yield "curves"
     if step["op"] == "Reduce" and attributes.get("kind", "Sum") not in ("Sum", "Mean"):
         yield from ("reductions", "curves")
-    if step["op"] in ("Conv", "ConvTranspose"):
-        yield from window_kinds(attributes, values[step["inputs"][1]].get("shape", {}).get("dims", []))
+    if step["op"] in ("Conv", "ConvTranspose", "Linear"):
+        weights = values[step["inputs"][1]].get("shape", {}).get("dims", [])
+        if not weights or weights[0] <= NARROW_OUTPUTS:
+            yield "narrow"
+        if step["op"] != "Linear":
+            yield from window_kinds(attributes, weights)
 
 
 def contents(program: dict[str, Any]) -> Iterator[str]:

@@ -12,7 +12,7 @@ constinit const FloatKernels kFloatKernels = {
     .keeps_denormals = kKeepsDenormals,
     .gemm = kept_for(gemm, "Conv", "ConvTranspose", "Linear", "MatMul", "GroupedMatMul", "Attention",
                      "Recurrent", "BlockLinear", "DeformConv"),
-    .narrow_gemm = kept_for(narrow_gemm, "Conv", "ConvTranspose", "Linear"),
+    .narrow_gemm = kept_for(narrow_gemm, "narrow", "ConvTranspose"),
     .gathered_gemm = kept_for(gathered_gemm, "Conv", "ConvTranspose", "Linear"),
     .winograd = kept_for(winograd, "dense-windows"),
     .winograd_scratch = kept_for(winograd_scratch, "dense-windows"),

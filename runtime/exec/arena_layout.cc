@@ -105,7 +105,7 @@ class Gaps {
 
 // As a heap would. It cannot plan ahead, but its time does not grow with the blocks that are in use.
 size_t lay_out_in_running_order(std::vector<Block*> order) {
-  std::ranges::stable_sort(order, {}, &Block::first_call);
+  std::ranges::sort(order, {}, [](const Block* block) { return std::pair(block->first_call, block); });
   const auto room_for = [](const Block* block) {
     return align_up(std::max<size_t>(block->bytes, 1), kAlignment);
   };

@@ -77,7 +77,7 @@ class SplitBackend final : public GpuBackend {
     note_folded(segment);
     std::vector<DeviceCall*> calls;
     for (const auto& call : segment.calls) {
-      if (auto* on_device = dynamic_cast<DeviceCall*>(call.get())) calls.push_back(on_device);
+      if (call->is_on_device()) calls.push_back(static_cast<DeviceCall*>(call.get()));
     }
     if (segment.calls.empty()) return;
     const Entered entered(device_.get());

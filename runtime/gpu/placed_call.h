@@ -79,6 +79,7 @@ class DeviceCall final : public PlacedCall {
   std::span<const Overlap> overlaps() const override {
     return parts_ ? parts_->overlaps() : Call::overlaps();
   }
+  bool is_on_device() const override { return true; }
   double operations() const override { return recipe_.operations; }
   void plan_transfers(TransferPlanner& planner) override;
 

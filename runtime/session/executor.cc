@@ -126,7 +126,8 @@ struct Executor::State {
 
   // Null if there is none that this process may touch.
   gpu::GpuBackend* gpu() const {
-    return engine.backends().gpu_is_inherited() ? nullptr : engine.backends().gpu();
+    constexpr bool kHasGpu = kernels::is_kept("gpu");
+    return kHasGpu && !engine.backends().gpu_is_inherited() ? engine.backends().gpu() : nullptr;
   }
 
   gpu::GpuBackend& gpu_for(const GpuBuffer& buffer, ElementType element) {
@@ -150,7 +151,7 @@ struct Executor::State {
   }
 
   void finish_gpu_ports() {
-    if (gpu_inputs.is_empty() && gpu_outputs.is_empty()) return;
+    if (gpu() == nullptr || (gpu_inputs.is_empty() && gpu_outputs.is_empty())) return;
     for (size_t index = 0; index < outputs.size(); ++index) {
       if (gpu_outputs.holds(index)) gpu_outputs.deliver(index, engine.output(index).bytes(), *gpu());
     }

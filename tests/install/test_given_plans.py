@@ -33,7 +33,7 @@ cousin (float[1, 1, 28, 28] x) => (float[1, 32, 1, 1] y) {
 
 
 def configure(folder, *plans, status=0):
-    options = ["-Dcompiler=false", "--buildtype=plain", "-Dplans=" + ",".join(map(str, plans))]
+    options = ["-Dcompiler=false", "-Dwerror=true", "-Dplans=" + ",".join(map(str, plans))]
     return call("meson", "setup", folder, ROOT, *options, status=status).stdout
 
 
@@ -56,7 +56,11 @@ def test_it_runs_its_plans_and_no_other_operator(commands):
     ]
     build = commands.scratch / "build"
     configure(build, *{plan for plan, _ in cases})
-    call("ninja", "-C", build, "tools/onnxrun")
+    call("ninja", "-C", build, "tools/onnxrun", "packaging/libonnxplan.a")
+    seen = call(
+        "nm", "--extern-only", "--defined-only", "-j", build / "packaging/libonnxplan.a"
+    ).stdout.split()
+    assert {name.split("_")[0] for name in seen} == {"onnxplan"}
     small = replace(commands, runner=(build / "tools/onnxrun",))
 
     for plan, inputs in cases:

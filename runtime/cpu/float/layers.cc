@@ -16,7 +16,7 @@ constexpr const MethodRow* kFloatMethods[] = {
     &kIndirectMethod,
     &kDirectMethod,
     &kStagedMethod,
-    &kNarrowMethod,
+    kept_for(&kNarrowMethod, "narrow", "ConvTranspose"),
     kept_for(&kWinogradMethod, "dense-windows"),
     &kDepthwiseMethod,
     kept_for(&kTransposedMethod, "ConvTranspose"),

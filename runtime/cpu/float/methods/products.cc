@@ -1,4 +1,5 @@
 // Convolutions as matrix products.
+#include "kernels/selection.h"
 #include "runtime/cpu/float/methods/merged_groups.h"
 #include "runtime/cpu/float/methods/methods.h"
 #include "runtime/cpu/float/methods/staging.h"
@@ -17,7 +18,7 @@ class Products : public FloatMethod {
       : FloatMethod(layer, cpu),
         planned_(layer),
         planned_panels_(panels_),
-        merged_(MergedGroups::of(layer, panels_, cpu)),
+        merged_(kHasGroups ? MergedGroups::of(layer, panels_, cpu) : std::nullopt),
         stages_(stages) {
     if (stages) layer_ = staged_form(layer);
   }
@@ -25,7 +26,7 @@ class Products : public FloatMethod {
   Tasks begin(Rows in, Scratch& scratch) override {
     take_weights(scratch);
     if (stages_) staged_ = stage(planned_, in.as<Source>(), cpu_, scratch);
-    if (merged_) {
+    if (kHasGroups && merged_) {
       const bool is_safe = merged_->is_safe_for(in.as<Source>(), cpu_, scratch);
       layer_ = is_safe ? merged_->layer : planned_;
       panels_ = is_safe ? merged_->panels : planned_panels_;
@@ -67,6 +68,8 @@ class Products : public FloatMethod {
   bool is_plain_ = layer_.is_pointwise();
 
  private:
+  static constexpr bool kHasGroups = kernels::is_kept("groups");
+
   Layer planned_;
   const float* planned_panels_;
   std::optional<MergedGroups> merged_;
