@@ -5,8 +5,9 @@ import platform
 import numpy as np
 import pytest
 
-from bench.catalog import ALL_MODELS, DEEP_TOLERANCE, OPTIMIZED_MINILM, case_folder
+from bench.catalog import ALL_MODELS, DEEP_TOLERANCE, OPTIMIZED_MINILM, SMALL_YOLO, case_folder
 from harness.cases import Case
+from harness.oracle import Oracle
 
 pytestmark = pytest.mark.slow
 
@@ -20,9 +21,23 @@ def existing_case(name):
 
 
 @pytest.mark.parametrize("isa", ISAS)
-@pytest.mark.parametrize("name", ALL_MODELS)
+@pytest.mark.parametrize("name", [name for name in ALL_MODELS if name != f"{SMALL_YOLO}-qdq"])
 def test_on_each_instruction_set(commands, name, isa):
     commands.check_case(existing_case(name), run_flags=["--isa", isa], tolerance=DEEP_TOLERANCE)
+
+
+@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("name", [SMALL_YOLO, "yolo11n_640"])
+def test_an_8_bit_yolo_is_as_near_its_float_model_as_onnxruntimes(commands, name, isa):
+    """It amplifies each rounding: onnxruntime's integer and float kernels put single boxes a tenth apart."""
+    case, floats = Case(existing_case(f"{name}-qdq")), Oracle(Case(existing_case(name)).model)
+    plan = commands.compile(case.model)
+    for data in case.data_sets():
+        [exact], [ours] = floats.run(data.inputs), commands.run(plan, data.inputs, "--isa", isa)
+        for part in (np.s_[:, :4], np.s_[:, 4:]):  # Boxes, then scores.
+            assert np.linalg.norm((ours - exact)[part]) < 1.2 * np.linalg.norm(
+                (data.outputs[0] - exact)[part]
+            )
 
 
 @pytest.mark.parametrize("name", ["mobilenet_v2", "resnet18"])
