@@ -123,7 +123,10 @@ def test_the_package_has_the_libraries_the_headers_and_working_commands(prefix, 
         for form in ("libonnxplan-{}.a", "libonnxplan-{}.so", "onnxplan-{}.pc")
     }
     headers = {file.name for file in (ROOT / "include/onnxplan").iterdir()}
-    assert files_in(prefix) == RUNTIME_FILES | libraries | headers | {"onnxc"}
+    python = {file.name for file in (ROOT / "python/onnxplan").glob("*py*") if file.is_file()} | {
+        "_native.so"
+    }
+    assert files_in(prefix) == RUNTIME_FILES | libraries | headers | python | {"onnxc"}
     call(prefix / "bin/onnxc", MODEL, "-o", tmp_path / "model.plan")
     assert "probabilities" in call(prefix / "bin/onnxrun", tmp_path / "model.plan", "--info").stdout
 
