@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from gpu.drivers import CL, GLES, Driver
+from harness.commands import SANITIZER_OPTIONS
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,8 @@ def oclgrind(tmp_path, monkeypatch):
     monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
     monkeypatch.setenv("OCLGRIND_CHECK_API", "1")
     monkeypatch.setenv("OCLGRIND_LOG", str(tmp_path / "faults.txt"))
+    # Oclgrind deletes its images as if they were buffers.
+    monkeypatch.setenv("ASAN_OPTIONS", SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":new_delete_type_mismatch=0")
     yield
     assert (tmp_path / "faults.txt").read_text() == ""
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import onnxplan
-from harness.commands import BUILD
+from harness.commands import ROOT
 from harness.models import noise
 from onnxplan import Operator
 from package.models import model
@@ -67,7 +67,8 @@ def test_a_saved_plan_names_it_and_a_session_takes_it():
 
 def test_a_library_serves_too():
     source = model("g (float[2, 3] x) => (y) { y = com.example.Repeat <times = 2> (x) }")
-    np.testing.assert_equal(run(source, BUILD / "samples/operators.so", X)[0], X.repeat(2, axis=1))
+    # From the package's own build: Python cannot load a library that has a sanitizer.
+    np.testing.assert_equal(run(source, ROOT / "build/samples/operators.so", X)[0], X.repeat(2, axis=1))
 
 
 def test_what_a_kernel_keeps_or_changes_is_its_own():
