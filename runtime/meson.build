@@ -30,10 +30,13 @@ formatting_library = static_library('onnxplan_formatting', 'base/formatting/text
 runtime_system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 # Integer steps must round alike everywhere, so no multiply and add may become one instruction.
 runtime_args = ['-ffp-contract=off', '-fopenmp-simd'] + for_plans
+compact_args = for_size
 if host_machine.cpu_family() == 'aarch64'  # The hot loops are in the kernels, which keep their padding.
   runtime_args += cpp.get_supported_arguments('-falign-functions=4', '-falign-jumps=4')
+  # GCC does this by itself on x86. Backtraces come from the unwind tables.
+  compact_args += for_size != [] and cpp.get_id() == 'gcc' ? ['-fomit-frame-pointer'] : []
 endif
-compact_library = static_library('onnxplan_compact', compact_units, plan_schema, cpp_args: [runtime_args, for_size],
+compact_library = static_library('onnxplan_compact', compact_units, plan_schema, cpp_args: [runtime_args, compact_args],
                                  dependencies: [kernels_dep, runtime_system_deps], cpp_pch: '..' / runtime_headers)
 runtime_library = static_library('onnxplan_runtime', runtime_units, cpp_args: runtime_args,
                                  dependencies: [kernels_dep, runtime_system_deps],
