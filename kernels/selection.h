@@ -8,7 +8,7 @@
 //   curves          an activation other than Relu and Clip
 //   reductions      a Reduce other than a sum or a mean
 //   dense-windows   a convolution of one group with a window, other than a strided one on a picture's colours
-//   groups          a convolution with several groups of several channels
+//   groups          a convolution with several groups, each with several inputs or outputs
 //   narrow          a convolution or a linear layer with 8 outputs or fewer
 //   wide-depthwise  a depthwise window that is more than 3 wide
 //

@@ -17,7 +17,7 @@ from typing import Any
 SCHEMA = Path(__file__).parents[1] / "runtime/plan/plan.fbs"
 HEADER = struct.Struct("<8s16xQ32x")  # The magic and the table's size: runtime/plan/header.h.
 BYTE_ELEMENTS = (2, 3)
-NARROW_OUTPUTS = 8
+NARROW_OUTPUTS = 8  # Half a panel, as in Narrow::fits. A mismatch would cost only speed.
 FIELDS = "program|values|element|shape|dims|steps|op|attributes|integers|word|inputs|half|bodies"
 C_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)\\x")
 

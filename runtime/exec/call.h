@@ -47,8 +47,6 @@ class Call {
   // If there are any, the call does nothing else, and is dropped when all are shared.
   virtual std::span<const Overlap> overlaps() const { return {}; }
 
-  virtual bool is_on_device() const { return false; }
-
   // For profiles: a multiply-add counts as two.
   virtual double operations() const { return 0; }
 

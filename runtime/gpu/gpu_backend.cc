@@ -77,7 +77,8 @@ class SplitBackend final : public GpuBackend {
     note_folded(segment);
     std::vector<DeviceCall*> calls;
     for (const auto& call : segment.calls) {
-      if (call->is_on_device()) calls.push_back(static_cast<DeviceCall*>(call.get()));
+      if (static_cast<PlacedCall&>(*call).is_on_device())
+        calls.push_back(static_cast<DeviceCall*>(call.get()));
     }
     if (segment.calls.empty()) return;
     const Entered entered(device_.get());

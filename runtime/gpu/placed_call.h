@@ -14,6 +14,7 @@ class PlacedCall : public Call {
 
   void run(Scratch& scratch) final;
 
+  virtual bool is_on_device() const { return false; }
   virtual void plan_transfers(TransferPlanner& planner) = 0;
   // Makes this the call that brings a segment's result back.
   void deliver(const PreparedValue& value, TransferPlanner& planner);
