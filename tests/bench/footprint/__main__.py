@@ -15,12 +15,13 @@ from pathlib import Path
 import onnx
 
 from bench import catalog, report
+from bench.footprint.library import stripped_bytes
 from bench.footprint.long_graphs import FORMS, long_graph
 from bench.footprint.processes import MEGABYTE, Cost, cost_of, in_turns
 from bench.peers import onnxruntime_program
 from bench.timing import positive
 from harness.cases import Case
-from harness.commands import BUILD, ROOT, Commands, call
+from harness.commands import BUILD, ROOT, Commands
 
 Table = Iterator[Sequence[object]]  # The titles, and then the rows.
 
@@ -138,17 +139,11 @@ def workers(setting: Setting) -> Table:
 
 
 def library(setting: Setting) -> Table:
-    folder = ROOT / "build-size"
-    stripped = setting.commands.scratch / "stripped.so"
     yield "stripped AArch64 library", "KB"
     for name in ("", "mobilenet_v2", "mobilenet_v2-qdq"):
-        plans = setting.commands.compile(case_of(name).model) if name else ""
-        options = ["-Dcompiler=false", "-Dcommands=false", f"-Dplans={plans}"]
-        fresh = ["--reconfigure"] if folder.exists() else ["--cross-file", str(ROOT / "cross/aarch64.ini")]
-        call("meson", "setup", *fresh, *options, folder, ROOT)
-        call("meson", "compile", "-C", folder, "onnxplan:shared_library")
-        call("aarch64-linux-gnu-strip", "-o", stripped, next(folder.rglob("libonnxplan.so")))
-        yield f"for {name} alone" if name else "whole", round(stripped.stat().st_size / 1000)
+        plan = setting.commands.compile(case_of(name).model) if name else None
+        size = stripped_bytes(setting.commands.scratch, plan)
+        yield f"for {name} alone" if name else "whole", round(size / 1000)
 
 
 TABLES = {
