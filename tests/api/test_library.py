@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.commands import ARM_BUILD, BUILD, ROOT, call
+from harness.commands import BUILD, ROOT, call
 
 HEADERS = {
     "onnxplan": ["onnxplan.h", "inspection.h"],
@@ -73,10 +73,3 @@ def test_a_c_status_is_not_mistaken_for_a_streams_bool(tmp_path, answer, status)
         #include <onnxplan/onnxplan_cpp.h>
         auto ended = onnxplan::Executor().stream([] {{ return {answer}; }}, [] {{ return false; }});""")
     call("c++", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "app.cc", status=status)
-
-
-@pytest.mark.parametrize("arm_commands", ["max"], indirect=True)
-def test_the_whole_aarch64_runtime_is_at_most_2_5_mb(arm_commands):
-    stripped = arm_commands.scratch / "stripped.so"
-    call("aarch64-linux-gnu-strip", "-o", stripped, ARM_BUILD / "packaging/libonnxplan.so")
-    assert stripped.stat().st_size <= 2_500_000

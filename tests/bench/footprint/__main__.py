@@ -15,7 +15,7 @@ from pathlib import Path
 import onnx
 
 from bench import catalog, report
-from bench.footprint.library import stripped_bytes
+from bench.footprint.library import build_runtime, stripped_bytes
 from bench.footprint.long_graphs import FORMS, long_graph
 from bench.footprint.processes import MEGABYTE, Cost, cost_of, in_turns
 from bench.peers import onnxruntime_program
@@ -142,7 +142,7 @@ def library(setting: Setting) -> Table:
     yield "stripped AArch64 library", "KB"
     for name in ("", "mobilenet_v2", "mobilenet_v2-qdq"):
         plan = setting.commands.compile(case_of(name).model) if name else None
-        size = stripped_bytes(setting.commands.scratch, plan)
+        size = stripped_bytes(build_runtime(plan), setting.commands.scratch)
         yield f"for {name} alone" if name else "whole", round(size / 1000)
 
 
