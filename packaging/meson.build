@@ -58,7 +58,8 @@ foreach name, library : public_libraries
 endforeach
 onnxplan_dep = shared_deps['onnxplan']
 
-headers = ['inspection.h', 'inspection_cpp.h', 'onnxplan.h', 'onnxplan_cpp.h']
+headers = ['common.h', 'custom_operators.h', 'executor.h', 'frames.h', 'inspection.h', 'inspection_cpp.h',
+           'onnxplan.h', 'onnxplan_cpp.h', 'plan.h']
 if get_option('compiler')
   headers += ['builder.h', 'builder_cpp.h', 'compiler.h', 'compiler_cpp.h']
 endif

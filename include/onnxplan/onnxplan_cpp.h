@@ -1,4 +1,4 @@
-// The C++ API: ownership and results over onnxplan.h, whose comments state the lifetimes. It needs C++17, and
+// The C++ API: ownership and results over onnxplan.h, whose parts state the lifetimes. It needs C++17, and
 // neither exceptions nor RTTI. Options are lists in braces: Executor::create(plan, {.threads = 2}).
 #pragma once
 

@@ -7,7 +7,15 @@ import pytest
 from harness.commands import BUILD, ROOT, call
 
 HEADERS = {
-    "onnxplan": ["onnxplan.h", "inspection.h"],
+    "onnxplan": [
+        "common.h",
+        "custom_operators.h",
+        "executor.h",
+        "frames.h",
+        "inspection.h",
+        "onnxplan.h",
+        "plan.h",
+    ],
     "onnxplan-compiler": ["builder.h"],
     "onnxplan-onnx": ["compiler.h"],
 }

@@ -22,6 +22,11 @@ CPP = ("g++", "-std=c++17", "-fno-exceptions", "-fno-rtti", *STRICT)
 LINKINGS = pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
 RUNTIME_FILES = {
     "onnxplan.h",
+    "common.h",
+    "custom_operators.h",
+    "executor.h",
+    "frames.h",
+    "plan.h",
     "onnxplan_cpp.h",
     "inspection.h",
     "inspection_cpp.h",

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.commands import ROOT, call
 
 INCLUDE = ROOT / "include"
-HEADERS = ("onnxplan.h", "inspection.h", "compiler.h", "builder.h")
+HEADERS = sorted(file.name for file in (INCLUDE / "onnxplan").glob("*.h") if not file.stem.endswith("_cpp"))
 
 
 def probe_source() -> str:
